@@ -1,0 +1,149 @@
+"""Σ_j weight_j K(x_i, x_j) from the raw rows, tile by tile, with an allowance for rounding.
+
+The allowance is a small multiple of the roundoff times the sum of the terms' magnitudes. That is
+an estimate, not the worst case, which grows with the number of terms and would forbid ordinary
+problems. The tests hold it against arithmetic of 200 bits.
+"""
+
+from __future__ import annotations
+
+import math
+
+import numpy as np
+from scipy import sparse
+
+from svmopt import arrays
+from svmopt.arrays import Floats, Rows
+from svmopt.kernels import RBF, Kernel, Polynomial, Precomputed
+from svmopt.threads import for_each, tiles
+
+ROUNDOFF = 2.0**-53
+TILE_ROWS, TILE_COLUMNS = 256, 512
+
+# Roundoffs allowed for one entry and its share of the sum, which BLAS adds up in sequence and
+# NumPy pairwise.
+IN_SEQUENCE, PAIRWISE = 64, 4
+
+# Past this value of gamma·‖x‖², distances by ‖x‖² − 2⟨x, x'⟩ + ‖x'‖² are not to be trusted.
+CANCELLATION_LIMIT = 1e4
+
+
+def lengths(kernel: Kernel, X: Rows) -> Floats:
+    """‖Φ(x)‖ for each row."""
+    if isinstance(kernel, Precomputed):
+        return np.sqrt(np.abs(X.diagonal()))
+    if isinstance(kernel, RBF):
+        return np.ones(X.shape[0])
+    if isinstance(kernel, Polynomial):
+        return (kernel.gamma * _squares(X) + kernel.coef0) ** (kernel.degree / 2)
+    return np.sqrt(_squares(X))
+
+
+def kernel_sums(
+    kernel: Kernel, X: Rows, weights: Floats, resolution: float
+) -> tuple[Floats, Floats]:
+    """K @ weights, and how far each entry may be off. `weights` has one column a function.
+
+    A slower and more accurate method takes over where the allowance could pass `resolution`.
+    """
+    entries = _Entries(kernel, X, np.abs(weights), resolution)
+    support = np.flatnonzero(weights.any(axis=1))
+    parts = [support[part] for part in tiles(len(support), TILE_COLUMNS)]
+    rights = [(entries.operand(part, right=True), part) for part in parts]
+    sums, errors = np.zeros(weights.shape), np.zeros(weights.shape)
+
+    def fill(rows: slice) -> None:
+        left, lost = entries.operand(np.arange(rows.start, rows.stop), right=False), 0.0
+        for right, columns in rights:
+            term, error = entries.sums(left, right, rows, columns, weights[columns])
+            errors[rows] += error
+            corrected = term - lost  # Kahan's sum: many tiles round no worse than one
+            total = sums[rows] + corrected
+            lost, sums[rows] = (total - sums[rows]) - corrected, total
+
+    for_each(fill, tiles(X.shape[0], TILE_ROWS))
+    return sums, ROUNDOFF * errors
+
+
+class _Entries:
+    """Tiles of the kernel matrix, and the roundoffs that each entry may carry."""
+
+    def __init__(self, kernel: Kernel, X: Rows, magnitudes: Floats, resolution: float) -> None:
+        self.kernel, self.lengths = kernel, lengths(kernel, X)
+        if not isinstance(kernel, Precomputed):
+            X = arrays.take_columns(X, arrays.used_columns(X))
+            X = arrays.dense(X) if arrays.is_dense_enough(X) else X
+        terms = np.diff(X.indptr).max() if sparse.issparse(X) else X.shape[1]
+        self.per_product = 2 + math.sqrt(terms) / 2
+        self.X, self.heights, tallest = X, np.zeros(X.shape[0]), 0.0
+        if isinstance(kernel, RBF):
+            if not sparse.issparse(X):
+                self.X = X - X.mean(axis=0)
+            self.heights = kernel.gamma * _squares(self.X)
+            tallest = self.heights.max()
+        reach = self.lengths.max() * (self.lengths @ magnitudes).max()
+        quick_error = ROUNDOFF * (IN_SEQUENCE + 4 * self.per_product * tallest) * reach
+        self.careful = quick_error > resolution
+        self.by_differences = isinstance(kernel, RBF) and (
+            tallest > CANCELLATION_LIMIT or (self.careful and not sparse.issparse(X))
+        )
+        if self.by_differences:
+            self.X = X
+
+    def operand(self, rows: np.ndarray, *, right: bool) -> Rows:
+        if isinstance(self.kernel, Precomputed):
+            return rows
+        block = self.X[rows]
+        if not right or self.by_differences:
+            return block
+        block = 2 * self.kernel.gamma * block.T if isinstance(self.kernel, RBF) else block.T
+        return block.tocsr() if sparse.issparse(block) else block
+
+    def sums(
+        self, left: Rows, right: Rows, rows: slice, columns: np.ndarray, weights: Floats
+    ) -> tuple[Floats, Floats]:
+        """K[rows, columns] @ weights, and its allowance in roundoffs."""
+        kernel, sizes = self.kernel, np.abs(weights)
+        per_sum = PAIRWISE if self.careful else IN_SEQUENCE
+        if isinstance(kernel, Precomputed):
+            K = self.X[rows, right]
+            error = per_sum * (np.abs(K) @ sizes)
+        elif isinstance(kernel, Polynomial):
+            base = kernel.gamma * arrays.dense(left @ right) + kernel.coef0
+            K = base.copy()
+            for _ in range(kernel.degree - 1):
+                K *= base
+            per_entry = per_sum + kernel.degree * (self.per_product + 1)
+            error = per_entry * np.outer(self.lengths[rows], self.lengths[columns] @ sizes)
+        elif self.by_differences:
+            assert isinstance(kernel, RBF)
+            exponent = np.minimum(kernel.gamma * _distances(left, right), 800.0)
+            K = np.exp(-exponent)
+            error = (K * (per_sum + self.per_product * exponent)) @ sizes
+        else:
+            K = arrays.dense(left @ right)
+            K -= self.heights[rows, None]
+            K -= self.heights[columns]
+            np.exp(K, out=K)
+            # The exponent is off by a few roundoffs of γ‖x‖² + γ‖x'‖², the parts that cancelled.
+            plain, tall = np.hsplit(K @ np.hstack([sizes, self.heights[columns, None] * sizes]), 2)
+            cancelled = self.heights[rows, None] * plain + tall
+            error = per_sum * plain + 2 * self.per_product * cancelled
+        if not self.careful:
+            return K @ weights, error
+        K = np.ascontiguousarray(K)  # NumPy sums pairwise only along contiguous memory
+        return np.column_stack([(K * column).sum(axis=1) for column in weights.T]), error
+
+
+def _squares(X: Rows) -> Floats:
+    return np.asarray((X * X).sum(axis=1)).ravel()
+
+
+def _distances(A: Rows, B: Rows) -> Floats:
+    """‖a − b‖² from the differences themselves."""
+    from scipy.spatial.distance import cdist
+
+    if not sparse.issparse(A):
+        return cdist(A, B, "sqeuclidean")
+    copies = np.zeros(B.shape[0], dtype=int)
+    return np.array([_squares(B - A[copies + i]) for i in range(A.shape[0])])

@@ -1,0 +1,149 @@
+"""A kernel matrix that is never stored: any block of it, or its product with a vector."""
+
+from __future__ import annotations
+
+from typing import Any
+
+import numpy as np
+from scipy import sparse
+
+from svmopt import arrays
+from svmopt.arrays import Floats, Indices, Rows
+from svmopt.kernels import RBF, Kernel, Polynomial, Precomputed
+from svmopt.threads import for_each, tiles
+
+TILE_ROWS, TILE_COLUMNS = 256, 512  # one megabyte: it is still in cache when exp reads it
+
+# Past this value of gamma·‖x‖², ‖x‖² − 2⟨x, x'⟩ + ‖x'‖² has lost three digits to cancellation.
+CANCELLATION_LIMIT = 1e3
+
+
+def diagonal(kernel: Kernel, X: Rows) -> Floats:
+    """K(x, x) for each row."""
+    if isinstance(kernel, Precomputed):
+        return np.array(X.diagonal())
+    if isinstance(kernel, RBF):
+        return np.ones(X.shape[0])
+    if isinstance(kernel, Polynomial):
+        return (kernel.gamma * arrays.squared_norms(X) + kernel.coef0) ** kernel.degree
+    return arrays.squared_norms(X)
+
+
+class Gram:
+    """The kernel between any two sets of rows of X, each named by an array of indices."""
+
+    def __init__(self, kernel: Kernel, X: Rows) -> None:
+        self.kernel = kernel
+        self.by_differences = False
+        if not isinstance(kernel, Precomputed):
+            X = arrays.take_columns(X, arrays.used_columns(X))
+            X = arrays.dense(X) if arrays.is_dense_enough(X) else X
+        if isinstance(kernel, RBF):
+            far = kernel.gamma * arrays.squared_norms(X).max(initial=0.0) > 1
+            centred = X - X.mean(axis=0) if far and not sparse.issparse(X) else X
+            self.heights = kernel.gamma * arrays.squared_norms(centred)
+            self.by_differences = self.heights.max(initial=0.0) > CANCELLATION_LIMIT
+            X = X if self.by_differences else centred
+        self.X = X
+
+    def block(self, rows: Indices, columns: Indices) -> Floats:
+        result = np.empty((len(rows), len(columns)))
+        right = self._right(columns)
+
+        def fill(part: slice) -> None:
+            result[part] = self._tile(self._left(rows[part]), right)
+
+        for_each(fill, tiles(len(rows), self._tile_rows(len(columns))))
+        return result
+
+    def times(self, rows: Indices, columns: Indices, weights: Floats) -> Floats:
+        """K[rows, columns] @ weights."""
+        result = np.zeros((len(rows), *weights.shape[1:]))
+        parts = tiles(len(columns), TILE_COLUMNS)
+        rights = [(self._right(columns[part]), weights[part]) for part in parts]
+
+        def fill(part: slice) -> None:
+            left = self._left(rows[part])
+            for right, its_weights in rights:
+                result[part] += self._tile(left, right) @ its_weights
+
+        for_each(fill, tiles(len(rows), self._tile_rows(min(len(columns), TILE_COLUMNS))))
+        return result
+
+    def row(self, index: int) -> Floats:
+        """One whole row, without the copy of X that `block` would make."""
+        if isinstance(self.kernel, Precomputed):
+            return self.X[index]
+        one = self.X[[index]]
+        if self.by_differences:
+            return self.block(np.arange(self.X.shape[0]), np.array([index]))[:, 0]
+        products = self.X @ arrays.dense(one)[0]
+        if isinstance(self.kernel, RBF):
+            return np.exp(2 * self.kernel.gamma * products - self.heights - self.heights[index])
+        return self._from_products(products)
+
+    @staticmethod
+    def _tile_rows(columns: int) -> int:
+        return int(np.clip(TILE_ROWS * TILE_COLUMNS // max(columns, 1), 64, 4096))
+
+    # For RBF, two extra columns let one product give the whole exponent:
+    # [x, −γ‖x‖², 1] · [2γx', 1, −γ‖x'‖²] = −γ‖x − x'‖².
+
+    def _left(self, rows: Indices) -> Any:
+        if isinstance(self.kernel, Precomputed):
+            return rows
+        if isinstance(self.kernel, RBF) and not self.by_differences:
+            return _append(self.X[rows], -self.heights[rows], np.ones(len(rows)))
+        return self.X[rows]
+
+    def _right(self, columns: Indices) -> Any:
+        if isinstance(self.kernel, Precomputed):
+            return columns
+        X = self.X[columns]
+        if self.by_differences:
+            return X
+        if isinstance(self.kernel, RBF):
+            X = _append(2 * self.kernel.gamma * X, np.ones(len(columns)), -self.heights[columns])
+        return X.T.tocsr() if sparse.issparse(X) else X.T
+
+    def _tile(self, left: Any, right: Any) -> Floats:
+        if isinstance(self.kernel, Precomputed):
+            return self.X[np.ix_(left, right)]
+        if isinstance(self.kernel, RBF) and self.by_differences:
+            return np.exp(-self.kernel.gamma * _squared_distances(left, right))
+        return self._from_products(arrays.dense(left @ right))
+
+    def _from_products(self, products: Floats) -> Floats:
+        if isinstance(self.kernel, RBF):
+            return np.exp(products, out=products)
+        if isinstance(self.kernel, Polynomial):
+            base = self.kernel.gamma * products + self.kernel.coef0
+            return _power(base, self.kernel.degree)
+        return products
+
+
+def _append(X: Rows, *columns: Floats) -> Rows:
+    if sparse.issparse(X):
+        return sparse.hstack([X, sparse.csr_array(np.column_stack(columns))], format="csr")
+    return np.column_stack([X, *columns])
+
+
+def _power(base: Floats, degree: int) -> Floats:
+    """By squaring: NumPy's general power is twenty times slower."""
+    if degree == 1:
+        return base
+    half = _power(base * base, degree // 2)
+    return half * base if degree % 2 else half
+
+
+def _squared_distances(A: Rows, B: Rows) -> Floats:
+    from scipy.spatial.distance import cdist
+
+    if sparse.issparse(A):
+        # Where B has nothing, a row of A differs from every row of B by the same amount.
+        shared = arrays.used_columns(B)
+        elsewhere = A.copy()
+        elsewhere.data[np.isin(A.indices, shared)] = 0
+        inside = cdist(A[:, shared].toarray(), B[:, shared].toarray(), "sqeuclidean")
+        return inside + arrays.squared_norms(elsewhere)[:, None]
+    return cdist(A, B, "sqeuclidean")
