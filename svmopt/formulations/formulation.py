@@ -1,0 +1,113 @@
+"""A CVXPY model with names on its parts, which a user may extend and solve."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Mapping
+from dataclasses import dataclass, replace
+from functools import cached_property
+from types import MappingProxyType
+from typing import Any
+
+import cvxpy as cp
+import numpy as np
+
+from svmopt.arrays import Floats
+from svmopt.errors import InvalidProblem, SolverFailed
+from svmopt.formulations.solvers import run_solver, solvers_for
+from svmopt.model import Model
+from svmopt.problems import Problem
+from svmopt.results import Report, Status
+
+
+@dataclass(frozen=True, eq=False, repr=False)
+class Unverified(Report):
+    """A solver's own answer. `max_violation` is the most by which it breaks any constraint."""
+
+    model: Model
+    objective: float
+    dual: Floats
+    max_violation: float
+    solver: str
+    status: Status = Status.UNVERIFIED
+
+    def _facts(self) -> dict[str, object]:
+        return {
+            "status": self.status,
+            "solver": self.solver,
+            "objective": f"{self.objective:.12g}",
+            "max_violation": f"{self.max_violation:.2g}",
+            "model": self.model,
+        }
+
+
+@dataclass(frozen=True, eq=False, repr=False)
+class Formulation(Report):
+    """`variables` and `constraints` map names to CVXPY's objects, and `cvxpy` is the whole."""
+
+    problem: Problem
+    form: str
+    objective: Any
+    variables: Mapping[str, Any]
+    constraints: Mapping[str, Any]
+    _read: Callable[[], tuple[Model, Floats]]
+
+    @classmethod
+    def of(
+        cls,
+        problem: Problem,
+        form: str,
+        objective: Any,
+        variables: list[Any],
+        constraints: dict[str, Any],
+        read: Callable[[], tuple[Model, Floats]],
+    ) -> Formulation:
+        named = MappingProxyType({variable.name(): variable for variable in variables})
+        return cls(problem, form, objective, named, MappingProxyType(constraints), read)
+
+    @cached_property
+    def cvxpy(self) -> Any:
+        return cp.Problem(self.objective, list(self.constraints.values()))
+
+    def subject_to(self, *constraints: Any) -> Formulation:
+        """A new formulation with these constraints too, named "extra_1", "extra_2" and so on."""
+        named = dict(self.constraints)
+        for given in constraints:
+            for constraint in given if isinstance(given, list | tuple) else [given]:
+                self._require_usable(constraint)
+                named[f"extra_{sum(name.startswith('extra_') for name in named) + 1}"] = constraint
+        return replace(self, constraints=MappingProxyType(named))
+
+    def solve(self, solver: str | None = None) -> Unverified:
+        """Hand the model, as it stands, to "CLARABEL", "ECOS" or "OSQP"; by default, to each in
+        turn until one answers. The checker does not see the result."""
+        failures = []
+        for name in solvers_for(solver, cone=not self.cvxpy.is_qp()):
+            outcome = run_solver(self.cvxpy, name)
+            if outcome.converged:
+                model, dual = self._read()
+                violation = max(float(np.max(c.violation())) for c in self.constraints.values())
+                return Unverified(model, float(self.objective.value), dual, violation, name)
+            failures.append(f"{name} says {outcome.status}")
+        raise SolverFailed(
+            f"No answer: {', '.join(failures)}. Check any constraints that you added. Without "
+            "them, solve(problem) rescales the data, and proves it if there is no answer."
+        )
+
+    def _require_usable(self, constraint: Any) -> None:
+        if not isinstance(constraint, cp.Constraint):
+            raise InvalidProblem(
+                "subject_to takes CVXPY constraints, such as f.variables['w'] >= 0, "
+                f"not {type(constraint).__name__}."
+            )
+        if not constraint.is_dcp():
+            raise InvalidProblem(f"CVXPY cannot show that the constraint {constraint} is convex.")
+        if cp.Problem(cp.Minimize(0), [constraint]).is_mixed_integer():
+            raise InvalidProblem("Our solvers take no integer variables. Solve .cvxpy yourself.")
+
+    def _facts(self) -> dict[str, object]:
+        return {
+            "problem": self.problem,
+            "form": self.form,
+            "variables": ", ".join(self.variables),
+            "constraints": ", ".join(self.constraints),
+        }
