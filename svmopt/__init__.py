@@ -1,0 +1,87 @@
+"""Support vector machines that you can check."""
+
+from importlib import import_module
+from typing import TYPE_CHECKING, Any
+
+from svmopt.certificate import certify
+from svmopt.classifier import Classifier
+from svmopt.errors import (
+    ConvergenceWarning,
+    FormatError,
+    InvalidProblem,
+    NotSeparable,
+    SolverFailed,
+    SvmoptError,
+    Unbounded,
+)
+from svmopt.kernels import RBF, Linear, Polynomial, Precomputed
+from svmopt.model import Model
+from svmopt.problems import BiasOptimized, HardMargin, NormConstrained, SoftMargin
+from svmopt.results import Certificate, Solution, Status, Step
+
+if TYPE_CHECKING:
+    from svmopt.formulations import formulate
+    from svmopt.io.libsvm_data import read
+    from svmopt.io.storage import load, save
+    from svmopt.methods import Reference, Subgradient, Tuned
+    from svmopt.reduction.sparsifying import sparsify
+    from svmopt.solving import solve
+
+__version__ = "0.1.0"
+
+__all__ = [
+    "RBF",
+    "BiasOptimized",
+    "Certificate",
+    "Classifier",
+    "ConvergenceWarning",
+    "FormatError",
+    "HardMargin",
+    "InvalidProblem",
+    "Linear",
+    "Model",
+    "NormConstrained",
+    "NotSeparable",
+    "Polynomial",
+    "Precomputed",
+    "Reference",
+    "SoftMargin",
+    "Solution",
+    "SolverFailed",
+    "Status",
+    "Step",
+    "Subgradient",
+    "SvmoptError",
+    "Tuned",
+    "Unbounded",
+    "certify",
+    "formulate",
+    "load",
+    "read",
+    "save",
+    "solve",
+    "sparsify",
+]
+
+# These load on first use, and the heavy libraries with them.
+_HOMES = {
+    "Reference": "methods",
+    "Subgradient": "methods",
+    "Tuned": "methods",
+    "formulate": "formulations",
+    "load": "io.storage",
+    "read": "io.libsvm_data",
+    "save": "io.storage",
+    "solve": "solving",
+    "sparsify": "reduction.sparsifying",
+}
+
+
+def __getattr__(name: str) -> Any:
+    if name not in _HOMES:
+        raise AttributeError(f"module 'svmopt' has no attribute {name!r}")
+    return getattr(import_module(f"svmopt.{_HOMES[name]}"), name)
+
+
+def __dir__() -> list[str]:
+    return list(__all__)

@@ -1,0 +1,1 @@
+"""Reading data, and storing models."""

@@ -1,0 +1,1 @@
+"""What the engines and the reference share. Nothing here is trusted by the checker."""

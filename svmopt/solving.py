@@ -1,0 +1,181 @@
+"""The driver: run a method, and let the checker say when it is done."""
+
+from __future__ import annotations
+
+import math
+import warnings
+from collections.abc import Callable
+from contextlib import closing
+from typing import Any
+
+import numpy as np
+
+from svmopt.certificate import Checked, check
+from svmopt.classifier import Classifier, as_model
+from svmopt.errors import ConvergenceWarning, InvalidProblem, Unbounded
+from svmopt.methods import Method, Tuned
+from svmopt.model import Model, rescaled
+from svmopt.numerics.budget import Budget
+from svmopt.numerics.incumbent import Incumbent
+from svmopt.numerics.space import Space
+from svmopt.problems import Problem, SparseProblem, altered, as_problem, require_fit
+from svmopt.results import Certificate, History, Solution, Status, Step
+from svmopt.validation import as_count, as_positive, as_vector
+from svmopt.watching import Watch
+
+MOST_REJECTIONS = 20
+
+
+def solve(
+    problem: Problem,
+    method: Method | None = None,
+    *,
+    tol: float | None = None,
+    max_iter: int | None = None,
+    time_limit: float | None = None,
+    start: Solution | Model | None = None,
+    callback: Callable[[Step], object] | None = None,
+) -> Solution:
+    """Solve `problem` until the checker certifies a gap of at most `tol`.
+
+    `method` is Tuned() (the default), Subgradient() or Reference(); each has its own default
+    `tol`. `time_limit` is in seconds. `start` is a Solution on the same rows, or a Model.
+    `callback` receives a Step after each iteration. Any status but `optimal` comes with a
+    ConvergenceWarning, and still carries the best model and true bounds.
+    """
+    problem, method = as_problem(problem), Tuned() if method is None else method
+    if not isinstance(method, Method):
+        raise InvalidProblem(
+            f"method must be Tuned(), Subgradient() or Reference(), not {method!r}."
+        )
+    tol = method.tol if tol is None else as_positive(tol, "tol")
+    budget = Budget(
+        method._max_iter if max_iter is None else as_count(max_iter, "max_iter"),
+        None if time_limit is None else as_positive(time_limit, "time_limit"),
+    )
+    if callback is not None and not callable(callback):
+        raise InvalidProblem(f"callback must be a function of one Step, not {callback!r}.")
+    if isinstance(problem, SparseProblem) and math.isinf(problem.radius):
+        raise _without_a_ball(problem)
+    solution = drive(problem, method, tol, budget, _checked_start(problem, start), callback)
+    if solution.status != Status.OPTIMAL:
+        warnings.warn(_shortfall(solution.status, solution.certificate, tol), ConvergenceWarning, 2)
+    return solution
+
+
+def drive(
+    problem: Problem,
+    method: Method,
+    tol: float,
+    budget: Budget,
+    start: Checked | None = None,
+    callback: Callable[[Step], object] | None = None,
+) -> Solution:
+    """`solve`, for arguments that are known to be good, and without the warning."""
+    best = Incumbent(Space(problem), tol)
+    iterations = method._run(best, budget, start, lambda: _guess(best.space, budget, start))
+    record: list[tuple[int, float, float, float]] = []
+    checks: list[Checked] = []
+    threshold, unchecked = tol, True
+
+    def ask_the_checker() -> Checked:
+        step = best.step(budget.iterations, best.space.everyone)
+        checks.append(check(problem, step.model, step.dual, tol, nudge=True))
+        return checks[-1]
+
+    with closing(Watch(best, budget, method._patience, method._collapse).over(iterations)) as steps:
+        for rows in steps:
+            record.append((budget.iterations, budget.seconds, best.dual.lower, best.primal.upper))
+            if callback is not None:
+                callback(best.step(budget.iterations, rows))
+            unchecked = not best.gap <= threshold
+            if unchecked:
+                continue
+            checked = ask_the_checker()
+            hopeless = checked.certificate.rounding >= max(tol, checked.certificate.gap / 2)
+            if checked.is_optimal(tol) or hopeless or len(checks) > MOST_REJECTIONS:
+                break
+            best.adopt(checked)
+            threshold /= 2
+    if unchecked:
+        ask_the_checker()
+    checked = min(checks, key=lambda checked: checked.certificate.gap)
+    if start and not checked.is_optimal(tol) and start.certificate.gap < checked.certificate.gap:
+        checked = start
+    status = Status.OPTIMAL if checked.is_optimal(tol) else budget.limit_reached() or Status.STALLED
+    history = _history(record, budget, checked.certificate)
+    return Solution(
+        problem,
+        checked.model,
+        checked.objective,
+        checked.dual,
+        checked.certificate,
+        status,
+        budget.iterations,
+        history,
+    )
+
+
+def _guess(space: Space, budget: Budget, start: Checked | None) -> Incumbent:
+    """The tuned engine's opinion of each row's role, unchecked, for the reference to start from."""
+    method, best, own = Tuned(), Incumbent(space, 1e-7), Budget(None, max(budget.seconds_left, 0))
+    iterations = method._run(best, own, start, None)
+    with closing(Watch(best, own, method._patience, method._collapse).over(iterations)) as steps:
+        for _ in steps:
+            if best.gap <= best.tol:
+                break
+    return best
+
+
+def _checked_start(problem: Problem, start: Any) -> Checked | None:
+    if start is None:
+        return None
+    if not isinstance(start, Solution | Model | Classifier):
+        raise InvalidProblem(f"start must be a Solution or a Model, not {type(start).__name__}.")
+    model = start.model if isinstance(start, Solution) else as_model(start, "start")
+    require_fit(problem, model, "start")
+    if not isinstance(start, Solution):
+        return check(problem, model, None)
+    return check(problem, model, as_vector(start.dual, "start.dual", len(problem.y)))
+
+
+def _history(
+    record: list[tuple[int, float, float, float]], budget: Budget, certificate: Certificate
+) -> History:
+    """The last entry is the certificate, and no earlier estimate may claim more than it does."""
+    final = (budget.iterations, budget.seconds, certificate.lower, certificate.upper)
+    iteration, seconds, lower, upper = np.array([*record[:-1], final]).T
+    lower = np.minimum.accumulate(lower[::-1])[::-1]
+    upper = np.maximum.accumulate(upper[::-1])[::-1]
+    return History(iteration.astype(np.intp), seconds, lower, upper)
+
+
+def _shortfall(status: Status, certificate: Certificate, tol: float) -> str:
+    advice = {
+        Status.ITERATION_LIMIT: "Raise max_iter or tol.",
+        Status.TIME_LIMIT: "Raise time_limit or tol.",
+        Status.STALLED: "The bounds stopped closing: raise tol, scale the data or try another method.",
+    }[status]
+    if status == Status.STALLED and certificate.rounding >= tol:
+        advice = "Rounding in double precision could be that large: raise tol or scale the data."
+    return (
+        f"The solve ended {status} with a certified gap of {certificate.gap:.2g}, "
+        f"above tol = {tol:g}. {advice}"
+    )
+
+
+def _without_a_ball(problem: SparseProblem) -> Exception:
+    """A direction that raises every margin in A makes the problem unbounded."""
+    ray: Model | None = problem.teacher
+    if not problem.fit_bias and problem.teacher.bias != 0:
+        unbiased = rescaled(problem.teacher, 1.0, 0.0)
+        widest = altered(problem, teacher=unbiased, targets=np.zeros(len(problem.y)), radius=1.0)
+        found = drive(widest, Tuned(), 1e-9, Budget())
+        ray = found.model if found.certificate.upper < 0 else None
+    advice = "Give a finite radius, or call sparsify, which needs none."
+    if ray is None:
+        return InvalidProblem(f"With radius=inf no lower bound can be certified. {advice}")
+    return Unbounded(
+        f"With radius=inf the objective is unbounded below: it falls for ever along `ray`. {advice}",
+        ray,
+    )
