@@ -46,7 +46,7 @@ class Classifier:
         classes = _as_classes(classes)
         pairs = _as_pairs(pairs, classes)
         width = _width(pairs[0])
-        if width is None and not (scaling is feature_names is index_base is None):
+        if width is None and any(o is not None for o in (scaling, feature_names, index_base)):
             raise InvalidProblem("A precomputed kernel has no features to scale, name or index.")
         if scaling is not None:
             if not isinstance(scaling, tuple | list) or len(scaling) != 2:

@@ -55,7 +55,7 @@ class Tuned:
 
 @dataclass(frozen=True)
 class Subgradient:
-    """The first-order methods of the paper. `step` replaces the step size η that theory suggests."""
+    """The first-order methods of the paper. `step` replaces the η that theory suggests."""
 
     step: float | None = None
 

@@ -148,7 +148,7 @@ def scores_and_norm(model: Model, X: Rows, *, with_norm: bool = True) -> tuple[F
         return scores, _root(model.coef @ scores[model.centers]) if with_norm else math.nan
     points = arrays.stack([X, model.centers])
     first = arrays.first_copies(points)
-    merged = np.bincount(first[count:], weights=model.coef, minlength=len(first))
+    merged = np.bincount(first[count:], weights=model.coef, minlength=len(first)).astype(float)
     centers, rows = np.flatnonzero(merged), np.unique(first if with_norm else first[:count])
     scores = np.zeros(len(first))
     scores[rows] = Gram(model.kernel, points).times(rows, centers, merged[centers])

@@ -125,7 +125,7 @@ class SoftMargin(_Data):
         weights = None if sample_weight is None else _as_weights(sample_weight, self.y)
         with np.errstate(over="ignore"):
             costs = np.full(len(self.y), C) if weights is None else C * weights
-        if not 1 / LARGEST <= min(costs[self.y > 0].max(), costs[self.y < 0].max()):
+        if not min(costs[self.y > 0].max(), costs[self.y < 0].max()) >= 1 / LARGEST:
             raise InvalidProblem(f"C · sample_weight must reach {1 / LARGEST:g} in each class.")
         if costs.max() > LARGEST:
             raise InvalidProblem(f"C · sample_weight must be at most {LARGEST:g}.")

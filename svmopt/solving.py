@@ -154,7 +154,7 @@ def _shortfall(status: Status, certificate: Certificate, tol: float) -> str:
     advice = {
         Status.ITERATION_LIMIT: "Raise max_iter or tol.",
         Status.TIME_LIMIT: "Raise time_limit or tol.",
-        Status.STALLED: "The bounds stopped closing: raise tol, scale the data or try another method.",
+        Status.STALLED: "The bounds stopped closing: raise tol, scale the data or change method.",
     }[status]
     if status == Status.STALLED and certificate.rounding >= tol:
         advice = "Rounding in double precision could be that large: raise tol or scale the data."
@@ -176,6 +176,6 @@ def _without_a_ball(problem: SparseProblem) -> Exception:
     if ray is None:
         return InvalidProblem(f"With radius=inf no lower bound can be certified. {advice}")
     return Unbounded(
-        f"With radius=inf the objective is unbounded below: it falls for ever along `ray`. {advice}",
+        f"With radius=inf the objective has no minimum: it falls for ever along `ray`. {advice}",
         ray,
     )

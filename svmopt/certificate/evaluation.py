@@ -56,14 +56,14 @@ def measure(
     sums, errors = kernel_sums(problem.kernel, points, weights, resolution)
     reach = lengths(problem.kernel, points)
     norms = [
-        _kernel_norm(weights[:, k], sums[:, k], errors[:, k], np.abs(values) @ reach[at])
+        _kernel_norm(weights[:, k], sums[:, k], errors[:, k], float(np.abs(values) @ reach[at]))
         for k, (at, values) in enumerate(placed)
     ]
     return Measured(sums[row_at, 0], errors[row_at, 0], norms[0]), norms[1:]
 
 
 def distinct_points(problem: Problem, model: Model) -> tuple[Rows, Indices, Indices]:
-    """The distinct points among the rows and the centres, and where each of those is to be found."""
+    """The distinct points among the rows and the centres, and where each of those is."""
     count = len(problem.y)
     if isinstance(problem.kernel, Precomputed):
         return problem.X, np.arange(count), model.centers

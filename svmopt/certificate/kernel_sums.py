@@ -53,7 +53,8 @@ def kernel_sums(
     sums, errors = np.zeros(weights.shape), np.zeros(weights.shape)
 
     def fill(rows: slice) -> None:
-        left, lost = entries.operand(np.arange(rows.start, rows.stop), right=False), 0.0
+        left = entries.operand(np.arange(rows.start, rows.stop), right=False)
+        lost = np.zeros_like(sums[rows])
         for right, columns in rights:
             term, error = entries.sums(left, right, rows, columns, weights[columns])
             errors[rows] += error

@@ -1,4 +1,4 @@
-"""The inner loops, compiled by Numba. Each does a bounded amount of work, so Ctrl-C gets through."""
+"""The inner loops, compiled by Numba. Each does bounded work, so Ctrl-C gets through."""
 
 from __future__ import annotations
 

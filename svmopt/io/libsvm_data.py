@@ -6,6 +6,7 @@ import math
 import re
 from array import array
 from dataclasses import dataclass
+from itertools import pairwise
 from typing import Any
 
 import numpy as np
@@ -74,8 +75,7 @@ class SparseRows:
         fields = pairs.replace(":", " ").split()
         indices, values = list(map(int, fields[::2])), list(map(float, fields[1::2]))
         if len(set(indices)) < len(indices):
-            ordered = sorted(indices)
-            repeated = next(a for a, b in zip(ordered, ordered[1:], strict=False) if a == b)
+            repeated = next(a for a, b in pairwise(sorted(indices)) if a == b)
             raise LineError(f"index {repeated} appears twice")
         if max(indices, default=0) > LARGEST_INDEX:
             raise LineError(f"index {max(indices)} is above the limit of {LARGEST_INDEX:,}")
@@ -113,7 +113,7 @@ def _label(text: str) -> int | float:
     if "," in text or ";" in text:
         raise LineError(
             f"{_quoted(text)} is not a label. This looks like CSV or a list of labels, and each "
-            "line should read: label index:value .."
+            "line should read: label index:value index:value"
         )
     value = parse_number(text, "the label")
     if abs(value) >= 2**53:

@@ -13,7 +13,8 @@ def save(thing: Model | Classifier, path: PathLike) -> None:
     """Store a Model or Classifier. If anything goes wrong, an older file there stays as it was."""
     if not isinstance(thing, Model | Classifier):
         raise InvalidProblem(
-            f"save takes a Model or a Classifier, such as solution.model, not {type(thing).__name__}."
+            f"save takes a Model or a Classifier, such as solution.model, "
+            f"not {type(thing).__name__}."
         )
     with replacing(path) as stream:
         write_model(thing, stream)

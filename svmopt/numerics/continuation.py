@@ -93,7 +93,7 @@ def follow(
             # ‖w − w*‖² ≤ 2·gap, so by now it is clear on which side of the root ρ lies.
             if start and 2 * least_gap <= (search.miss(rho, start.function.norm) / 4) ** 2:
                 break
-        following = start and search.following(rho, start.function.norm)
+        following = None if start is None else search.following(rho, start.function.norm)
         if start is None or following is None:
             return
         start, rho = start.times(following / rho), following

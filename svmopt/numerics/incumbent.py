@@ -135,7 +135,7 @@ class Incumbent:
         return Primal(upper, function, factor, factor * bias) if worthwhile else plain
 
     def judge_dual(self, alpha: Floats, v_norm: float) -> Dual:
-        """`alpha` must meet the dual's linear constraints, though a distribution may be unscaled."""
+        """`alpha` must meet the dual's linear constraints; a distribution may be unscaled."""
         problem, total = self.problem, float(alpha.sum())
         if isinstance(problem, SparseProblem):
             gain = float(alpha @ self.targets) - problem.radius * v_norm

@@ -145,7 +145,7 @@ def cholesky_inverse(matrix: Floats, shift: Floats) -> Callable[[Floats], Floats
         np.fill_diagonal(work, diagonal * (1 + extra))
         factor, failed = linalg.lapack.dpotrf(work, lower=1, overwrite_a=1, clean=0)
         if not failed:
-            return lambda pull: linalg.cho_solve((factor, True), pull, check_finite=False)  # noqa: B023
+            return lambda pull: linalg.cho_solve((factor, True), pull, check_finite=False)
     return lambda pull: (pull.T / diagonal).T
 
 

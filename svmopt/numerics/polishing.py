@@ -20,7 +20,7 @@ REFINEMENTS = 6
 def polish(
     program: Program, system: System, alpha: Floats, w: Floats, rounds: int
 ) -> Iterator[tuple[Floats, Floats]]:
-    """Yield (α, w) for the roles that `alpha` shows, then for roles corrected, up to `rounds` times.
+    """Yield (α, w) for the roles that `alpha` shows, then for corrected roles, `rounds` at most.
 
     Nothing here is sure to improve, and α may leave its bounds: the caller judges each answer.
     """

@@ -30,7 +30,7 @@ class Function:
     @cached_property
     def norm(self) -> float:
         square = self.coef @ self.scores if self.w is None else self.w @ self.w
-        return math.sqrt(max(square, 0.0))
+        return math.sqrt(max(float(square), 0.0))
 
     def times(self, factor: float) -> Function:
         w = None if self.w is None else factor * self.w

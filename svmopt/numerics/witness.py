@@ -16,8 +16,8 @@ import numpy as np
 
 from svmopt import arrays
 from svmopt.arrays import Floats, Indices
-from svmopt.kernels import RBF, Precomputed
 from svmopt.factor import gram_factor
+from svmopt.kernels import RBF, Precomputed
 from svmopt.numerics.space import Space
 from svmopt.problems import HardMargin
 from svmopt.rational import ExactKernel, to_fraction

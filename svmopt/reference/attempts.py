@@ -22,7 +22,7 @@ from svmopt.numerics.newton import FeatureSystem, block_program, has_few_feature
 from svmopt.numerics.polishing import polish, snapped
 from svmopt.numerics.program import Program
 from svmopt.numerics.space import Function
-from svmopt.problems import HardMargin, MarginProblem, Problem, SoftMargin, SparseProblem
+from svmopt.problems import HardMargin, MarginProblem, Problem, SoftMargin
 from svmopt.reference.subproblem import Subproblem
 
 SMALL_KERNEL, SMALL_LINEAR = 400, 2000  # up to this many rows, CVXPY first gets all, with no guess
@@ -69,7 +69,7 @@ class Attempts:
         self._require_an_answer()
 
     def _rounds(self, guessed: Incumbent, solver: str, form: str) -> Iterator[Indices]:
-        """Solve on the rows in doubt, check every row, add those that were misjudged, and repeat."""
+        """Solve on the rows in doubt, check every row, add the misjudged ones, and repeat."""
         best, primal = self.best, guessed.primal
         function = primal.function.times(primal.factor)
         doubt, inside = self._roles(guessed.dual.factor * guessed.dual.alpha, function)

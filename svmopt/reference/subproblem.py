@@ -33,6 +33,7 @@ class Subproblem:
         self, best: Incumbent, doubt: Indices, inside: Mask, stretch: float | None = None
     ) -> None:
         self.space, self.doubt = best.space, doubt
+        self.basis: Floats | None = None
         y = best.space.y
         labels = [label for label in (-1.0, 1.0) if (inside & (y == label)).any()]
         costs = [best.costs * (inside & (y == label)) for label in labels]
@@ -65,7 +66,7 @@ class Subproblem:
             if not sparse.issparse(X) and X.shape[1] > X.shape[0]:
                 self.basis, triangle = np.linalg.qr(X.T)  # w lies in the span of the rows
                 return triangle.T
-            self.columns, self.basis = arrays.used_columns(X), None
+            self.columns = arrays.used_columns(X)
             X = arrays.take_columns(X, self.columns)
             return X if X.shape[1] else np.zeros((X.shape[0], 1))
         inside = np.flatnonzero(shares.any(axis=1))
