@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import bz2
+import errno
 import gzip
 import io
 import lzma
@@ -10,7 +11,7 @@ import os
 import secrets
 import zlib
 from collections.abc import Iterator
-from contextlib import ExitStack, contextmanager
+from contextlib import ExitStack, contextmanager, suppress
 from pathlib import Path
 from typing import Any, BinaryIO, TypeAlias
 
@@ -59,20 +60,39 @@ def replacing(path: PathLike) -> Iterator[BinaryIO]:
         with as_path(path).open("wb") as stream:
             yield stream
         return
-    target = as_path(path).resolve()  # write through a link, not over it
-    draft = target.with_name(f".{secrets.token_hex(8)}.part")
-    try:
+    with _draft_of(path) as (draft, target):
         with draft.open("xb") as stream:
+            if target.exists():  # before any content, since the old file may be private
+                draft.chmod(target.stat().st_mode & 0o777)
             yield stream
             stream.flush()
             os.fsync(stream.fileno())
-        if target.exists():
-            draft.chmod(target.stat().st_mode & 0o777)
         draft.replace(target)
+
+
+def require_writable(path: PathLike) -> None:
+    """Raise now the OSError that writing `path` would raise later. Nothing is changed."""
+    path = as_path(path)
+    if path.is_dir():
+        raise OSError(errno.EISDIR, os.strerror(errno.EISDIR), os.fspath(path))
+    if path.exists() and not os.access(path, os.W_OK):
+        raise OSError(errno.EACCES, os.strerror(errno.EACCES), os.fspath(path))
+    if path.is_file() or not path.exists():
+        with _draft_of(path) as (draft, _):
+            draft.touch(exist_ok=False)
+
+
+@contextmanager
+def _draft_of(path: PathLike) -> Iterator[tuple[Path, Path]]:
+    """An unused name beside the real file, and that file. Errors name `path`, not the draft."""
+    target = Path(os.path.realpath(path))  # write through a link, not over it
+    draft = target.with_name(f".{secrets.token_hex(8)}.part")
+    try:
+        yield draft, target
     except OSError as error:
         if error.errno is None:
             raise
         raise OSError(error.errno, error.strerror, os.fspath(path)) from None
     finally:
-        if draft.exists():
+        with suppress(OSError):  # it was never made, or has become the target
             draft.unlink()

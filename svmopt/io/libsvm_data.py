@@ -84,8 +84,8 @@ class SparseRows:
         if 0 in indices:
             if self._given_base == 1:
                 raise LineError(
-                    "it has an index 0, but indices should start at 1, as in the training file. "
-                    "If this file's start at 0, set the index base to 0"
+                    "it has an index 0, but the index base is 1. If this file alone counts from "
+                    "0, read it with index base 0; if the training file does too, train with that"
                 )
             self.index_base = 0
         self._indices.extend(indices)

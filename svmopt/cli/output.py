@@ -1,0 +1,61 @@
+"""Results go to stdout, as facts or as JSON; everything else goes to stderr.
+
+Paths and labels are other people's text, so they never pass through Rich's markup, and reach a
+terminal only by way of `printable`.
+"""
+
+import json
+import math
+import sys
+from collections.abc import Mapping
+from decimal import ROUND_CEILING, ROUND_FLOOR, Context
+from typing import Any
+
+
+def printable(value: object) -> str:
+    """One line, with every control character spelled out."""
+    return "".join(c if c.isprintable() else ascii(c)[1:-1] for c in str(value))
+
+
+def note(message: str) -> None:
+    if sys.stderr is not None:  # if it is closed, print would fall back on stdout
+        print(printable(message), file=sys.stderr)
+
+
+def warn(message: str) -> None:
+    note(f"svmopt: warning: {message}")
+
+
+def print_facts(facts: Mapping[str, object]) -> None:
+    """A name and a value a line. Facts whose value is None are left out."""
+    shown = {name: value for name, value in facts.items() if value is not None}
+    width = max(map(len, shown))
+    for name, value in shown.items():
+        print(f"{name:<{width}}  {printable(value)}")
+
+
+def print_json(report: Mapping[str, object]) -> None:
+    """One object on one line. JSON has no infinity, so a bound that is missing becomes null."""
+    print(json.dumps(_finite(report), allow_nan=False))
+
+
+def rounded_down(bound: float, digits: int = 12) -> str:
+    """A lower bound that is still one as printed."""
+    return _rounded(bound, digits, ROUND_FLOOR)
+
+
+def rounded_up(bound: float, digits: int = 12) -> str:
+    """An upper bound that is still one as printed."""
+    return _rounded(bound, digits, ROUND_CEILING)
+
+
+def _rounded(value: float, digits: int, direction: str) -> str:
+    return f"{float(Context(digits, direction).create_decimal(value)):.{digits}g}"
+
+
+def _finite(value: Any) -> Any:
+    if isinstance(value, Mapping):
+        return {name: _finite(entry) for name, entry in value.items()}
+    if isinstance(value, list | tuple):
+        return [_finite(entry) for entry in value]
+    return None if isinstance(value, float) and not math.isfinite(value) else value
