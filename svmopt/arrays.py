@@ -13,16 +13,17 @@ Indices: TypeAlias = NDArray[np.intp]
 Mask: TypeAlias = NDArray[np.bool_]
 Rows: TypeAlias = Any  # a two-dimensional array of doubles, dense or CSR
 
-# BLAS on dense rows beats a sparse product until about this share of the entries is non-zero.
-DENSE_ENOUGH = 0.03
+# By the share of non-zero entries, the quickest product of two sets of rows is sparse by sparse,
+# then sparse by dense, then dense by dense through BLAS.
+ONE_SIDE_DENSE, BOTH_SIDES_DENSE = 0.03, 0.15
 
 
 def dense(X: Rows) -> Floats:
     return X.toarray() if sparse.issparse(X) else X
 
 
-def is_dense_enough(X: Rows) -> bool:
-    return not sparse.issparse(X) or X.nnz >= DENSE_ENOUGH * X.shape[0] * X.shape[1]
+def density(X: Rows) -> float:
+    return X.nnz / (X.shape[0] * X.shape[1]) if sparse.issparse(X) and 0 not in X.shape else 1.0
 
 
 def squared_norms(X: Rows) -> Floats:

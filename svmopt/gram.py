@@ -37,14 +37,24 @@ class Gram:
         self.by_differences = False
         if not isinstance(kernel, Precomputed):
             X = arrays.take_columns(X, arrays.used_columns(X))
-            X = arrays.dense(X) if arrays.is_dense_enough(X) else X
-        if isinstance(kernel, RBF):
-            far = kernel.gamma * arrays.squared_norms(X).max(initial=0.0) > 1
-            centred = X - X.mean(axis=0) if far and not sparse.issparse(X) else X
-            self.heights = kernel.gamma * arrays.squared_norms(centred)
-            self.by_differences = self.heights.max(initial=0.0) > CANCELLATION_LIMIT
-            X = X if self.by_differences else centred
-        self.X = X
+            self.dense_right = arrays.density(X) >= arrays.ONE_SIDE_DENSE
+            X = arrays.dense(X) if arrays.density(X) >= arrays.BOTH_SIDES_DENSE else X
+        self.X = self._with_heights(X, kernel.gamma) if isinstance(kernel, RBF) else X
+
+    def _with_heights(self, X: Rows, gamma: float) -> Rows:
+        """Two extra columns let one product give the whole exponent:
+
+        [x, −γ‖x‖², 1] · [2γx', 1, −γ‖x'‖²] = −γ‖x − x'‖².
+        """
+        tallest = gamma * arrays.squared_norms(X).max(initial=0.0)
+        if tallest > CANCELLATION_LIMIT and self.dense_right:
+            X = arrays.dense(X)
+        centred = X - X.mean(axis=0) if tallest > 1 and not sparse.issparse(X) else X
+        heights = gamma * arrays.squared_norms(centred)
+        self.by_differences = heights.max(initial=0.0) > CANCELLATION_LIMIT
+        if self.by_differences:
+            return X
+        return _append(centred, np.column_stack([-heights, np.ones(len(heights))]))
 
     def block(self, rows: Indices, columns: Indices) -> Floats:
         result = np.empty((len(rows), len(columns)))
@@ -65,7 +75,7 @@ class Gram:
         def fill(part: slice) -> None:
             left = self._left(rows[part])
             for right, its_weights in rights:
-                result[part] += self._tile(left, right) @ its_weights
+                result[part] += self._tile_times(left, right, its_weights)
 
         for_each(fill, tiles(len(rows), self._tile_rows(min(len(columns), TILE_COLUMNS))))
         return result
@@ -74,37 +84,30 @@ class Gram:
         """One whole row, without the copy of X that `block` would make."""
         if isinstance(self.kernel, Precomputed):
             return self.X[index]
-        one = self.X[[index]]
+        right = self._right(np.array([index]))
         if self.by_differences:
-            return self.block(np.arange(self.X.shape[0]), np.array([index]))[:, 0]
-        products = self.X @ arrays.dense(one)[0]
-        if isinstance(self.kernel, RBF):
-            return np.exp(2 * self.kernel.gamma * products - self.heights - self.heights[index])
-        return self._from_products(products)
+            return self._tile(self.X, right)[:, 0]
+        return self._from_products(self.X @ arrays.dense(right)[:, 0])
 
     @staticmethod
     def _tile_rows(columns: int) -> int:
         return int(np.clip(TILE_ROWS * TILE_COLUMNS // max(columns, 1), 64, 4096))
 
-    # For RBF, two extra columns let one product give the whole exponent:
-    # [x, −γ‖x‖², 1] · [2γx', 1, −γ‖x'‖²] = −γ‖x − x'‖².
-
     def _left(self, rows: Indices) -> Any:
-        if isinstance(self.kernel, Precomputed):
-            return rows
-        if isinstance(self.kernel, RBF) and not self.by_differences:
-            return _append(self.X[rows], -self.heights[rows], np.ones(len(rows)))
-        return self.X[rows]
+        return rows if isinstance(self.kernel, Precomputed) else self.X[rows]
 
     def _right(self, columns: Indices) -> Any:
         if isinstance(self.kernel, Precomputed):
             return columns
-        X = self.X[columns]
         if self.by_differences:
-            return X
+            return self.X[columns]
+        X = arrays.dense(self.X[columns]) if self.dense_right else self.X[columns]
         if isinstance(self.kernel, RBF):
-            X = _append(2 * self.kernel.gamma * X, np.ones(len(columns)), -self.heights[columns])
-        return X.T.tocsr() if sparse.issparse(X) else X.T
+            X = _append(2 * self.kernel.gamma * X[:, :-2], X[:, [-1, -2]])
+        return X.T.tocsr() if sparse.issparse(X) else np.ascontiguousarray(X.T)
+
+    def _tile_times(self, left: Any, right: Any, weights: Floats) -> Floats:
+        return self._tile(left, right) @ weights
 
     def _tile(self, left: Any, right: Any) -> Floats:
         if isinstance(self.kernel, Precomputed):
@@ -122,10 +125,10 @@ class Gram:
         return products
 
 
-def _append(X: Rows, *columns: Floats) -> Rows:
+def _append(X: Rows, columns: Rows) -> Rows:
     if sparse.issparse(X):
-        return sparse.hstack([X, sparse.csr_array(np.column_stack(columns))], format="csr")
-    return np.column_stack([X, *columns])
+        return sparse.hstack([X, sparse.csr_array(columns)], format="csr")
+    return np.hstack([X, columns])
 
 
 def _power(base: Floats, degree: int) -> Floats:

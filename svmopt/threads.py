@@ -2,13 +2,16 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable
+import threading
+from collections.abc import Callable, Iterator
 from concurrent.futures import ThreadPoolExecutor
-from contextlib import AbstractContextManager
+from contextlib import AbstractContextManager, contextmanager
 from functools import cache
-from typing import Any
+from typing import Any, TypeVar
 
 import numpy as np
+
+Item = TypeVar("Item")
 
 
 @cache
@@ -19,13 +22,52 @@ def _blas() -> Any:
     return ThreadpoolController().select(user_api="blas")
 
 
+class _Hold:
+    """BLAS's thread count is one setting for the process, so holds from any thread are counted."""
+
+    lock = threading.Lock()
+    depth, threads = 0, 1
+    limiter: Any = None
+
+
 def thread_count() -> int:
     """As many threads as BLAS may use, so that threadpoolctl and OMP_NUM_THREADS rule us too."""
+    if _Hold.depth:
+        return _Hold.threads
     return min((library.num_threads for library in _blas().lib_controllers), default=1)
 
 
 def limit_threads(count: int | None) -> AbstractContextManager[Any]:
     return _blas().limit(limits=count)
+
+
+@contextmanager
+def blas_on_one_thread() -> Iterator[None]:
+    """BLAS's idle threads spin after each call, and would take the cores from `for_each`."""
+    with _Hold.lock:
+        if not _Hold.depth:
+            _Hold.threads, _Hold.limiter = thread_count(), limit_threads(1)
+        _Hold.depth += 1
+    try:
+        yield
+    finally:
+        with _Hold.lock:
+            _Hold.depth -= 1
+            if not _Hold.depth:
+                _Hold.limiter.restore_original_limits()
+
+
+def stepwise(
+    steps: Iterator[Item], setting: Callable[[], AbstractContextManager[Any]]
+) -> Iterator[Item]:
+    """Work out each step under `setting`, and lift it while the caller has the step."""
+    while True:
+        with setting():
+            try:
+                step = next(steps)
+            except StopIteration:
+                return
+        yield step
 
 
 def tiles(length: int, size: int) -> list[slice]:
@@ -45,7 +87,7 @@ def for_each(work: Callable[[slice], None], parts: list[slice]) -> None:
         with np.errstate(**settings):
             work(part)
 
-    with limit_threads(1):
+    with blas_on_one_thread():
         pool = ThreadPoolExecutor(count)
         try:
             list(pool.map(work_as_the_caller_would, parts))

@@ -73,7 +73,14 @@ class _Entries:
         self.kernel, self.lengths = kernel, lengths(kernel, X)
         if not isinstance(kernel, Precomputed):
             X = arrays.take_columns(X, arrays.used_columns(X))
-            X = arrays.dense(X) if arrays.is_dense_enough(X) else X
+            self.dense_right = arrays.density(X) >= arrays.ONE_SIDE_DENSE
+            X = arrays.dense(X) if arrays.density(X) >= arrays.BOTH_SIDES_DENSE else X
+        self._choose_arithmetic(X, magnitudes, resolution)
+        if (self.careful or self.by_differences) and sparse.issparse(X) and self.dense_right:
+            self._choose_arithmetic(X.toarray(), magnitudes, resolution)  # which can be centred
+
+    def _choose_arithmetic(self, X: Rows, magnitudes: Floats, resolution: float) -> None:
+        kernel = self.kernel
         terms = np.diff(X.indptr).max() if sparse.issparse(X) else X.shape[1]
         self.per_product = 2 + math.sqrt(terms) / 2
         self.X, self.heights, tallest = X, np.zeros(X.shape[0]), 0.0
@@ -98,7 +105,9 @@ class _Entries:
         if not right or self.by_differences:
             return block
         block = 2 * self.kernel.gamma * block.T if isinstance(self.kernel, RBF) else block.T
-        return block.tocsr() if sparse.issparse(block) else block
+        if not sparse.issparse(block):
+            return block
+        return block.toarray(order="C") if self.dense_right else block.tocsr()
 
     def sums(
         self, left: Rows, right: Rows, rows: slice, columns: np.ndarray, weights: Floats

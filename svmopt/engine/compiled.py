@@ -2,27 +2,15 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable
-from typing import TypeVar
-
-import numba
 import numpy as np
 
 from svmopt.arrays import Floats, Indices
-
-Loop = TypeVar("Loop", bound=Callable[..., object])
+from svmopt.engine.compiling import compiled
 
 FLAT = 1e-300  # stands in for a curvature of zero, so that the step runs to a bound
 
 
-def _compiled(loop: Loop) -> Loop:
-    try:
-        return numba.njit(cache=True, nogil=True, error_model="numpy")(loop)
-    except RuntimeError:  # nowhere to write the cache
-        return numba.njit(nogil=True, error_model="numpy")(loop)
-
-
-@_compiled
+@compiled
 def pair_steps(
     H: Floats,
     x: Floats,
@@ -68,7 +56,7 @@ def pair_steps(
     return most_steps
 
 
-@_compiled
+@compiled
 def single_steps(
     H: Floats, x: Floats, force: Floats, low: Floats, high: Floats, target: float, most_steps: int
 ) -> int:
@@ -87,7 +75,7 @@ def single_steps(
     return most_steps
 
 
-@_compiled
+@compiled
 def coordinate_pass(
     rows: tuple[Floats, Indices, Indices],
     y: Floats,

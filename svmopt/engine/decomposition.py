@@ -14,6 +14,7 @@ import numpy as np
 
 from svmopt.arrays import Floats, Indices
 from svmopt.engine.compiled import pair_steps, single_steps
+from svmopt.engine.compiled_rbf import fastest
 from svmopt.engine.interior import interior_points
 from svmopt.numerics.continuation import Iterations, Point
 from svmopt.numerics.newton import block_program
@@ -36,6 +37,8 @@ class Decomposition:
     def __init__(self, space: Space, largest_block: int) -> None:
         self.space, self.largest_block = space, largest_block
         self.width = min(WORKING_SET, largest_block, space.size)
+        self.gram = fastest(space.gram)
+        self.times = self.gram.times if space.features is None else space.times
         self.crawling = False
         self._block: tuple[Indices, Floats] = np.empty(0, dtype=np.intp), np.empty((0, 0))
 
@@ -149,7 +152,7 @@ class Decomposition:
 
     def _kernel_block(self, rows: Indices) -> Floats:
         if not np.array_equal(rows, self._block[0]):
-            self._block = rows, self.space.gram.block(rows, rows)
+            self._block = rows, self.gram.block(rows, rows)
         return self._block[1]
 
     def _catch_up(self, rows: Indices, moved: Indices, before: Floats) -> None:
@@ -162,7 +165,7 @@ class Decomposition:
         ):
             self.scores[moved] += self._block[1] @ change
         elif change.any():
-            self.scores[rows] += self.space.times(rows, moved[change != 0], change[change != 0])
+            self.scores[rows] += self.times(rows, moved[change != 0], change[change != 0])
             if self.space.features is None:
                 self.effort += ENTRY_COST * len(rows) * np.count_nonzero(change)
 

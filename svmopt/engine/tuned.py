@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import math
 from collections.abc import Iterator
+from contextlib import nullcontext
 from functools import partial
 
 from svmopt.arrays import Indices
@@ -15,6 +16,7 @@ from svmopt.numerics.newton import FeatureSystem, has_few_features
 from svmopt.numerics.polishing import polish
 from svmopt.numerics.program import Program
 from svmopt.numerics.space import Space
+from svmopt.threads import blas_on_one_thread, stepwise
 
 DEFAULT_CACHE_MB = 384
 BLOCKS_HELD = 3  # the kernel block, its free rows, and a Cholesky factor
@@ -27,17 +29,18 @@ def run(best: Incumbent, cache_mb: float | None, start: Checked | None) -> Itera
     if start is not None:
         rho, alpha = point_from(best, start.dual, start.model.norm)
         point = Point.at(space, Program.of(best, rho), alpha)
-    return follow(best, _solver(space, max(largest_block, 8)), rho, point)
-
-
-def _solver(space: Space, largest_block: int) -> Solver:
     if has_few_features(space):
-        return partial(_in_feature_space, space)
+        return follow(best, partial(_in_feature_space, space), rho, point)
     from svmopt.engine.decomposition import Decomposition  # Numba loads only if it is needed
 
-    decomposition = Decomposition(space, largest_block)
-    return (
-        decomposition if space.features is None else partial(_by_coordinates, space, decomposition)
+    decomposition = Decomposition(space, max(largest_block, 8))
+    solver: Solver = decomposition
+    if space.features is not None:
+        solver = partial(_by_coordinates, space, decomposition)
+    # Pair steps spread their own tiles over the cores. Newton steps leave that to BLAS.
+    return stepwise(
+        follow(best, solver, rho, point),
+        lambda: nullcontext() if decomposition.crawling else blas_on_one_thread(),
     )
 
 

@@ -22,6 +22,7 @@ from svmopt.numerics.incumbent import Incumbent
 from svmopt.numerics.space import Space
 from svmopt.problems import SparseProblem
 from svmopt.results import Report
+from svmopt.threads import blas_on_one_thread
 from svmopt.validation import as_flag, as_positive
 
 MOST_STEPS = 2_000_000
@@ -48,6 +49,7 @@ class Sparsified(Report):
         }
 
 
+@blas_on_one_thread()
 def sparsify(
     problem: SparseProblem, eps: float = 0.5, *, prefer_support: bool = True
 ) -> Sparsified:
@@ -70,15 +72,15 @@ def sparsify(
     u = K.space.zero()
     for steps in range(min(bound, MOST_STEPS) + 1):
         f, bias = best.loss(u.scores)
+        violations = best.targets - K.y * u.scores
+        rows = worst_rows(violations, K.y, pair)
         if f <= eps:
-            checked = check(
-                problem, K.space.model(u, bias, keep_rows=True), np.zeros(len(problem.y))
-            )
+            # Only the upper bound matters, so the checker gets the dual point that costs it least.
+            p = K.space.spread(np.isin(K.space.everyone, rows) * 1.0)
+            checked = check(problem, K.space.model(u, bias, keep_rows=True), p)
             if checked.objective <= eps:
                 vectors = (2 if pair else 1) * bound
                 return Sparsified(checked.model, checked.objective, steps, bound, vectors)
-        violations = best.targets - K.y * u.scores
-        rows = worst_rows(violations, K.y, pair)
         if prefer_support:
             rows = _preferred(violations, K.y, rows, u.coef != 0, eps)
         u = step(K, u, rows, eta, problem.radius)
