@@ -20,8 +20,10 @@ from svmopt.problems import BiasOptimized, HardMargin, NormConstrained, SoftMarg
 from svmopt.results import Certificate, Solution, Status, Step
 
 if TYPE_CHECKING:
+    from svmopt.auditing import audit
     from svmopt.formulations import formulate
     from svmopt.io.libsvm_data import read
+    from svmopt.io.sklearn_model import from_sklearn
     from svmopt.io.storage import load, save
     from svmopt.methods import Reference, Subgradient, Tuned
     from svmopt.reduction.sparsifying import sparsify
@@ -54,8 +56,10 @@ __all__ = [
     "SvmoptError",
     "Tuned",
     "Unbounded",
+    "audit",
     "certify",
     "formulate",
+    "from_sklearn",
     "load",
     "read",
     "save",
@@ -68,7 +72,9 @@ _HOMES = {
     "Reference": "methods",
     "Subgradient": "methods",
     "Tuned": "methods",
+    "audit": "auditing",
     "formulate": "formulations",
+    "from_sklearn": "io.sklearn_model",
     "load": "io.storage",
     "read": "io.libsvm_data",
     "save": "io.storage",

@@ -5,6 +5,7 @@ from __future__ import annotations
 from svmopt.classifier import Classifier
 from svmopt.errors import FormatError, InvalidProblem
 from svmopt.io.files import PathLike, as_path, replacing
+from svmopt.io.libsvm_model import read_text_model
 from svmopt.io.model_file import read_model, write_model
 from svmopt.model import Model
 
@@ -21,8 +22,19 @@ def save(thing: Model | Classifier, path: PathLike) -> None:
 
 
 def load(path: PathLike) -> Model | Classifier:
-    """Open what `save` stored. Loading never runs code."""
+    """Open what `save` stored, or a LIBSVM or LIBLINEAR model file. Loading never runs code."""
     with as_path(path).open("rb") as stream:
-        if stream.peek(2).startswith(b"PK"):
+        head = stream.peek(2)
+        if head.startswith(b"PK"):
             return read_model(stream, path)
-    raise FormatError(f"{path} is not an svmopt model. Make one with `svmopt fit DATA -o MODEL`.")
+    if head.startswith(b"\x80"):
+        raise FormatError(
+            f"{path} looks like a pickle, which svmopt never opens, as that can run code. If you "
+            "trust it, unpickle it in Python and pass the estimator to audit or from_sklearn."
+        )
+    if (model := read_text_model(path)) is None:
+        raise FormatError(
+            f"{path} is not an svmopt model, nor one of LIBSVM (which starts with svm_type) or "
+            "LIBLINEAR (solver_type). Make one with `svmopt fit DATA -o MODEL`."
+        )
+    return model

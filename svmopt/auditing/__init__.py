@@ -1,0 +1,11 @@
+"""Judge a model that something else trained.
+
+`claims` and `estimators` work out what it was meant to solve, and `tasks` states that as
+two-class problems. `judging` solves each and gives the verdict. `conditions` and `causes`
+explain a failure, and have no say in the verdict. `report` puts it all into words.
+"""
+
+from svmopt.auditing.judging import audit
+from svmopt.auditing.report import Audit
+
+__all__ = ["Audit", "audit"]

@@ -1,0 +1,175 @@
+"""Why a model is off: informed guesses, each with its evidence. None bears on the verdict."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator
+from dataclasses import dataclass
+
+import numpy as np
+
+from svmopt import arrays, gram
+from svmopt.arrays import Floats
+from svmopt.auditing.tasks import Task, Trainer, absorbed, with_constant
+from svmopt.certificate import check
+from svmopt.kernels import RBF, Linear, Precomputed
+from svmopt.model import Model, rescaled
+from svmopt.numerics.bias import hinge_bias, squared_hinge_bias
+from svmopt.problems import LARGEST, SoftMargin, altered
+
+SINGLE_PRECISION = 2.0**-24
+BADLY_SCALED = 100  # a column's largest entry, against 1 or against another column's
+SAME_ROW = 1e-7  # LIBSVM writes its vectors with 8 digits
+
+
+@dataclass(frozen=True)
+class Suspect:
+    """A model that is `gap` off, with its ⟨w, Φ(x_i)⟩ and ‖w‖, and the optimal multipliers."""
+
+    trainer: Trainer
+    task: Task
+    scores: Floats
+    norm: float
+    alpha: Floats
+    gap: float
+    tol: float
+
+    def gap_if(self, problem: SoftMargin, model: Model, dual: Floats | None = None) -> float | None:
+        """The certified gap after a change, if the change accounts for nearly all of the fault."""
+        gap = check(problem, model, dual, self.tol).certificate.gap
+        return gap if gap <= max(self.tol, self.gap / 20) else None
+
+
+def likely_causes(suspect: Suspect) -> tuple[str, ...]:
+    """The first kind of evidence that turns up anything, from the strongest down."""
+    for detect in (_other_rows, _other_problem, _other_costs, _bias_alone):
+        if cause := detect(suspect):
+            return (*suspect.trainer.suspicions, cause)
+    scale = _single_precision(suspect) or _bad_scale(suspect)
+    causes = (*suspect.trainer.suspicions, *([scale] if scale else []))
+    return causes or (suspect.trainer.advice,)
+
+
+def _other_rows(suspect: Suspect) -> str | None:
+    """Look for each centre among the rows by one random projection, which forgives rounding."""
+    X, model = suspect.task.problem.X, suspect.task.model
+    if isinstance(model.kernel, Precomputed) or model.size < 2:
+        return None
+    direction = np.random.default_rng(0).normal(size=X.shape[1])
+    rows, centers = np.sort(X @ direction), model.centers @ direction
+    reach = SAME_ROW * (abs(model.centers) @ np.abs(direction))
+    found = np.searchsorted(rows, centers + reach, "right") > np.searchsorted(rows, centers - reach)
+    if found.all():
+        return None
+    return (
+        f"At least {np.count_nonzero(~found)} of its {model.size} support vectors are not among "
+        "these rows. It was trained on other data, or on this data scaled or labelled otherwise, "
+        "or its vectors were moved afterwards."
+    )
+
+
+def _other_problem(suspect: Suspect) -> str | None:
+    for description, problem, model in _neighbours(suspect):
+        if (gap := suspect.gap_if(problem, model)) is not None:
+            return f"It solves another problem, to a gap of {gap:.2g}: the one with {description}."
+    return None
+
+
+def _neighbours(suspect: Suspect) -> Iterator[tuple[str, SoftMargin, Model]]:
+    """Problems that differ in a setting which the model does not record."""
+    problem, model, guessed = suspect.task.problem, suspect.task.model, suspect.trainer.guessed
+    if "C" in guessed and 1 / LARGEST < (ratio := _implied_ratio(suspect)) < LARGEST:
+        other = altered(problem, C=ratio * problem.C, costs=ratio * problem.costs)
+        yield f"C = {other.C:.3g}", other, model
+    losses = [problem.loss]
+    if "loss" in guessed:
+        losses.append("hinge" if problem.loss == "squared_hinge" else "squared_hinge")
+        yield f"the {losses[1].replace('_', ' ')}", altered(problem, loss=losses[1]), model
+    if "bias" in guessed and problem.fit_bias:
+        for loss in losses:
+            unbiased = altered(problem, fit_bias=False, loss=loss)
+            name = f"the {loss.replace('_', ' ')}"
+            if model.bias == 0:
+                yield f"{name} and no bias", unbiased, model
+            elif isinstance(model.kernel, Linear):
+                widened = altered(unbiased, X=with_constant(problem.X, 1.0))
+                yield f"{name} and a penalised bias, as in LinearSVC", widened, absorbed(model, 1.0)
+
+
+def _implied_ratio(suspect: Suspect) -> float:
+    """The C that the model seems to have had, over the C that it is judged by. 0 if unknown."""
+    problem, model = suspect.task.problem, suspect.task.model
+    margins = problem.y * (suspect.scores + model.bias)
+    if problem.loss == "squared_hinge":  # ‖w‖² = Σ α_i z_i, with α_i = 2 c_i s_i
+        pull = float(2 * problem.costs @ (np.maximum(1 - margins, 0.0) * margins))
+        return suspect.norm * suspect.norm / pull if pull > 0 else 0.0
+    if model.size > 1:  # some multiplier is usually at its bound
+        return float(np.abs(model.coef).max() / problem.costs.max())
+    # w = v(α), where the rows inside the margin have α = C·weight and those on it are free.
+    on, inside = np.abs(margins - 1) <= 1e-2, margins < 1 - 1e-2
+    if not isinstance(model.kernel, Linear) or on.sum() * problem.X.shape[1] > 10**6:
+        return 0.0
+    forces = inside * problem.costs * problem.y
+    basis = np.column_stack([problem.X.T @ forces, arrays.dense(problem.X[on]).T])
+    wanted = model.w
+    if problem.fit_bias:
+        basis, wanted = np.vstack([basis, [forces.sum(), *np.ones(on.sum())]]), np.append(wanted, 0)
+    return float(np.linalg.lstsq(basis, wanted)[0][0])
+
+
+def _other_costs(suspect: Suspect) -> str | None:
+    """LIBSVM never leaves a multiplier above its bound, and leaves many exactly on it."""
+    problem, coef = suspect.task.problem, suspect.task.model.coef
+    if not suspect.trainer.is_libsvm:
+        return None
+    for sign in (1, -1):
+        alpha, cost = (sign * coef).clip(0), problem.costs[problem.y == sign].max()
+        top = alpha.max(initial=0.0)
+        piled_up = top > 0 and np.count_nonzero(alpha == top) > 1 and problem.sample_weight is None
+        if top > cost * (1 + 1e-6) or (piled_up and top < cost * (1 - 1e-6)):
+            return (
+                f"Its multipliers for one class reach {top:.6g}, where this problem bounds them by "
+                f"{cost:.6g}. It was trained with another C, or other class or sample weights."
+            )
+    return None
+
+
+def _bias_alone(suspect: Suspect) -> str | None:
+    problem, model = suspect.task.problem, suspect.task.model
+    if not problem.fit_bias:
+        return None
+    if problem.loss == "hinge":
+        bias = hinge_bias(suspect.scores, problem.y, problem.costs)[0]
+    else:
+        bias = squared_hinge_bias(suspect.scores, problem.y, problem.costs)
+    gap = suspect.gap_if(problem, rescaled(model, 1.0, bias), suspect.alpha)
+    if gap is None or gap > suspect.tol:
+        return None
+    return f"The bias is off: with {bias:.6g} in place of {model.bias:.6g}, the same w passes."
+
+
+def _single_precision(suspect: Suspect) -> str | None:
+    problem = suspect.task.problem
+    if not suspect.trainer.is_libsvm:
+        return None
+    diagonal = gram.diagonal(problem.kernel, problem.X)
+    blur = SINGLE_PRECISION * np.median(diagonal) * np.linalg.norm(suspect.task.model.coef)
+    if not blur > suspect.tol:
+        return None
+    return (
+        f"LIBSVM keeps kernel values in single precision. Here they reach {diagonal.max():.2g}, "
+        f"which blurs each margin by about {blur:.1g}, and no tolerance mends that. "
+        "Scale the features, or lower C."
+    )
+
+
+def _bad_scale(suspect: Suspect) -> str | None:
+    problem = suspect.task.problem
+    if isinstance(problem.kernel, RBF | Precomputed):
+        return None
+    sizes = arrays.dense(abs(problem.X).max(axis=0)).ravel()
+    if sizes.max() <= BADLY_SCALED:
+        return None
+    return (
+        f"The features are not scaled: their largest values run from {sizes[sizes > 0].min():.2g} "
+        f"to {sizes.max():.2g}, which makes most solvers crawl or stop early. Scale them."
+    )

@@ -1,0 +1,161 @@
+"""Which problem a fitted scikit-learn estimator was meant to solve."""
+
+from __future__ import annotations
+
+from itertools import combinations
+from typing import Any
+
+import numpy as np
+from sklearn.svm import SVC, LinearSVC, NuSVC
+from sklearn.utils.class_weight import compute_class_weight
+
+from svmopt.arrays import Floats, Indices, Rows
+from svmopt.auditing.claims import NU_CAVEAT, linear_claim
+from svmopt.auditing.options import Options, class_codes
+from svmopt.auditing.tasks import Claim, Trainer
+from svmopt.errors import InvalidProblem
+from svmopt.io.sklearn_model import classes_of, expansions_of, scores_of, split_pipeline
+from svmopt.kernels import Precomputed
+from svmopt.problems import LOSSES
+from svmopt.validation import as_rows
+
+WEIGHTS = "If it was fitted with sample weights, which it does not keep, pass those."
+
+
+def claim_of_estimator(estimator: Any, X: Any, y: Any, options: Options) -> Claim:
+    transformers, svm = split_pipeline(estimator)
+    name = f"scikit-learn {type(svm).__name__}"
+    options.allow(f"a {name}", "sample_weight")
+    if transformers:
+        name += ", after " + ", ".join(type(step).__name__ for step in transformers)
+    X = _as_it_sees(svm, transformers, X)
+    codes = class_codes(y, X.shape[0], classes_of(svm))
+    weights = options.sample_weights(len(codes))
+    if isinstance(svm, SVC | NuSVC):
+        return _libsvm(name, svm, X, codes, weights)
+    if isinstance(svm, LinearSVC):
+        return _liblinear(name, svm, X, codes, weights)
+    return _stochastic(name, svm, X)
+
+
+def _as_it_sees(svm: Any, transformers: list[Any], X: Any) -> Rows:
+    if transformers and hasattr(X, "copy"):
+        X = X.copy()  # a step with copy=False would write on the caller's rows
+    for step in transformers:
+        try:
+            X = step.transform(X)
+        except ValueError as error:
+            raise InvalidProblem(f"{type(step).__name__} cannot transform X: {error}") from error
+    names = getattr(svm, "feature_names_in_", None)
+    if names is not None and hasattr(X, "columns") and list(X.columns) != list(names):
+        raise InvalidProblem(f"X must have the columns {tuple(names)}, in that order.")
+    return as_rows(svm.kernel(X, X) if callable(getattr(svm, "kernel", None)) else X)
+
+
+def _libsvm(name: str, svm: Any, X: Rows, codes: Indices, weights: Floats) -> Claim:
+    if svm.shape_fit_[0] != len(codes):
+        raise InvalidProblem(
+            f"The model was fitted on {svm.shape_fit_[0]} rows, but X has {len(codes)}. "
+            "An audit needs the rows that the model was trained on."
+        )
+    models, notes, suspicions = expansions_of(svm), [], _out_of_iterations(svm, svm.fit_status_)
+    if isinstance(models[0].kernel, Precomputed) and not weights.all():
+        suspicions += (
+            "With a precomputed kernel and a weight of zero, scikit-learn numbers the support "
+            "vectors as if that row were gone, and predicts from the wrong columns. Drop the row.",
+        )
+    Cs, class_weight = [svm.C] * len(models), svm.class_weight_
+    if isinstance(svm, NuSVC):
+        # LIBSVM holds Σα at ν·Σweight with α ≤ weight, and then multiplies α by the equivalent C.
+        totals = map(sum, combinations(np.bincount(codes, weights), 2))
+        Cs = [
+            float(np.abs(model.coef).sum() / (svm.nu * (total or 1.0)))
+            for model, total in zip(models, totals, strict=True)
+        ]
+        notes, class_weight = [NU_CAVEAT], None
+        if svm.class_weight is not None:
+            notes.append("NuSVC accepts class_weight but never uses it, so neither does the audit.")
+    advice = f"It stopped too soon: lower its tol from {svm.tol:g}. {WEIGHTS}"
+    trainer = Trainer(name, advice, tuple(notes), suspicions, is_libsvm=True)
+    return Claim(trainer, X, classes_of(svm), models, Cs, class_weight=class_weight)
+
+
+def _liblinear(name: str, svm: Any, X: Rows, codes: Indices, weights: Floats) -> Claim:
+    if svm.multi_class != "ovr":
+        raise InvalidProblem(
+            "A crammer_singer model solves one joint problem over all classes, and an audit takes "
+            'two classes at a time. Only multi_class="ovr" can be audited.'
+        )
+    _require_squared_norm(svm)
+    trainer = Trainer(
+        name,
+        f"It stopped too soon: lower its tol from {svm.tol:g}. {WEIGHTS}",
+        suspicions=_out_of_iterations(svm, svm.n_iter_ >= svm.max_iter),
+    )
+    if not np.bincount(codes, weights).all():
+        raise InvalidProblem("sample_weight must be positive on some row of each class.")
+    # Unlike SVC, LinearSVC counts sample weights towards "balanced", and keeps no result.
+    class_weight = compute_class_weight(
+        svm.class_weight, classes=svm.classes_, y=svm.classes_[codes], sample_weight=weights
+    )
+    return linear_claim(
+        trainer,
+        X,
+        classes_of(svm),
+        *scores_of(svm),
+        svm.C,
+        loss=svm.loss,
+        fit_bias=False,
+        constant=float(svm.intercept_scaling) if svm.fit_intercept else 0.0,
+        class_weight=class_weight,
+    )
+
+
+def _stochastic(name: str, svm: Any, X: Rows) -> Claim:
+    """It minimises α·½‖w‖² + (1/n) Σ weight_i loss(z_i), which is ours times α."""
+    if svm.loss not in LOSSES:
+        raise InvalidProblem(
+            f"With loss={svm.loss!r} an SGDClassifier is not a support vector machine. "
+            'Only "hinge" and "squared_hinge" can be audited.'
+        )
+    _require_squared_norm(svm)
+    if svm.alpha == 0 or svm.learning_rate in ("pa1", "pa2"):
+        raise InvalidProblem(
+            "With alpha=0 or a passive-aggressive learning rate, an SGDClassifier has no penalty "
+            "and so no problem to be audited against."
+        )
+    suspicions = _out_of_iterations(svm, svm.tol is not None and svm.n_iter_ >= svm.max_iter)
+    if svm.early_stopping:
+        suspicions += (
+            "With early_stopping=True it held back some rows, and stopped on their accuracy. "
+            "It does not say which, so the audit uses all rows.",
+        )
+    trainer = Trainer(
+        name,
+        "Stochastic steps near the optimum slowly, and stop on a noisy test: set tol=None and "
+        f"raise max_iter, or raise alpha. {WEIGHTS}",
+        (f"C is 1/(alpha·n), for alpha = {svm.alpha:g} and n = {X.shape[0]} rows.",),
+        suspicions,
+    )
+    return linear_claim(
+        trainer,
+        X,
+        classes_of(svm),
+        *scores_of(svm),
+        1 / (svm.alpha * X.shape[0]),
+        loss=svm.loss,
+        fit_bias=svm.fit_intercept,
+        class_weight=svm._expanded_class_weight,
+    )
+
+
+def _require_squared_norm(svm: Any) -> None:
+    if svm.penalty != "l2":
+        raise InvalidProblem(
+            f"With penalty={svm.penalty!r} the {type(svm).__name__} does not minimise ½‖w‖² plus "
+            'a loss. Only penalty="l2" can be audited.'
+        )
+
+
+def _out_of_iterations(svm: Any, so: Any) -> tuple[str, ...]:
+    return (f"It ran out of iterations: raise max_iter from {svm.max_iter}.",) if so else ()

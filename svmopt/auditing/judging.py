@@ -1,0 +1,120 @@
+"""Solve what a model was meant to solve, and compare. Only certified bounds decide."""
+
+from __future__ import annotations
+
+import math
+from typing import Any
+
+import numpy as np
+
+from svmopt.arrays import Floats
+from svmopt.auditing.causes import Suspect, likely_causes
+from svmopt.auditing.claims import claim_of
+from svmopt.auditing.conditions import Failure, failures, nearest_optimal_bias
+from svmopt.auditing.options import Options, class_codes
+from svmopt.auditing.report import Audit, PairAudit, Verdict
+from svmopt.auditing.tasks import Claim, Task, tasks_of, winners
+from svmopt.certificate import Checked, check
+from svmopt.errors import InvalidProblem
+from svmopt.methods import Tuned
+from svmopt.model import scores_and_norm
+from svmopt.numerics.budget import Budget
+from svmopt.results import Solution, gap_between
+from svmopt.solving import drive
+from svmopt.validation import as_positive
+
+OPTIMUM_TOL = 1e-8  # how well the audit wants to know the optimum, unless tol asks for more
+
+
+def audit(
+    model: Any,
+    X: Any,
+    y: Any,
+    *,
+    C: float | None = None,
+    loss: str | None = None,
+    sample_weight: Any = None,
+    tol: float = 1e-3,
+    class_weight: dict[Any, float] | None = None,
+    fit_bias: bool | None = None,
+    time_limit: float | None = None,
+) -> Audit:
+    """Say how far `model` is from the optimum of its problem on its training rows X and y.
+
+    `model` is a fitted scikit-learn SVC, NuSVC, LinearSVC or SGDClassifier, alone or ending a
+    Pipeline; the path of a LIBSVM, LIBLINEAR or svmopt model file; a Model or Classifier; or a
+    pair (w, b). Give `C`, `loss` (by default "hinge"), `class_weight` and `fit_bias` (by default
+    True) only where the model does not record them. None records `sample_weight`.
+
+    The verdict is `optimal` if the certified gap is at most `tol`, `suboptimal` if it is certain
+    to be more, and otherwise `inconclusive`. `time_limit` caps the solving, in seconds.
+    """
+    if (tol := as_positive(tol, "tol")) >= 1:
+        raise InvalidProblem(f"tol must be below 1, not {tol:g}: no gap is larger than that.")
+    clock = Budget(None, None if time_limit is None else as_positive(time_limit, "time_limit"))
+    options = Options(C, loss, fit_bias, class_weight, sample_weight)
+    claim = claim_of(model, X, y, options)
+    codes = class_codes(y, claim.X.shape[0], claim.classes)
+    pairs, theirs, ours = [], [], []
+    for task in tasks_of(claim, codes, options.sample_weights(len(codes))):
+        budget = Budget(Tuned._max_iter, max(clock.seconds_left, 0.0))
+        best = drive(task.problem, Tuned(), min(OPTIMUM_TOL, tol / 100), budget)
+        with np.errstate(over="ignore", invalid="ignore"):  # an absurd model gets inf, and fails
+            values = _decision_values(task, best)
+            pairs.append(_judge(claim, task, best, tol, *values))
+        theirs.append(values[0])
+        ours.append(values[1])
+    differing = np.flatnonzero(winners(claim, theirs) != winners(claim, ours))
+    return Audit(tuple(pairs), tol, differing, claim.trainer, claim.constant, len(codes))
+
+
+def verdict_of(checked: Checked, best: Solution, tol: float) -> Verdict:
+    """`checked` holds the model's objective. The optimum is at most `best`'s upper bound."""
+    if checked.is_optimal(tol):
+        return Verdict.OPTIMAL
+    # The objective is convex, so rounding can hide no more below its value than above it.
+    at_least = checked.objective - (checked.certificate.upper - checked.objective)
+    surely = gap_between(best.problem, best.certificate.upper, at_least)
+    return Verdict.SUBOPTIMAL if tol < surely < math.inf else Verdict.INCONCLUSIVE
+
+
+def _judge(
+    claim: Claim, task: Task, best: Solution, tol: float, theirs: Floats, ours: Floats
+) -> PairAudit:
+    problem, model, care = task.problem, task.model, min(OPTIMUM_TOL, tol)
+    checked = check(problem, model, best.dual, care)
+    if verdict_of(checked, best, tol) == Verdict.INCONCLUSIVE:
+        # Where our solve fell short, the model itself may suggest a better dual point.
+        checked = min(checked, check(problem, model, None, care), key=lambda c: c.certificate.gap)
+    verdict, gap = verdict_of(checked, best, tol), checked.certificate.gap
+    failed: tuple[Failure, ...] = ()
+    causes: tuple[str, ...] = ()
+    if verdict == Verdict.SUBOPTIMAL:
+        scores, norm = scores_and_norm(model, problem.X)
+        if (
+            best.certificate.gap <= gap / 100
+        ):  # otherwise our multipliers could be the ones at fault
+            failed = failures(task, best, scores, norm)
+        causes = likely_causes(Suspect(claim.trainer, task, scores, norm, best.dual, gap, tol))
+    return PairAudit(
+        name=task.name,
+        verdict=verdict,
+        objective=checked.objective,
+        certificate=checked.certificate,
+        optimum=best,
+        model=model,
+        rows=task.rows,
+        differing=task.rows[(theirs[task.rows] > 0) != (ours[task.rows] > 0)],
+        failures=failed,
+        causes=causes,
+    )
+
+
+def _decision_values(task: Task, best: Solution) -> tuple[Floats, Floats]:
+    """Of the model, and of the optimum that is nearest to it, on all rows of the data."""
+    theirs, ours = (
+        scores_and_norm(model, task.all_rows, with_norm=False)[0]
+        for model in (task.model, best.model)
+    )
+    bias = nearest_optimal_bias(best, task.problem, ours[task.rows], task.model.bias)
+    return theirs + task.model.bias, ours + bias

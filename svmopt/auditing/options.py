@@ -1,0 +1,77 @@
+"""What the user says of how a model was trained. The model's own record always comes first."""
+
+from __future__ import annotations
+
+from collections.abc import Mapping
+from dataclasses import dataclass, fields
+from typing import Any
+
+import numpy as np
+
+from svmopt.arrays import Floats, Indices
+from svmopt.errors import InvalidProblem
+from svmopt.validation import as_labels, as_positive, as_vector
+
+
+@dataclass(frozen=True)
+class Options:
+    """The arguments of `audit` as they came. None means that one was not given."""
+
+    C: Any
+    loss: Any
+    fit_bias: Any
+    class_weight: Any
+    sample_weight: Any
+
+    def allow(self, subject: str, *names: str) -> None:
+        for field in fields(self):
+            if field.name not in names and getattr(self, field.name) is not None:
+                raise InvalidProblem(
+                    f"{field.name} does not apply to {subject}, whose problem the audit reads "
+                    "from the model. Leave it out."
+                )
+
+    def required_C(self, subject: str, hint: str = "") -> float:
+        if self.C is None:
+            raise InvalidProblem(
+                f"C is needed, as {subject} does not record it. Give the C that the model was "
+                f"trained with{hint}."
+            )
+        return as_positive(self.C, "C")
+
+    def class_weights(self, classes: tuple[Any, ...]) -> Floats | None:
+        if self.class_weight is None:
+            return None
+        if not isinstance(self.class_weight, Mapping):
+            raise InvalidProblem(
+                f"class_weight must be a dict from label to weight, not {self.class_weight!r}."
+            )
+        for label in self.class_weight:
+            if label not in classes:
+                raise InvalidProblem(f"class_weight names {label!r}; the classes are {classes}.")
+        weights = (self.class_weight.get(label, 1.0) for label in classes)
+        return np.array([as_positive(weight, "A class weight") for weight in weights])
+
+    def sample_weights(self, count: int) -> Floats:
+        if self.sample_weight is None:
+            return np.ones(count)
+        weights = as_vector(self.sample_weight, "sample_weight", count)
+        if (weights < 0).any():
+            raise InvalidProblem(f"sample_weight[{np.argmax(weights < 0)}] is negative.")
+        return weights
+
+
+def class_codes(y: Any, count: int, classes: tuple[Any, ...]) -> Indices:
+    """Each row's class as an index into the model's `classes`."""
+    labels, found = as_labels(y, count)
+    if found != classes:
+        raise InvalidProblem(
+            f"The model has the classes {_few(classes)}, but the data has {_few(found)}. "
+            "An audit needs the rows that the model was trained on."
+        )
+    return np.unique(labels, return_inverse=True)[1]
+
+
+def _few(classes: tuple[Any, ...]) -> str:
+    more = f" and {len(classes) - 8} more" if len(classes) > 8 else ""
+    return (", ".join(map(repr, classes[:8])) or "none") + more

@@ -1,0 +1,239 @@
+"""What an audit returns, and how it reads."""
+
+from __future__ import annotations
+
+import math
+import textwrap
+from dataclasses import dataclass
+from enum import StrEnum
+from html import escape
+
+from svmopt.arrays import Indices
+from svmopt.auditing.conditions import Failure
+from svmopt.auditing.tasks import Trainer
+from svmopt.model import Model
+from svmopt.problems import SoftMargin
+from svmopt.results import Certificate, Solution, Status
+
+WIDTH = 80
+MOST_ROWS, MOST_PAIRS = 6, 10  # to list
+
+Facts = dict[str, list[str]]
+
+
+class Verdict(StrEnum):
+    """From best to worst."""
+
+    OPTIMAL = "optimal"  # the certified gap is within tol
+    INCONCLUSIVE = "inconclusive"  # the bounds allow either
+    SUBOPTIMAL = "suboptimal"  # another model is certified to be better by more than tol
+
+    def __repr__(self) -> str:
+        return repr(self.value)
+
+
+class _Prose:
+    """Prints as a table whose cells are sentences, in a terminal and in a notebook."""
+
+    def _facts(self) -> Facts:
+        raise NotImplementedError
+
+    def __repr__(self) -> str:
+        facts, lines = self._facts(), [type(self).__name__]
+        margin = max(map(len, facts)) + 4
+        for name, paragraphs in facts.items():
+            for number, paragraph in enumerate(paragraphs):
+                lines += textwrap.wrap(
+                    paragraph,
+                    WIDTH,
+                    initial_indent=("" if number else f"  {name}").ljust(margin),
+                    subsequent_indent=" " * (margin + 2 * (len(paragraphs) > 1)),
+                    break_on_hyphens=False,
+                )
+        return "\n".join(lines)
+
+    def _repr_html_(self) -> str:
+        cell = '<{0} style="text-align:left;vertical-align:top">{1}</{0}>'.format
+        rows = "".join(
+            f"<tr>{cell('th', name)}{cell('td', '<br>'.join(map(escape, paragraphs)))}</tr>"
+            for name, paragraphs in self._facts().items()
+            if paragraphs
+        )
+        # The classes keep a notebook from reading a label such as "$5 to $9" as mathematics.
+        table = '<table class="tex2jax_ignore mathjax_ignore">'
+        return f"{table}<caption>{type(self).__name__}</caption>{rows}</table>"
+
+
+@dataclass(frozen=True, eq=False, repr=False)
+class PairAudit(_Prose):
+    """One two-class problem. `model` is the audited function, as `problem` takes it.
+
+    `certificate` bounds the optimum from below and the model's `objective` from above. `optimum`
+    is svmopt's own solution. `rows` are the rows of X in the problem, and `differing` those on
+    which the two predict differently. `failures` and `causes` explain a `suboptimal` verdict.
+    """
+
+    name: str
+    verdict: Verdict
+    objective: float
+    certificate: Certificate
+    optimum: Solution
+    model: Model
+    rows: Indices
+    differing: Indices
+    failures: tuple[Failure, ...]
+    causes: tuple[str, ...]
+
+    @property
+    def problem(self) -> SoftMargin:
+        assert isinstance(self.optimum.problem, SoftMargin)
+        return self.optimum.problem
+
+    def _facts(self) -> Facts:
+        return {
+            "verdict": [_verdict(self)],
+            **_details(self, 0.0),
+            "predictions": [_predictions(self.differing, len(self.rows))],
+            **_explanation(self),
+        }
+
+
+@dataclass(frozen=True, eq=False, repr=False)
+class Audit(_Prose):
+    """A verdict on each two-class problem of a model, in `pairs`.
+
+    `verdict`, `objective` and `certificate` are those of the `worst` pair. `differing` are the
+    rows of X that the model, as a whole, labels otherwise than the optimum does.
+    """
+
+    pairs: tuple[PairAudit, ...]
+    tol: float
+    differing: Indices
+    _trainer: Trainer
+    _constant: float
+    _count: int
+
+    @property
+    def worst(self) -> PairAudit:
+        return max(self.pairs, key=_severity)
+
+    @property
+    def verdict(self) -> Verdict:
+        return self.worst.verdict
+
+    @property
+    def passed(self) -> bool:
+        return self.verdict == Verdict.OPTIMAL
+
+    @property
+    def objective(self) -> float:
+        return self.worst.objective
+
+    @property
+    def certificate(self) -> Certificate:
+        return self.worst.certificate
+
+    def __bool__(self) -> bool:
+        """So that `assert audit(...)` cannot pass a model that failed."""
+        return self.passed
+
+    def _facts(self) -> Facts:
+        worst, several = self.worst, len(self.pairs) > 1
+        facts = {"verdict": [_verdict(worst, self.tol)], "model": [self._trainer.name]}
+        predictions = {"predictions": [_predictions(self.differing, self._count)]}
+        if several:
+            ranked = sorted(self.pairs, key=_severity, reverse=True)
+            passed = sum(pair.verdict == Verdict.OPTIMAL for pair in self.pairs)
+            lines = [f"{p.name}: {p.verdict}, gap {p.certificate.gap:.2g}" for p in ranked]
+            if len(lines) > MOST_PAIRS:
+                lines[MOST_PAIRS:] = [f"and {len(lines) - MOST_PAIRS} more, none worse"]
+            facts["verdict"] = [
+                f"{self.verdict}: {passed} of {len(ranked)} two-class problems pass."
+            ]
+            facts |= predictions | {"pairs": lines, "worst pair": [_verdict(worst, self.tol)]}
+        facts |= _details(worst, self._constant) | predictions | _explanation(worst)
+        assumed = [f"It is assumed that {text}." for text in worst.certificate.assumptions]
+        return facts | {"notes": [*self._trainer.notes, *assumed]}
+
+
+def statement(pair: PairAudit, constant: float) -> str:
+    """The problem in words."""
+    problem = pair.problem
+    weight = "" if problem.sample_weight is None else "weight·"
+    bias = "a free bias" if problem.fit_bias else "no bias"
+    if constant:
+        bias = f"no free bias: it is penalised, as the weight of a constant column of {constant:g}"
+    return (
+        f"Minimise ½‖w‖² + C·Σ {weight}{problem.loss.replace('_', ' ')} for {pair.name}, on "
+        f"{len(pair.rows)} rows, with C = {problem.C:.6g}, the kernel {problem.kernel} and {bias}."
+    )
+
+
+def _severity(pair: PairAudit) -> tuple[int, float]:
+    return list(Verdict).index(pair.verdict), pair.certificate.gap
+
+
+def _verdict(pair: PairAudit, tol: float | None = None) -> str:
+    gap = f"a gap of {pair.certificate.gap:.2g}" + (f", where tol is {tol:g}" if tol else "")
+    if pair.verdict == Verdict.OPTIMAL:
+        return f"optimal: the bounds leave {gap}."
+    if pair.verdict == Verdict.SUBOPTIMAL:
+        ratio = pair.objective / pair.optimum.certificate.upper
+        off = f"{ratio:.3g} times" if ratio >= 2 else f"{100 * (ratio - 1):.2g}% above"
+        sure = "" if pair.optimum.status == Status.OPTIMAL else "at least "
+        return f"suboptimal: the objective is {sure}{off} the optimum ({gap})."
+    reason = "Rounding hides which side of tol it is on: change tol."
+    if not math.isfinite(pair.certificate.upper):
+        reason = "The model's objective overflows double precision."
+    elif pair.optimum.status == Status.TIME_LIMIT:
+        reason = "Time ran out before the optimum was found: raise the time limit."
+    elif pair.optimum.status != Status.OPTIMAL:
+        reason = "svmopt could not find the optimum closely enough: raise tol or scale the data."
+    return (
+        f"inconclusive: the bounds leave {gap}, but no model is surely that much better. {reason}"
+    )
+
+
+def _details(pair: PairAudit, constant: float) -> Facts:
+    lower = max(pair.certificate.lower, pair.optimum.certificate.lower)
+    upper = min(pair.certificate.upper, pair.optimum.certificate.upper)
+    optimum = f"between {lower:.9g} and {upper:.9g} (svmopt's solve ended {pair.optimum.status})"
+    if pair.optimum.status == Status.OPTIMAL:
+        optimum = f"{upper:.9g} (certified to {pair.optimum.certificate.gap:.1g})"
+    return {
+        "problem": [statement(pair, constant)],
+        "objective": [f"{pair.objective:.9g}"],
+        "optimum": [optimum],
+    }
+
+
+def _predictions(differing: Indices, count: int) -> str:
+    if not len(differing):
+        return f"All {count} training predictions agree with the optimum's."
+    return (
+        f"{len(differing)} of {count} training predictions differ from the optimum's: "
+        f"{_rows(differing)} (counting from 0)."
+    )
+
+
+def _explanation(pair: PairAudit) -> Facts:
+    conditions = [
+        f"{failure.condition} fails{_where(failure.rows)}: {failure.detail}. "
+        f"That is {100 * failure.share:.3g}% of the excess."
+        for failure in pair.failures
+    ]
+    if conditions:
+        conditions.insert(0, "With α the optimum's multipliers, and y·g(x) a row's margin:")
+    if pair.verdict == Verdict.OPTIMAL:
+        conditions = ["They hold, but for errors that together cost less than tol."]
+    unknown = ["They cannot be judged without a closer optimum."]
+    return {"conditions": conditions or unknown, "likely cause": list(pair.causes)}
+
+
+def _where(rows: Indices) -> str:
+    return f" on {_rows(rows)}" if len(rows) else ""
+
+
+def _rows(rows: Indices) -> str:
+    more = f" and {len(rows) - MOST_ROWS} more" if len(rows) > MOST_ROWS else ""
+    return f"row{'s' * (len(rows) > 1)} {', '.join(map(str, rows[:MOST_ROWS]))}{more}"

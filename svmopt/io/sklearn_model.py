@@ -1,0 +1,140 @@
+"""Fitted scikit-learn estimators as Classifiers."""
+
+from __future__ import annotations
+
+from typing import Any
+
+import numpy as np
+from sklearn.linear_model import SGDClassifier
+from sklearn.pipeline import Pipeline
+from sklearn.preprocessing import MaxAbsScaler, MinMaxScaler, RobustScaler, StandardScaler
+from sklearn.svm import SVC, LinearSVC, NuSVC
+
+from svmopt import arrays
+from svmopt.arrays import Floats
+from svmopt.classifier import Classifier
+from svmopt.errors import InvalidProblem
+from svmopt.io.libsvm_model import collapsed, from_blocks, from_scores
+from svmopt.kernels import RBF, Kernel, Linear, Polynomial, Precomputed
+from svmopt.model import Model
+from svmopt.validation import plain
+
+
+def from_sklearn(estimator: Any) -> Classifier:
+    """The Classifier that predicts as a fitted SVC, NuSVC, LinearSVC or SGDClassifier does.
+
+    The estimator may end a Pipeline of StandardScaler, MinMaxScaler, MaxAbsScaler and
+    RobustScaler steps, which become the Classifier's `scaling`.
+    """
+    scalers, svm = split_pipeline(estimator)
+    classes = classes_of(svm)
+    if isinstance(svm, SVC | NuSVC):
+        if callable(svm.kernel):
+            raise InvalidProblem(
+                'A Classifier cannot hold a callable kernel. Fit with kernel="precomputed".'
+            )
+        if svm.break_ties and len(classes) > 2:
+            raise InvalidProblem(
+                "A Classifier gives a tied vote to the lesser label, so it would not predict as "
+                "break_ties=True does. Call set_params(break_ties=False), which needs no refit."
+            )
+        pairs = [collapsed(model) for model in expansions_of(svm)]
+    else:
+        pairs = from_scores(*scores_of(svm), classes)
+    precomputed = isinstance(pairs[0].kernel, Precomputed)
+    names = None if precomputed else getattr([*scalers, svm][0], "feature_names_in_", None)
+    return Classifier(
+        pairs, classes, scaling=_scaling(scalers, svm.n_features_in_), feature_names=names
+    )
+
+
+def split_pipeline(estimator: Any) -> tuple[list[Any], Any]:
+    """The transformers in order, and the fitted support vector machine that they feed."""
+    *transformers, svm = _steps(estimator) or [estimator]
+    if not isinstance(svm, SVC | NuSVC | LinearSVC | SGDClassifier):
+        hint = " Pass its best_estimator_." if hasattr(svm, "best_estimator_") else ""
+        raise InvalidProblem(
+            "Expected scikit-learn's SVC, NuSVC, LinearSVC or SGDClassifier, alone or ending a "
+            f"Pipeline, not {type(svm).__name__}.{hint}"
+        )
+    if not hasattr(svm, "intercept_"):
+        raise InvalidProblem(f"The {type(svm).__name__} is not fitted. Call its fit first.")
+    return transformers, svm
+
+
+def classes_of(svm: Any) -> tuple[Any, ...]:
+    return tuple(map(plain, svm.classes_))
+
+
+def expansions_of(svm: Any) -> list[Model]:
+    """The pairs of an SVC or NuSVC, as sums over their support vectors."""
+    kernel, classes = _kernel(svm), classes_of(svm)
+    if len(svm.n_support_) != len(classes):
+        raise InvalidProblem(
+            f"The {type(svm).__name__} was fitted with no weight on a whole class, and then "
+            "scikit-learn mixes up the others' labels. Remove that class's rows and refit."
+        )
+    vectors = svm.support_ if isinstance(kernel, Precomputed) else svm.support_vectors_
+    sign = -1 if len(classes) == 2 else 1  # with two classes, scikit-learn flips LIBSVM's signs
+    coefs = sign * arrays.dense(svm.dual_coef_)
+    return from_blocks(kernel, vectors, svm.n_support_, coefs, sign * svm.intercept_, classes)
+
+
+def scores_of(svm: Any) -> tuple[Floats, Floats]:
+    """The weights and biases of a LinearSVC or SGDClassifier: one row a class, or one for two."""
+    weights = np.array(arrays.dense(svm.coef_), dtype=float)
+    return weights, np.zeros(len(weights)) + svm.intercept_
+
+
+def _steps(estimator: Any) -> list[Any]:
+    if isinstance(estimator, Pipeline):
+        steps = (step for _, step in estimator.steps if step not in (None, "passthrough"))
+        return [inner for step in steps for inner in _steps(step)]
+    return [estimator]
+
+
+def _kernel(svm: Any) -> Kernel:
+    if callable(svm.kernel) or svm.kernel == "precomputed":
+        return Precomputed()
+    if svm.kernel == "linear":
+        return Linear()
+    # Only _gamma has the number that "scale" and "auto" came to.
+    if svm.kernel == "rbf":
+        return RBF(svm._gamma)
+    if svm.kernel == "poly":
+        return Polynomial(svm.degree, svm._gamma, svm.coef0)
+    raise InvalidProblem(
+        f"The {svm.kernel} kernel is not positive semidefinite, so its problem is not convex. "
+        "svmopt takes the linear, poly, rbf and precomputed kernels."
+    )
+
+
+def _scaling(scalers: list[Any], width: int) -> tuple[Floats, Floats] | None:
+    factor, offset = np.ones(width), np.zeros(width)
+    for scaler in scalers:
+        times, plus = _affine(scaler)
+        factor, offset = factor * times, offset * times + plus
+    return (factor, offset) if scalers else None
+
+
+def _affine(scaler: Any) -> tuple[Any, Any]:
+    """(factor, offset) such that the scaler maps x to x·factor + offset."""
+    kind, name = type(scaler), type(scaler).__name__  # a subclass could transform in any way
+    if kind not in (StandardScaler, MinMaxScaler, MaxAbsScaler, RobustScaler):
+        raise InvalidProblem(
+            "A Classifier can hold only StandardScaler, MinMaxScaler, MaxAbsScaler and "
+            f"RobustScaler steps, not {name}. Convert pipeline[-1], and transform the rows first."
+        )
+    if not hasattr(scaler, "scale_"):
+        raise InvalidProblem(f"The {name} is not fitted. Call the Pipeline's fit first.")
+    if getattr(scaler, "clip", False):
+        raise InvalidProblem(f"{name}(clip=True) is not affine, so a Classifier cannot hold it.")
+    scale = 1.0 if scaler.scale_ is None else scaler.scale_.astype(float)
+    if kind is MinMaxScaler:
+        return scale, scaler.min_
+    center = 0.0
+    if kind is StandardScaler and scaler.with_mean:
+        center = scaler.mean_
+    if kind is RobustScaler and scaler.with_centering:
+        center = scaler.center_
+    return 1 / scale, -center / scale
