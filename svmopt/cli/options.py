@@ -46,7 +46,7 @@ def check_output(output: Path | None, *inputs: Path) -> None:
     if output == Path("-") or _is_stdout(output):
         raise UsageError("-o needs a file of its own, because stdout carries the report.")
     for path in inputs:
-        if output.exists() and output.samefile(path):
+        if output.exists() and path.exists() and output.samefile(path):
             raise UsageError(f"-o would overwrite the input {path}. Choose another name.")
     require_writable(output)
 

@@ -1,0 +1,116 @@
+import bz2
+import gzip
+import lzma
+import os
+import zipfile
+
+import pytest
+
+from svmopt import FormatError, InvalidProblem
+from svmopt.io import files
+from svmopt.io.files import numbered_lines, replacing, require_writable
+
+PACKERS = [bz2.compress, gzip.compress, lzma.compress]
+posix = pytest.mark.skipif(os.name != "posix", reason="needs links, modes and pipes")
+
+
+@pytest.fixture
+def path(tmp_path):
+    return tmp_path / "file"
+
+
+@pytest.mark.parametrize("pack", [bytes, *PACKERS])
+@pytest.mark.parametrize("encoding", ["utf-8", "utf-8-sig", "utf-16"])
+def test_compression_and_encoding_are_told_by_content(path, pack, encoding):
+    path.write_bytes(pack("é\r\nb\rc\n\nd".encode(encoding)))
+    assert list(numbered_lines(path)) == [(1, "é\n"), (2, "b\n"), (3, "c\n"), (4, "\n"), (5, "d")]
+
+
+@pytest.mark.parametrize("pack", PACKERS)
+def test_a_download_that_was_cut_short_or_damaged_is_refused(path, pack):
+    packed = pack("".join(f"{i}\n" for i in range(1000)).encode())
+    for content in (packed[:-5], packed[:50] + bytes(20) + packed[70:]):
+        path.write_bytes(content)
+        with pytest.raises(FormatError, match="damaged or cut short"):
+            list(numbered_lines(path))
+
+
+def test_a_zip_archive_is_named_as_one(path):
+    with zipfile.ZipFile(path, "w") as archive:
+        archive.writestr("data", "1 1:1\n")
+    with pytest.raises(FormatError, match="zip archive"):
+        list(numbered_lines(path))
+
+
+def test_an_endless_line_is_refused(path, monkeypatch):
+    monkeypatch.setattr(files, "LONGEST_LINE", 10)
+    path.write_text("short\n" + "x" * 100)
+    with pytest.raises(FormatError, match="line 2: longer"):
+        list(numbered_lines(path))
+
+
+def test_a_number_is_not_taken_for_a_file_descriptor():
+    with pytest.raises(InvalidProblem, match="path"):
+        list(numbered_lines(0))
+
+
+def test_the_old_file_stands_until_the_new_one_is_whole(path):
+    path.write_bytes(b"old")
+    with replacing(path) as stream:
+        stream.write(b"new")
+        stream.flush()
+        assert path.read_bytes() == b"old"
+    assert path.read_bytes() == b"new"
+    assert list(path.parent.iterdir()) == [path]
+
+
+def test_an_interrupted_write_changes_nothing(path):
+    path.write_bytes(b"old")
+    with pytest.raises(KeyboardInterrupt), replacing(path):
+        raise KeyboardInterrupt
+    assert path.read_bytes() == b"old"
+    assert list(path.parent.iterdir()) == [path]
+
+
+@posix
+def test_a_link_and_a_private_mode_survive(path, tmp_path):
+    path.touch(0o600)
+    (link := tmp_path / "link").symlink_to(path)
+    with replacing(link) as stream:
+        assert os.fstat(stream.fileno()).st_mode & 0o777 == 0o600
+        stream.write(b"new")
+    assert link.is_symlink()
+    assert (path.read_bytes(), path.stat().st_mode & 0o777) == (b"new", 0o600)
+
+
+@posix
+def test_a_pipe_is_written_to_and_not_replaced(path):
+    os.mkfifo(path)
+    require_writable(path)
+    with open(os.open(path, os.O_RDONLY | os.O_NONBLOCK), "rb") as reader:
+        with replacing(path) as stream:
+            stream.write(b"new")
+        assert reader.read() == b"new"
+    assert path.is_fifo()
+
+
+def test_errors_name_the_users_path(path):
+    with pytest.raises(FileNotFoundError) as early:
+        require_writable(path / "model")
+    with pytest.raises(FileNotFoundError) as late, replacing(path / "model"):
+        pass
+    assert early.value.filename == late.value.filename == str(path / "model")
+    with pytest.raises(IsADirectoryError):
+        require_writable(path.parent)
+
+
+def test_asking_whether_a_file_is_writable_leaves_no_trace(path):
+    require_writable(path)
+    assert list(path.parent.iterdir()) == []
+
+
+@pytest.mark.skipif(os.name != "posix" or os.geteuid() == 0, reason="root may write anything")
+def test_a_read_only_file_is_not_writable(path):
+    path.touch(0o444)
+    with pytest.raises(PermissionError):
+        require_writable(path)
