@@ -65,7 +65,9 @@ def audit(
         theirs.append(values[0])
         ours.append(values[1])
     differing = np.flatnonzero(winners(claim, theirs) != winners(claim, ours))
-    return Audit(tuple(pairs), tol, differing, claim.trainer, claim.constant, len(codes))
+    assumed = (f"It is assumed that {text}." for text in pairs[0].certificate.assumptions)
+    notes = (*claim.trainer.notes, *assumed)
+    return Audit(tuple(pairs), tol, differing, claim.trainer.name, notes, len(codes))
 
 
 def verdict_of(checked: Checked, best: Solution, tol: float) -> Verdict:
@@ -98,6 +100,7 @@ def _judge(
         causes = likely_causes(Suspect(claim.trainer, task, scores, norm, best.dual, gap, tol))
     return PairAudit(
         name=task.name,
+        statement=task.statement,
         verdict=verdict,
         objective=checked.objective,
         certificate=checked.certificate,

@@ -13,6 +13,17 @@ from svmopt.errors import InvalidProblem
 from svmopt.validation import as_labels, as_positive, as_vector
 
 
+class OptionError(InvalidProblem):
+    """An option is missing or out of place. The command line says so with its own flag."""
+
+    def __init__(self, option: str, fault: str) -> None:
+        super().__init__(option, fault)
+        self.option, self.fault = option, fault
+
+    def __str__(self) -> str:
+        return f"{self.option} {self.fault}"
+
+
 @dataclass(frozen=True)
 class Options:
     """The arguments of `audit` as they came. None means that one was not given."""
@@ -26,16 +37,16 @@ class Options:
     def allow(self, subject: str, *names: str) -> None:
         for field in fields(self):
             if field.name not in names and getattr(self, field.name) is not None:
-                raise InvalidProblem(
-                    f"{field.name} does not apply to {subject}, whose problem the audit reads "
-                    "from the model. Leave it out."
+                raise OptionError(
+                    field.name,
+                    f"does not apply to {subject}, whose problem the audit reads from the model. "
+                    "Leave it out.",
                 )
 
     def required_C(self, subject: str, hint: str = "") -> float:
         if self.C is None:
-            raise InvalidProblem(
-                f"C is needed, as {subject} does not record it. Give the C that the model was "
-                f"trained with{hint}."
+            raise OptionError(
+                "C", f"is needed, as {subject} does not record it. Give the C of training{hint}."
             )
         return as_positive(self.C, "C")
 
@@ -43,12 +54,14 @@ class Options:
         if self.class_weight is None:
             return None
         if not isinstance(self.class_weight, Mapping):
-            raise InvalidProblem(
-                f"class_weight must be a dict from label to weight, not {self.class_weight!r}."
+            raise OptionError(
+                "class_weight", f"must be a dict from label to weight, not {self.class_weight!r}."
             )
         for label in self.class_weight:
             if label not in classes:
-                raise InvalidProblem(f"class_weight names {label!r}; the classes are {classes}.")
+                raise OptionError(
+                    "class_weight", f"names {label!r}; the classes are {_few(classes)}."
+                )
         weights = (self.class_weight.get(label, 1.0) for label in classes)
         return np.array([as_positive(weight, "A class weight") for weight in weights])
 

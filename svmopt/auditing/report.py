@@ -10,7 +10,6 @@ from html import escape
 
 from svmopt.arrays import Indices
 from svmopt.auditing.conditions import Failure
-from svmopt.auditing.tasks import Trainer
 from svmopt.model import Model
 from svmopt.problems import SoftMargin
 from svmopt.results import Certificate, Solution, Status
@@ -66,7 +65,7 @@ class _Prose:
 
 @dataclass(frozen=True, eq=False, repr=False)
 class PairAudit(_Prose):
-    """One two-class problem. `model` is the audited function, as `problem` takes it.
+    """One two-class `problem`, its `statement` in words, and the audited `model` as it takes it.
 
     `certificate` bounds the optimum from below and the model's `objective` from above. `optimum`
     is svmopt's own solution. `rows` are the rows of X in the problem, and `differing` those on
@@ -74,6 +73,7 @@ class PairAudit(_Prose):
     """
 
     name: str
+    statement: str
     verdict: Verdict
     objective: float
     certificate: Certificate
@@ -92,7 +92,7 @@ class PairAudit(_Prose):
     def _facts(self) -> Facts:
         return {
             "verdict": [_verdict(self)],
-            **_details(self, 0.0),
+            **_details(self),
             "predictions": [_predictions(self.differing, len(self.rows))],
             **_explanation(self),
         }
@@ -109,8 +109,8 @@ class Audit(_Prose):
     pairs: tuple[PairAudit, ...]
     tol: float
     differing: Indices
-    _trainer: Trainer
-    _constant: float
+    trainer: str
+    notes: tuple[str, ...]
     _count: int
 
     @property
@@ -139,7 +139,7 @@ class Audit(_Prose):
 
     def _facts(self) -> Facts:
         worst, several = self.worst, len(self.pairs) > 1
-        facts = {"verdict": [_verdict(worst, self.tol)], "model": [self._trainer.name]}
+        facts = {"verdict": [_verdict(worst, self.tol)], "model": [self.trainer]}
         predictions = {"predictions": [_predictions(self.differing, self._count)]}
         if several:
             ranked = sorted(self.pairs, key=_severity, reverse=True)
@@ -151,22 +151,8 @@ class Audit(_Prose):
                 f"{self.verdict}: {passed} of {len(ranked)} two-class problems pass."
             ]
             facts |= predictions | {"pairs": lines, "worst pair": [_verdict(worst, self.tol)]}
-        facts |= _details(worst, self._constant) | predictions | _explanation(worst)
-        assumed = [f"It is assumed that {text}." for text in worst.certificate.assumptions]
-        return facts | {"notes": [*self._trainer.notes, *assumed]}
-
-
-def statement(pair: PairAudit, constant: float) -> str:
-    """The problem in words."""
-    problem = pair.problem
-    weight = "" if problem.sample_weight is None else "weight·"
-    bias = "a free bias" if problem.fit_bias else "no bias"
-    if constant:
-        bias = f"no free bias: it is penalised, as the weight of a constant column of {constant:g}"
-    return (
-        f"Minimise ½‖w‖² + C·Σ {weight}{problem.loss.replace('_', ' ')} for {pair.name}, on "
-        f"{len(pair.rows)} rows, with C = {problem.C:.6g}, the kernel {problem.kernel} and {bias}."
-    )
+        facts |= _details(worst) | predictions | _explanation(worst)
+        return facts | {"notes": list(self.notes)}
 
 
 def _severity(pair: PairAudit) -> tuple[int, float]:
@@ -194,14 +180,14 @@ def _verdict(pair: PairAudit, tol: float | None = None) -> str:
     )
 
 
-def _details(pair: PairAudit, constant: float) -> Facts:
+def _details(pair: PairAudit) -> Facts:
     lower = max(pair.certificate.lower, pair.optimum.certificate.lower)
     upper = min(pair.certificate.upper, pair.optimum.certificate.upper)
     optimum = f"between {lower:.9g} and {upper:.9g} (svmopt's solve ended {pair.optimum.status})"
     if pair.optimum.status == Status.OPTIMAL:
         optimum = f"{upper:.9g} (certified to {pair.optimum.certificate.gap:.1g})"
     return {
-        "problem": [statement(pair, constant)],
+        "problem": [pair.statement],
         "objective": [f"{pair.objective:.9g}"],
         "optimum": [optimum],
     }

@@ -58,6 +58,7 @@ class Task:
     """
 
     name: str
+    statement: str
     problem: SoftMargin
     model: Model
     rows: Indices
@@ -99,7 +100,7 @@ def tasks_of(claim: Claim, codes: Indices, sample_weight: Floats) -> Iterator[Ta
         if len(rows) == len(codes) and not isinstance(model.kernel, Precomputed):
             problem = altered(problem, X=X)  # one copy of the rows serves every class
         answer = Model(model.kernel, centers, model.coef, model.bias)
-        yield Task(name, problem, answer, rows, all_rows)
+        yield Task(name, _statement(name, problem, claim.constant), problem, answer, rows, all_rows)
 
 
 def winners(claim: Claim, values: list[Floats]) -> Indices:
@@ -121,6 +122,17 @@ def with_constant(X: Rows, constant: float) -> Rows:
 def absorbed(model: Model, constant: float) -> Model:
     """The same linear function on rows `with_constant`, and so with no bias."""
     return Model.linear(np.append(model.w, model.bias / constant))
+
+
+def _statement(name: str, problem: SoftMargin, constant: float) -> str:
+    weight = "" if problem.sample_weight is None else "weight·"
+    bias = "a free bias" if problem.fit_bias else "no bias"
+    if constant:
+        bias = f"no free bias: it is penalised, as the weight of a constant column of {constant:g}"
+    return (
+        f"Minimise ½‖w‖² + C·Σ {weight}{problem.loss.replace('_', ' ')} for {name}, on "
+        f"{len(problem.y)} rows, with C = {problem.C:.6g}, the kernel {problem.kernel} and {bias}."
+    )
 
 
 def _sides(claim: Claim, codes: Indices) -> Iterator[tuple[str, Any, Floats]]:

@@ -1,0 +1,194 @@
+"""`svmopt audit`."""
+
+import json
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated, Any
+
+import typer
+
+import svmopt as so
+from svmopt import arrays
+from svmopt.cli.errors import ExitCode, UsageError
+from svmopt.cli.options import AsJson, DataPath, IndexBaseOverride, positive, refuse
+from svmopt.cli.output import print_json, printable
+from svmopt.cli.problem_options import Loss, describe
+from svmopt.cli.progress import working
+from svmopt.cli.saved_models import open_with_data
+from svmopt.io.files import numbered_lines
+from svmopt.io.libsvm_data import LineError, parse_number, read_data
+from svmopt.io.libsvm_model import LiblinearModel, LibsvmModel
+
+if TYPE_CHECKING:
+    from svmopt.auditing.report import Audit, PairAudit
+
+FLAGS = {
+    "C": "-C",
+    "loss": "--loss",
+    "fit_bias": "--no-bias",
+    "class_weight": "--class-weight",
+    "sample_weight": "--sample-weights",
+}
+
+AuditedPath = Annotated[
+    Path,
+    typer.Argument(
+        metavar="MODEL",
+        help='A LIBSVM, LIBLINEAR or svmopt model, or a .json file of {"w": [...], "b": ...}.',
+    ),
+]
+Cost = Annotated[
+    float | None,
+    typer.Option("-C", "-c", callback=positive, help="The C of training, which no file records."),
+]
+NoBias = Annotated[bool, typer.Option("--no-bias", help="It was trained with the bias fixed at 0.")]
+ClassWeights = Annotated[
+    list[str] | None,
+    typer.Option(metavar="LABEL=WEIGHT", help="As in training's -wLABEL WEIGHT. May be repeated."),
+]
+SampleWeights = Annotated[
+    Path | None, typer.Option(metavar="FILE", help="The weight of each row, one a line.")
+]
+Tolerance = Annotated[float, typer.Option(callback=positive, help="The largest gap that passes.")]
+TimeLimit = Annotated[
+    float | None,
+    typer.Option(callback=positive, metavar="SECONDS", help="Stop seeking the optimum after this."),
+]
+
+
+def audit(
+    model: AuditedPath,
+    data: DataPath,
+    cost: Cost = None,
+    loss: Loss = None,
+    no_bias: NoBias = False,
+    class_weight: ClassWeights = None,
+    sample_weights: SampleWeights = None,
+    tol: Tolerance = 1e-3,
+    time_limit: TimeLimit = None,
+    index_base: IndexBaseOverride = None,
+    as_json: AsJson = False,
+) -> None:
+    """Say how far a model is from the optimum on its training data.
+
+    The exit code is 0 only for `optimal`. It is 3 for `suboptimal` and `inconclusive`.
+    """
+    from svmopt.auditing.options import OptionError
+
+    if tol >= 1:
+        raise UsageError("--tol must be below 1, as no gap is larger than that.")
+    class_weights = _class_weights(class_weight) if class_weight else None
+    subject, X, y = _open(model, data, index_base)
+    try:
+        with working("Finding the optimum"):
+            report = so.audit(
+                subject,
+                X,
+                y,
+                C=cost,
+                loss=loss,
+                fit_bias=False if no_bias else None,
+                class_weight=class_weights,
+                sample_weight=sample_weights and _read_weights(sample_weights, len(y)),
+                tol=tol,
+                time_limit=time_limit,
+            )
+    except OptionError as error:
+        raise UsageError(f"{FLAGS[error.option]} {error.fault}") from None
+    if as_json:
+        print_json(_report(report))
+    else:
+        for line in repr(report).splitlines()[1:]:
+            print(printable(line.removeprefix("  ")))
+    if not report.passed:
+        raise typer.Exit(ExitCode.NOT_OPTIMAL)
+
+
+def _open(model: Path, data: Path, index_base: int | None) -> tuple[Any, Any, Any]:
+    """The model as `audit` takes it, X and y."""
+    with working("Reading"):
+        saved = _read_pair(model) if model.suffix.lower() == ".json" else so.load(model)
+        if isinstance(saved, tuple):
+            rows = read_data(data, index_base)
+            return saved, arrays.widen(rows.X, max(rows.X.shape[1], len(saved[0]))), rows.y
+        if isinstance(saved, LibsvmModel | LiblinearModel):
+            if saved.index_base is None:
+                refuse({"--index-base": index_base}, "does not apply to a precomputed kernel")
+            rows = read_data(data, saved.index_base if index_base is None else index_base)
+            return saved, rows.X, rows.y
+    classifier, rows = open_with_data(model, data, index_base)
+    return classifier, rows.X, rows.y
+
+
+def _read_pair(path: Path) -> tuple[list[Any], Any]:
+    try:
+        match json.loads("".join(line for _, line in numbered_lines(path))):
+            case {"w": list(w), "b": bias, **others} if not others:
+                return w, bias
+    except (ValueError, RecursionError) as error:
+        raise so.FormatError(f"{path} is not JSON: {error}.") from None
+    raise so.FormatError(f'{path} should hold {{"w": [...], "b": ...}} and nothing else.')
+
+
+def _class_weights(settings: list[str]) -> dict[Any, float]:
+    weights = {}
+    for setting in settings:
+        label, _, weight = setting.partition("=")
+        try:
+            key = parse_number(label, "the label")
+            if key in weights:
+                raise LineError("that label has a weight already")
+            weights[int(key) if key.is_integer() else key] = parse_number(weight, "the weight")
+        except LineError as error:
+            raise UsageError(
+                f"--class-weight {setting} should read LABEL=WEIGHT: {error}."
+            ) from None
+    return weights
+
+
+def _read_weights(path: Path, count: int) -> list[float]:
+    weights = []
+    for number, line in numbered_lines(path):
+        try:
+            if line.strip():
+                weights.append(parse_number(line.strip(), "the weight"))
+        except LineError as error:
+            raise so.FormatError(f"{path}, line {number}: {error}.") from None
+    if len(weights) != count:
+        raise so.FormatError(f"{path} has {len(weights)} weights, but the data has {count} rows.")
+    return weights
+
+
+def _report(report: "Audit") -> dict[str, object]:
+    return {
+        **_judgement(report),
+        "passed": report.passed,
+        "tol": report.tol,
+        "model": report.trainer,
+        "notes": report.notes,
+        "pairs": [_pair(pair) for pair in report.pairs],
+    }
+
+
+def _pair(pair: "PairAudit") -> dict[str, object]:
+    optimum = pair.optimum.certificate
+    settings = {name: value for name, value in describe(pair.problem).items() if name != "classes"}
+    return {
+        "name": pair.name,
+        **_judgement(pair),
+        **settings,
+        "problem": pair.statement,
+        "optimum": {"lower": optimum.lower, "upper": optimum.upper, "status": pair.optimum.status},
+        "failures": [vars(failure) | {"rows": failure.rows.tolist()} for failure in pair.failures],
+        "causes": pair.causes,
+    }
+
+
+def _judgement(result: "Audit | PairAudit") -> dict[str, object]:
+    return {
+        "verdict": result.verdict,
+        "objective": result.objective,
+        "lower": result.certificate.lower,
+        "upper": result.certificate.upper,
+        "gap": result.certificate.gap,
+        "differing": result.differing.tolist(),
+    }
