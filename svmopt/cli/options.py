@@ -14,7 +14,7 @@ from svmopt.io.files import require_writable
 DataPath = Annotated[
     Path, typer.Argument(metavar="DATA", help="Rows in LIBSVM format, plain or compressed.")
 ]
-ModelPath = Annotated[Path, typer.Argument(metavar="MODEL", help="A model that svmopt saved.")]
+ModelPath = Annotated[Path, typer.Argument(metavar="MODEL", help="A model from svmopt or LIBSVM.")]
 ModelOutput = Annotated[
     Path | None, typer.Option("-o", "--output", metavar="FILE", help="Save the model here.")
 ]

@@ -80,3 +80,11 @@ def test_a_model_that_cannot_be_used(run):
 def test_neither_input_is_overwritten(run, output):
     run("fit train -o model")
     assert "overwrite" in run(f"predict model train -o {output}").refusal(2)
+
+
+def test_a_libsvm_model_predicts_too(run):
+    header = "svm_type c_svc\nkernel_type rbf\ngamma 1\nnr_class 2\ntotal_sv 2\nrho 0\n"
+    Path("model").write_text(f"{header}label 7 3\nnr_sv 1 1\nSV\n1 1:1\n-1 1:-1\n")
+    Path("new").write_text("7 1:0.5\n3 1:-0.5 2:1\n")
+    assert run("predict model new --json").json["predictions"] == [7, 3]
+    assert run("sparsify model new -o small --json").json["violation"] <= 0.5
