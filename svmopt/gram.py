@@ -101,7 +101,7 @@ class Gram:
             return columns
         if self.by_differences:
             return self.X[columns]
-        X = arrays.dense(self.X[columns]) if self.dense_right else self.X[columns]
+        X: Rows = arrays.dense(self.X[columns]) if self.dense_right else self.X[columns]
         if isinstance(self.kernel, RBF):
             X = _append(2 * self.kernel.gamma * X[:, :-2], X[:, [-1, -2]])
         return X.T.tocsr() if sparse.issparse(X) else np.ascontiguousarray(X.T)

@@ -76,7 +76,7 @@ def sparsify(
         rows = worst_rows(violations, K.y, pair)
         if f <= eps:
             # Only the upper bound matters, so the checker gets the dual point that costs it least.
-            p = K.space.spread(np.isin(K.space.everyone, rows) * 1.0)
+            p = K.space.spread(np.isin(K.space.everyone, rows).astype(float))
             checked = check(problem, K.space.model(u, bias, keep_rows=True), p)
             if checked.objective <= eps:
                 vectors = (2 if pair else 1) * bound

@@ -1,0 +1,58 @@
+"""The method that all the benchmarks share."""
+
+from __future__ import annotations
+
+import multiprocessing
+import resource
+import statistics
+import sys
+import time
+from collections.abc import Callable, Iterable, Sequence
+from concurrent.futures import ProcessPoolExecutor
+from dataclasses import dataclass, replace
+from typing import Any
+
+# A contestant loads its data and warms up, then returns the work that is to be timed.
+Contestant = Callable[[], Callable[[], Any]]
+
+
+@dataclass(frozen=True)
+class Run:
+    answer: Any
+    seconds: float
+    peak_mib: float
+
+
+def timed(work: Callable[[], Any]) -> tuple[Any, float]:
+    started = time.perf_counter()
+    return work(), time.perf_counter() - started
+
+
+def race(contestants: dict[str, Contestant], runs: int) -> dict[str, Run]:
+    """Interleaved runs, each in a fresh process so that its peak memory is its own."""
+    results: dict[str, list[Run]] = {name: [] for name in contestants}
+    for _ in range(runs):
+        for name, contestant in contestants.items():
+            with ProcessPoolExecutor(1, multiprocessing.get_context("forkserver")) as pool:
+                results[name].append(pool.submit(_run, contestant).result())
+    return {
+        name: replace(
+            done[0],
+            seconds=statistics.median(run.seconds for run in done),
+            peak_mib=max(run.peak_mib for run in done),
+        )
+        for name, done in results.items()
+    }
+
+
+def print_table(header: Sequence[str], rows: Iterable[Sequence[object]]) -> None:
+    """In Markdown, each row as soon as it is known."""
+    print("\n| " + " | ".join(header) + " |\n|" + "---|" * len(header), flush=True)
+    for row in rows:
+        print("| " + " | ".join(map(str, row)) + " |", flush=True)
+
+
+def _run(contestant: Contestant) -> Run:
+    answer, seconds = timed(contestant())
+    peak = resource.getrusage(resource.RUSAGE_SELF).ru_maxrss
+    return Run(answer, seconds, peak / 2 ** (20 if sys.platform == "darwin" else 10))
