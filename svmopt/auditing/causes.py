@@ -17,7 +17,9 @@ from svmopt.numerics.bias import hinge_bias, squared_hinge_bias
 from svmopt.problems import LARGEST, SoftMargin, altered
 
 SINGLE_PRECISION = 2.0**-24
-BADLY_SCALED = 100  # a column's largest entry, against 1 or against another column's
+BADLY_SCALED = 100  # a column's largest entry, where it should be near 1
+ON_THE_MARGIN = 1e-2
+MOST_ENTRIES = 10**6  # of a least-squares problem
 SAME_ROW = 1e-7  # LIBSVM writes its vectors with 8 digits
 
 
@@ -104,16 +106,21 @@ def _implied_ratio(suspect: Suspect) -> float:
         return suspect.norm * suspect.norm / pull if pull > 0 else 0.0
     if model.size > 1:  # some multiplier is usually at its bound
         return float(np.abs(model.coef).max() / problem.costs.max())
-    # w = v(α), where the rows inside the margin have α = C·weight and those on it are free.
-    on, inside = np.abs(margins - 1) <= 1e-2, margins < 1 - 1e-2
-    if not isinstance(model.kernel, Linear) or on.sum() * problem.X.shape[1] > 10**6:
+    return _fitted_ratio(problem, model.w, margins) if isinstance(model.kernel, Linear) else 0.0
+
+
+def _fitted_ratio(problem: SoftMargin, w: Floats, margins: Floats) -> float:
+    """Fit w = v(α), with α = ratio · c inside the margin, and any α on it."""
+    away = np.abs(margins - 1)
+    on = np.argsort(away)[: len(w) - 1 + problem.fit_bias]  # no more unknowns than equations
+    on = on[away[on] <= ON_THE_MARGIN]
+    if len(on) * len(w) > MOST_ENTRIES:
         return 0.0
-    forces = inside * problem.costs * problem.y
+    forces = (margins < 1) * problem.costs * problem.y
     basis = np.column_stack([problem.X.T @ forces, arrays.dense(problem.X[on]).T])
-    wanted = model.w
-    if problem.fit_bias:
-        basis, wanted = np.vstack([basis, [forces.sum(), *np.ones(on.sum())]]), np.append(wanted, 0)
-    return float(np.linalg.lstsq(basis, wanted)[0][0])
+    if problem.fit_bias:  # Σαy = 0
+        basis, w = np.vstack([basis, [forces.sum(), *np.ones(len(on))]]), np.append(w, 0.0)
+    return float(np.linalg.lstsq(basis, w, rcond=None)[0][0])
 
 
 def _other_costs(suspect: Suspect) -> str | None:

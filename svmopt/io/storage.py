@@ -27,6 +27,8 @@ def load(path: PathLike) -> Model | Classifier:
         head = stream.peek(2)
         if head.startswith(b"PK"):
             return read_model(stream, path)
+    if not head:
+        raise FormatError(f"{path} is empty, so it is not an svmopt model or any other.")
     if head.startswith(b"\x80"):
         raise FormatError(
             f"{path} looks like a pickle, which svmopt never opens, as that can run code. If you "
