@@ -35,15 +35,19 @@ class Suspect:
     gap: float
     tol: float
 
-    def gap_if(self, problem: SoftMargin, model: Model, dual: Floats | None = None) -> float | None:
-        """The certified gap after a change, if the change accounts for nearly all of the fault."""
-        gap = check(problem, model, dual, self.tol).certificate.gap
-        return gap if gap <= max(self.tol, self.gap / 20) else None
+    @property
+    def margins(self) -> Floats:
+        return self.task.problem.y * (self.scores + self.task.model.bias)
+
+    def gap_with(self, factor: float, bias: float) -> float:
+        """The certified gap of factor·w with this bias."""
+        model = rescaled(self.task.model, factor, bias)
+        return check(self.task.problem, model, self.alpha, self.tol).certificate.gap
 
 
 def likely_causes(suspect: Suspect) -> tuple[str, ...]:
     """The first kind of evidence that turns up anything, from the strongest down."""
-    for detect in (_other_rows, _other_problem, _other_costs, _bias_alone):
+    for detect in (_other_rows, _short_by_a_hair, _other_problem, _other_costs, _bias_alone):
         if cause := detect(suspect):
             return (*suspect.trainer.suspicions, cause)
     scale = _single_precision(suspect) or _bad_scale(suspect)
@@ -69,9 +73,23 @@ def _other_rows(suspect: Suspect) -> str | None:
     )
 
 
+def _short_by_a_hair(suspect: Suspect) -> str | None:
+    """Solvers stop once each margin is nearly right, and the hinge charges C for what is left."""
+    margins = suspect.margins
+    least = float(margins[margins > 1 - ON_THE_MARGIN].min(initial=1.0))
+    gap = suspect.gap_with(1 / least, suspect.task.model.bias / least)
+    if not gap <= min(suspect.gap / 2, 10 * (1 - least)):
+        return None
+    return (
+        f"It is nearly right, but some margins fall short of 1 by up to {1 - least:.1g}, which C "
+        f"magnifies: scaling it up by that much leaves a gap of {gap:.2g}. {suspect.trainer.advice}"
+    )
+
+
 def _other_problem(suspect: Suspect) -> str | None:
     for description, problem, model in _neighbours(suspect):
-        if (gap := suspect.gap_if(problem, model)) is not None:
+        gap = check(problem, model, None, suspect.tol).certificate.gap
+        if gap <= max(suspect.tol, suspect.gap / 20):
             return f"It solves another problem, to a gap of {gap:.2g}: the one with {description}."
     return None
 
@@ -99,12 +117,13 @@ def _neighbours(suspect: Suspect) -> Iterator[tuple[str, SoftMargin, Model]]:
 
 def _implied_ratio(suspect: Suspect) -> float:
     """The C that the model seems to have had, over the C that it is judged by. 0 if unknown."""
-    problem, model = suspect.task.problem, suspect.task.model
-    margins = problem.y * (suspect.scores + model.bias)
+    problem, model, margins = suspect.task.problem, suspect.task.model, suspect.margins
+    if not (margins < 1 - ON_THE_MARGIN).any() and problem.loss == "hinge":
+        return 0.0  # with no slack, every large C gives the same model
     if problem.loss == "squared_hinge":  # ‖w‖² = Σ α_i z_i, with α_i = 2 c_i s_i
         pull = float(2 * problem.costs @ (np.maximum(1 - margins, 0.0) * margins))
         return suspect.norm * suspect.norm / pull if pull > 0 else 0.0
-    if model.size > 1:  # some multiplier is usually at its bound
+    if model.size > 1:  # a row with slack has its multiplier at the bound
         return float(np.abs(model.coef).max() / problem.costs.max())
     return _fitted_ratio(problem, model.w, margins) if isinstance(model.kernel, Linear) else 0.0
 
@@ -148,8 +167,7 @@ def _bias_alone(suspect: Suspect) -> str | None:
         bias = hinge_bias(suspect.scores, problem.y, problem.costs)[0]
     else:
         bias = squared_hinge_bias(suspect.scores, problem.y, problem.costs)
-    gap = suspect.gap_if(problem, rescaled(model, 1.0, bias), suspect.alpha)
-    if gap is None or gap > suspect.tol:
+    if not suspect.gap_with(1.0, bias) <= suspect.tol:
         return None
     return f"The bias is off: with {bias:.6g} in place of {model.bias:.6g}, the same w passes."
 

@@ -77,6 +77,13 @@ def test_it_recognises_other_rows_forgotten_weights_and_a_moved_bias():
     assert "sample weights" in so.audit(svm, X, y).worst.causes[0]
 
 
+def test_a_large_c_on_separable_rows_is_not_mistaken_for_another_c():
+    X, y = classes_of_rows()
+    model = so.from_sklearn(SVC(C=1000, gamma=2).fit(X, y))
+    (cause,) = so.audit(model, X, y, C=1000).worst.causes
+    assert "which C magnifies" in cause
+
+
 def test_it_recognises_what_holds_sgd_back():
     X, y = classes_of_rows()
     for svm, rows, cause in [
