@@ -24,6 +24,7 @@ from svmopt.validation import as_count, as_positive, as_vector
 from svmopt.watching import Watch
 
 MOST_REJECTIONS = 20
+GUESS_TOL = 1e-7
 
 
 def solve(
@@ -83,7 +84,8 @@ def drive(
         checks.append(check(problem, step.model, step.dual, tol, nudge=True))
         return checks[-1]
 
-    with closing(Watch(best, budget, method._patience, method._collapse).over(iterations)) as steps:
+    watch = Watch(best, budget, method._patience, method._collapse)
+    with closing(watch.over(iterations)) as steps:
         for rows in steps:
             record.append((budget.iterations, budget.seconds, best.dual.lower, best.primal.upper))
             if callback is not None:
@@ -100,6 +102,8 @@ def drive(
     if unchecked:
         ask_the_checker()
     checked = min(checks, key=lambda checked: checked.certificate.gap)
+    if len(checks) > MOST_REJECTIONS:
+        watch.seek_witness(best.dual.alpha)
     if start and not checked.is_optimal(tol) and start.certificate.gap < checked.certificate.gap:
         checked = start
     status = Status.OPTIMAL if checked.is_optimal(tol) else budget.limit_reached() or Status.STALLED
@@ -118,7 +122,7 @@ def drive(
 
 def _guess(space: Space, budget: Budget, start: Checked | None) -> Incumbent:
     """The tuned engine's opinion of each row's role, unchecked, for the reference to start from."""
-    method, best, own = Tuned(), Incumbent(space, 1e-7), Budget(None, max(budget.seconds_left, 0))
+    method, best, own = Tuned(), Incumbent(space, GUESS_TOL), Budget(None, budget.seconds_left)
     iterations = method._run(best, own, start, None)
     with closing(Watch(best, own, method._patience, method._collapse).over(iterations)) as steps:
         for _ in steps:

@@ -73,7 +73,7 @@ def plain(value: Any) -> Any:
 
 
 def as_number(value: Any, name: str) -> float:
-    if isinstance(value, bool) or not isinstance(value, Real) or not math.isfinite(value):
+    if isinstance(value, bool) or not isinstance(value, Real) or not _is_finite(value):
         raise InvalidProblem(f"{name} must be a finite number, not {value!r}.")
     return float(value)
 
@@ -111,6 +111,13 @@ def as_solver(solver: Any) -> str | None:
 def read_only(array: Any) -> Any:
     array.flags.writeable = False
     return array
+
+
+def _is_finite(value: Real) -> bool:
+    try:
+        return math.isfinite(value)
+    except OverflowError:  # an integer or a fraction beyond the doubles
+        return False
 
 
 def _as_floats(values: Any, name: str) -> Floats:

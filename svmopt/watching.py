@@ -4,10 +4,12 @@ from __future__ import annotations
 
 import math
 from collections.abc import Generator, Iterator
+from dataclasses import replace
 
 import numpy as np
 
 from svmopt.arrays import Floats, Indices
+from svmopt.certificate import check
 from svmopt.errors import NotSeparable, SolverFailed
 from svmopt.numerics.budget import Budget
 from svmopt.numerics.incumbent import Incumbent
@@ -24,18 +26,19 @@ class Watch:
     def __init__(self, best: Incumbent, budget: Budget, patience: int, collapse: float) -> None:
         self.best, self.budget, self.patience = best, budget, patience
         self.suspect_below = collapse * math.sqrt(max(best.space.diagonal.max(), 0.0))
+        self.confirmed = False  # that the rows are separable
 
     def over(self, iterations: Iterator[Indices]) -> Generator[Indices, None, None]:
         best, budget = self.best, self.budget
         mark, marked_at = (math.inf, math.inf), 0
-        self._seek_witness(None)
+        self.seek_witness(None)
         try:
-            for rows in iterations:
+            while (rows := _advance(iterations)) is not None:
                 budget.iterations += 1
                 yield rows
-                if best.margin_at_most <= self.suspect_below and math.isinf(best.primal.upper):
+                if best.margin_at_most <= self.suspect_below:
                     self.suspect_below = best.margin_at_most / 1000 or -1.0
-                    self._seek_witness(best.dual.alpha)
+                    self.seek_witness(best.dual.alpha)
                 # Until a separator is found, progress shows only in the bound on the margin.
                 width = best.primal.upper - best.dual.lower
                 if width < 0.98 * mark[0] or best.margin_at_most < 0.9 * mark[1]:
@@ -45,15 +48,25 @@ class Watch:
                 if budget.iterations - marked_at > max(self.patience, 2 * marked_at):
                     break
         except SolverFailed:
-            self._seek_witness(best.dual.alpha)
+            self.seek_witness(best.dual.alpha)
             raise
         finally:
             getattr(iterations, "close", lambda: None)()
-        self._seek_witness(best.dual.alpha)
+        self.seek_witness(best.dual.alpha)
 
-    def _seek_witness(self, p: Floats | None) -> None:
+    def _separated(self) -> bool:
+        """A w that has cancelled to rounding can seem to separate, so ask the checker."""
         best = self.best
-        if not isinstance(best.problem, HardMargin) or math.isfinite(best.primal.upper):
+        if math.isfinite(best.primal.upper) and not self.confirmed:
+            checked = check(best.problem, best.model(best.primal), np.zeros(len(best.problem.y)))
+            self.confirmed = math.isfinite(checked.certificate.upper)
+            if not self.confirmed:
+                best.primal = replace(best.primal, upper=math.inf)
+        return self.confirmed
+
+    def seek_witness(self, p: Floats | None) -> None:
+        best = self.best
+        if not isinstance(best.problem, HardMargin) or self._separated():
             return
         from svmopt.numerics.witness import find_witness
 
@@ -70,3 +83,8 @@ class Watch:
             "Use a soft margin.",
             witness,
         )
+
+
+@np.errstate(all="ignore")  # a trial step may overflow: the incumbent then turns it down
+def _advance(iterations: Iterator[Indices]) -> Indices | None:
+    return next(iterations, None)

@@ -8,7 +8,7 @@ from typing import Any
 
 import numpy as np
 
-from svmopt.arrays import Floats
+from svmopt.arrays import Floats, first_copies
 from svmopt.certificate.evaluation import Measured, Norm, measure
 from svmopt.certificate.lower import Lower, lower_bound, make_feasible
 from svmopt.certificate.recovery import best_multiple, guess_duals
@@ -17,11 +17,13 @@ from svmopt.classifier import as_model
 from svmopt.errors import InvalidProblem
 from svmopt.kernels import Precomputed
 from svmopt.model import Model, rescaled
-from svmopt.problems import Problem, as_problem, require_fit
+from svmopt.problems import Problem, SoftMargin, as_problem, require_fit
 from svmopt.results import Certificate, gap_between
 from svmopt.validation import as_vector
 
 SEMIDEFINITE = "the precomputed kernel is positive semidefinite"
+
+UNDERFLOW = 1e-300  # the most that a sum of products can lose where they fall below the doubles
 
 
 @dataclass(frozen=True)
@@ -60,14 +62,16 @@ def check(
     """`certify`, with the repaired answer. `tol` only says how much care the arithmetic needs."""
     resolution = tol / 20
     if dual is None:
-        measured = measure(problem, model, [], resolution)[0]
+        measured = _measure(problem, model, [], resolution)[0]
         lower = _best_guess(problem, model, measured, resolution)
     else:
         dual, repairs = make_feasible(problem, dual)
-        measured, (v,) = measure(problem, model, [dual], resolution)
+        measured, (v,) = _measure(problem, model, [dual], resolution)
         lower = lower_bound(problem, dual, v)
         lower = replace(lower, repairs=repairs + lower.repairs)
     upper = upper_bound(problem, measured, model.bias, nudge=nudge)
+    if isinstance(problem, SoftMargin) and upper.factor != 1 and _has_opposed_centers(model):
+        upper = upper_bound(problem, measured, model.bias, nudge=False)
     # Bounds that cross refute the premise of weak duality, so the lower one proves nothing.
     bound = lower.bound if lower.bound <= upper.bound else -math.inf
     gap = gap_between(problem, bound, upper.bound)
@@ -83,11 +87,33 @@ def check(
     return Checked(rescaled(model, upper.factor, upper.bias), upper.value, lower.dual, certificate)
 
 
+def _measure(
+    problem: Problem, model: Model, duals: list[Floats], resolution: float
+) -> tuple[Measured, list[Norm]]:
+    """`measure` allows for relative errors. Underflow is an absolute one, and shrinks a norm."""
+
+    def widened(norm: Norm, weights: Floats) -> Norm:
+        lost = math.sqrt(UNDERFLOW) * (1 + float(np.abs(weights).sum()))
+        return Norm(norm.value, norm.at_most + lost)
+
+    measured, norms = measure(problem, model, duals, resolution)
+    errors = measured.errors + UNDERFLOW * (1 + np.abs(model.coef).sum())
+    measured = replace(measured, errors=errors, norm=widened(measured.norm, model.coef))
+    return measured, list(map(widened, norms, duals))
+
+
+def _has_opposed_centers(model: Model) -> bool:
+    """Their coefficients cancel exactly as measured, but would not once each is rescaled."""
+    if isinstance(model.kernel, Precomputed):
+        return False
+    return bool(((model.coef > 0) != (model.coef > 0)[first_copies(model.centers)]).any())
+
+
 def _best_guess(problem: Problem, model: Model, measured: Measured, resolution: float) -> Lower:
     guesses = [np.zeros(len(problem.y)), *guess_duals(problem, model, measured)]
     duals = [make_feasible(problem, guess)[0] for guess in guesses]
     lowers = []
-    for dual, v in zip(duals, measure(problem, model, duals, resolution)[1], strict=True):
+    for dual, v in zip(duals, _measure(problem, model, duals, resolution)[1], strict=True):
         factor = best_multiple(problem, dual, v)
         shorter = Norm(factor * v.value, factor * v.at_most)
         lowers.append(replace(lower_bound(problem, factor * dual, shorter), repairs=()))

@@ -68,7 +68,7 @@ def lower_bound(problem: Problem, dual: Floats, v: Norm) -> Lower:
 def _hard(problem: HardMargin, alpha: Floats, v: Norm) -> Lower:
     """The best multiple of α gives Σα/‖v‖, or (Σα)²/(2‖v‖²) under the squared penalty."""
     total = math.fsum(alpha)
-    if total == 0 or v.at_most == 0:
+    if total == 0 or v.at_most < 1e-140 * total:  # the multiple would overflow
         return Lower(alpha, 0.0, 0.0)
     length = v.value or v.at_most
     value, bound = total / length, total / v.at_most

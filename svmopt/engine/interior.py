@@ -19,6 +19,7 @@ from svmopt.numerics.program import Program
 MOST_STEPS = 150
 TO_BOUNDARY = 0.995
 POLISH_BELOW = 1e-6  # of the relative complementarity gap
+SETTLED_BELOW = 1e-1  # polish sooner, if two steps agree on every role
 DONE_BELOW = 1e-15
 
 
@@ -44,7 +45,7 @@ def interior_points(program: Program, system: System) -> Iterator[tuple[Floats, 
     """Yield (α, w) at each step, with the multipliers that are heading for a bound put on it."""
     count, capped = len(program.gain), np.flatnonzero(np.isfinite(program.ceiling))
     state, polished, least = _start(program, system, capped), b"", np.inf
-    setbacks = 0
+    roles, setbacks = b"", 0
     for _ in range(MOST_STEPS):
         with np.errstate(all="ignore"):
             before, state = state, _step(program, system, capped, state)
@@ -60,8 +61,9 @@ def interior_points(program: Program, system: System) -> Iterator[tuple[Floats, 
         size = (
             abs(float(alpha @ system.margins(alpha, state.w))) if not program.gain.any() else size
         )
-        if gap < POLISH_BELOW * size and vanishing.tobytes() != polished:
-            polished = vanishing.tobytes()
+        settled, roles = vanishing.tobytes() == roles, vanishing.tobytes()
+        if gap < (SETTLED_BELOW if settled else POLISH_BELOW) * size and roles != polished:
+            polished = roles
             yield from polish(program, system, rounded, state.w, rounds=2)
         yield rounded, state.w
         setbacks, least = (0, gap) if gap < 0.9 * least else (setbacks + 1, least)

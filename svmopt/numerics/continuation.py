@@ -8,7 +8,7 @@ from __future__ import annotations
 
 import math
 from collections.abc import Callable, Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import TypeAlias
 
 import numpy as np
@@ -34,6 +34,11 @@ class Point:
 
     def times(self, factor: float) -> Point:
         return Point(factor * self.alpha, self.function.times(factor))
+
+    def swept(self) -> Point:
+        """Without the dust that a step leaves when it ends one rounding short of zero."""
+        kept = self.alpha > 4 * np.finfo(float).eps * self.alpha.max()
+        return Point(kept * self.alpha, replace(self.function, coef=kept * self.function.coef))
 
 
 # Each iteration gives the rows that it worked on, and a Point if it has one to show.
@@ -96,7 +101,7 @@ def follow(
         following = None if start is None else search.following(rho, start.function.norm)
         if start is None or following is None:
             return
-        start, rho = start.times(following / rho), following
+        start, rho = start.times(following / rho).swept(), following
 
 
 def _offer(incumbent: Incumbent, point: Point, rho: float) -> float:

@@ -67,6 +67,8 @@ class Incumbent:
 
     def keep(self, primal: Primal, dual: Dual, *, together: bool = False) -> None:
         """With `together`, keep both or neither, so that the model stays the dual point's own."""
+        if not math.isfinite(primal.function.norm + primal.bias):
+            return
         self.latest = primal
         gap = gap_between(self.problem, dual.lower, primal.upper)
         both = gap <= max(self.tol, self.gap if together else 0.0)
@@ -116,6 +118,7 @@ class Incumbent:
         """With `lift`, also try scaling up a hair: a large C magnifies the least shortfall."""
         problem, norm = self.problem, function.norm
         if isinstance(problem, SparseProblem):
+            norm = self._norm_at_most(function)
             factor = problem.radius / norm if norm > problem.radius else 1.0
             violation, bias = self.loss(factor * function.scores)
             return Primal(violation, function, factor, bias)
@@ -151,6 +154,13 @@ class Incumbent:
             return Dual(total / max(1.0, v_norm), alpha, 1 / max(1.0, v_norm))
         price = 0.0 if problem.loss == "hinge" else float(alpha @ (alpha / (4 * self.costs)))
         return Dual(total - v_norm * v_norm / 2 - price, alpha)
+
+    def _norm_at_most(self, function: Function) -> float:
+        """Huge coefficients that cancel leave ‖w‖ in doubt, and the checker assumes the worst."""
+        if self.space.features is not None:
+            return function.norm
+        reach = float(np.abs(function.coef) @ self.space.lengths)
+        return math.hypot(function.norm, reach * 2.0**-25)
 
     def _penalty(self, norm: float) -> float:
         assert not isinstance(self.problem, SparseProblem)

@@ -84,6 +84,11 @@ class Space:
     def gram(self) -> gram.Gram:
         return gram.Gram(self.problem.kernel, self._X)
 
+    @cached_property
+    def lengths(self) -> Floats:
+        """‖Φ_i‖ for each row."""
+        return np.sqrt(np.abs(self.diagonal))
+
     def times(self, rows: Indices, columns: Indices, weights: Floats) -> Floats:
         """K[rows, columns] @ weights."""
         if self.features is None:

@@ -27,6 +27,7 @@ MOST_KERNEL_ROWS = 2000
 MOST_EXACT_ROWS = 800
 MOST_PIVOTS = 200
 CLEARLY_SEPARABLE = 1e-6  # a residual in doubles that rounding cannot explain
+NOISE = 1e-6  # in a Gram matrix's factor, which holds square roots of its rounding
 
 Witness = dict[int, Fraction]
 
@@ -67,7 +68,11 @@ def _guess(space: Space, p: Floats) -> tuple[Indices, Floats, Indices] | None:
     if space.features is None:
         rows = by_weight[:MOST_KERNEL_ROWS]
         K = space.gram.block(rows, rows)
-        features = gram_factor(K, rounded=isinstance(space.problem.kernel, Precomputed))[0]
+        rounded = isinstance(space.problem.kernel, Precomputed)
+        features = gram_factor(K, rounded=rounded)[0]
+        # Scaled up, a column of mere rounding would seem to separate the rows.
+        noise = NOISE * (space.lengths.max() if rounded else space.lengths[rows, None])
+        features = features[:, (np.abs(features) > noise).any(axis=0)]
     else:
         rows = by_weight[: max(MOST_ENTRIES // max(space.features.shape[1], 1), 2)]
         features = space.features[rows]

@@ -66,7 +66,9 @@ class Attempts:
         for solver in self.solvers:
             for form in ("primal", "dual"):
                 yield from self._rounds(guessed, solver, form)
-        self._require_an_answer()
+        # With no witness, "infeasible" means only that the margin is too thin for doubles.
+        if not isinstance(self.best.problem, HardMargin):
+            self._require_an_answer()
 
     def _rounds(self, guessed: Incumbent, solver: str, form: str) -> Iterator[Indices]:
         """Solve on the rows in doubt, check every row, add the misjudged ones, and repeat."""
@@ -76,7 +78,7 @@ class Attempts:
         for _ in range(MOST_ROUNDS):
             self._require_few(int(doubt.sum()))
             rows = np.flatnonzero(doubt)
-            part = Subproblem(best, rows, inside & ~doubt, self._stretch(function))
+            part = Subproblem(best, rows, inside & ~doubt, self._stretch(function), primal.upper)
             size = (
                 primal.upper / part.dual_scale if isinstance(best.problem, MarginProblem) else 1.0
             )

@@ -26,11 +26,16 @@ class Subproblem:
     """`problem` is linear, on the rows in `doubt` and the means of those `inside`.
 
     Its rows are stretched by `stretch`, with C or R changed to match. A stretch near ‖w‖ gives the
-    solver a w of length 1; without one, the longest row gets length 1.
+    solver a w of length 1; without one, the longest row gets length 1. `upper` bounds the optimum.
     """
 
     def __init__(
-        self, best: Incumbent, doubt: Indices, inside: Mask, stretch: float | None = None
+        self,
+        best: Incumbent,
+        doubt: Indices,
+        inside: Mask,
+        stretch: float | None = None,
+        upper: float = math.inf,
     ) -> None:
         self.space, self.doubt = best.space, doubt
         self.basis: Floats | None = None
@@ -57,6 +62,8 @@ class Subproblem:
             )
         if isinstance(problem, SoftMargin):
             merged = np.append(best.costs[doubt], [c.sum() for c in costs])
+            if problem.loss == "hinge":  # Σα ≤ 2·optimum, so a higher cost only strains the solver
+                merged = np.minimum(merged, 10 * upper)
             self.problem = altered(self.problem, costs=merged / self.dual_scale)
 
     def _coordinates(self) -> Rows:
