@@ -1,0 +1,69 @@
+"""The checker's allowance for rounding is an estimate, so hold it against 200-bit arithmetic."""
+
+import numpy as np
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+from scipy import sparse
+
+import svmopt as so
+from svmopt.certificate.kernel_sums import kernel_sums
+from tests import oracle
+from tests.strategies import KERNELS, problems, seeds
+
+QUICK, CAREFUL = 1.0, 0.0  # resolutions
+
+
+def assert_covered(kernel, X, weights, rows):
+    everyone = np.arange(X.shape[0]) if kernel == so.Precomputed() else X
+    exact = oracle.times(oracle.kernel_matrix(kernel, X[rows], everyone), weights.tolist())
+    for resolution in (QUICK, CAREFUL):
+        sums, errors = kernel_sums(kernel, X, weights[:, None], resolution)
+        misses = [abs(float(true - sums[i, 0])) for i, true in zip(rows, exact, strict=True)]
+        assert (misses <= errors[rows, 0] + 1e-300).all()
+
+
+@pytest.mark.parametrize("name", KERNELS[1:])
+@given(data=st.data(), seed=seeds)
+def test_the_allowance_covers_nasty_data(name, data, seed):
+    problem = data.draw(problems([so.HardMargin], [name], nasty=True))
+    rng, count = np.random.default_rng(seed), len(problem.y)
+    weights = rng.normal(size=count) * 10.0 ** rng.integers(-3, 4, size=count)
+    assert_covered(problem.kernel, problem.X, weights, np.arange(count))
+
+
+SHAPES = {
+    "gaussian": lambda rng: rng.normal(size=(1200, 10)),
+    "far": lambda rng: rng.normal(size=(1200, 3)) + 1e6,
+    "two-clusters": lambda rng: rng.normal(size=(1200, 3)) + 30 * rng.choice([-1, 1], (1200, 1)),
+    "alike": lambda rng: 0.1 + 1e-9 * rng.normal(size=(1200, 2)),  # roundings that do not cancel
+    "wide": lambda rng: rng.random(size=(60, 800)) / 10,
+    "sparse": lambda rng: sparse.random_array((300, 200), density=0.02, format="csr", rng=rng),
+}
+
+
+@pytest.mark.parametrize("kernel", [so.RBF(0.3), so.Polynomial(5, 0.3, 0.7)], ids=str)
+@pytest.mark.parametrize("shape", SHAPES)
+def test_the_allowance_covers_long_sums(shape, kernel):
+    rng = np.random.default_rng(0)
+    X = SHAPES[shape](rng)
+    count = X.shape[0]
+    for weights in (np.full(count, 0.1), np.where(np.arange(count) < count / 2, 0.1, -0.1)):
+        assert_covered(kernel, X, weights, rng.choice(count, 6))
+
+
+@pytest.mark.parametrize("filled", [0.5, 0.98])
+@pytest.mark.parametrize("width", [100, 800])
+def test_the_allowance_covers_one_value_repeated_along_a_row(width, filled):
+    """As in scaled one-hot data. Equal terms round the same way, so their errors add up."""
+    pattern = np.random.default_rng(0).random((8, width)) < filled
+    for value in (0.1, 0.3, 1 / 3, 0.7):
+        for kernel in (so.RBF(4 / (width * value**2)), so.Polynomial(3, 1 / width, 0)):
+            assert_covered(kernel, value * pattern, np.eye(8)[0], np.arange(8))
+
+
+def test_the_allowance_is_small_on_ordinary_data():
+    rng = np.random.default_rng(0)
+    weights = rng.normal(size=(1000, 1))
+    errors = kernel_sums(so.RBF(0.1), rng.normal(size=(1000, 10)), weights, 1e-9)[1]
+    assert errors.max() < 1e-13 * np.abs(weights).sum()

@@ -1,0 +1,46 @@
+"""Problems that a long run of the property tests found, and that once went wrong."""
+
+import numpy as np
+import pytest
+
+import svmopt as so
+from tests import oracle
+
+METHODS = [so.Tuned(), so.Reference()]
+
+
+@pytest.mark.parametrize("method", METHODS, ids=str)
+@pytest.mark.parametrize(
+    ("X", "y"),
+    [
+        ([[0], [1], [0], [0], [2], [2]], [0, 1, 0, 0, 0, 0]),
+        ([[2, 0], [-2, 1], [-2, 0], [3, 2], [0, 2], [3, 1], [-3, 2]], [0, 1, 0, 1, 0, 0, 0]),
+    ],
+)
+def test_rounding_in_a_factor_of_the_gram_matrix_does_not_hide_the_witness(X, y, method):
+    problem = so.HardMargin(np.inner(X, X), y, kernel=so.Precomputed())
+    with pytest.raises(so.NotSeparable) as raised:
+        so.solve(problem, method)
+    oracle.assert_witness(problem, raised.value.witness)
+
+
+@pytest.mark.parametrize("method", METHODS, ids=str)
+def test_the_model_keeps_its_certificate_where_opposed_rows_cancel(method):
+    a, b, c = [0.1257302210933933], [-0.1321048632913019], [0.6404226504432821]
+    options = {"kernel": so.RBF(7.984961108577666), "C": 1e6, "fit_bias": False}
+    problem = so.SoftMargin([a, b, c, c, c, b], [0, 0, 1, 0, 0, 1], **options)
+    oracle.assert_true_bounds(so.solve(problem, method))
+
+
+def test_no_dust_stays_on_a_row_that_an_earlier_program_emptied():
+    kernel = so.Polynomial(1, 1 / 9, 0)
+    problem = so.NormConstrained([[1], [-3]], [1, 0], so.Model(kernel, [[1]], [1]), radius=0.5)
+    assert so.solve(problem).support.tolist() == [0]
+
+
+@pytest.mark.parametrize("method", METHODS, ids=str)
+@pytest.mark.parametrize("penalty", ["squared", "norm"])
+def test_a_cost_far_above_every_multiplier_does_no_harm(penalty, method):
+    X = 1e6 * np.random.default_rng(0).normal(size=(6, 50)) + 1e9
+    problem = so.SoftMargin(X, [1, 0, 0, 1, 0, 0], C=1e6, fit_bias=False, penalty=penalty)
+    assert so.solve(problem, method).status == "optimal"
