@@ -9,6 +9,7 @@ from svmopt.errors import (
     ConvergenceWarning,
     FormatError,
     InvalidProblem,
+    InvalidProof,
     NotSeparable,
     SolverFailed,
     SvmoptError,
@@ -17,6 +18,7 @@ from svmopt.errors import (
 from svmopt.kernels import RBF, Linear, Polynomial, Precomputed
 from svmopt.model import Model
 from svmopt.problems import BiasOptimized, HardMargin, NormConstrained, SoftMargin
+from svmopt.proofs import Proof
 from svmopt.results import Certificate, Solution, Status, Step
 
 if TYPE_CHECKING:
@@ -26,6 +28,7 @@ if TYPE_CHECKING:
     from svmopt.io.sklearn_model import from_sklearn
     from svmopt.io.storage import load, save
     from svmopt.methods import Reference, Subgradient, Tuned
+    from svmopt.proving import prove, verify
     from svmopt.reduction.sparsifying import sparsify
     from svmopt.solving import solve
 
@@ -40,12 +43,14 @@ __all__ = [
     "FormatError",
     "HardMargin",
     "InvalidProblem",
+    "InvalidProof",
     "Linear",
     "Model",
     "NormConstrained",
     "NotSeparable",
     "Polynomial",
     "Precomputed",
+    "Proof",
     "Reference",
     "SoftMargin",
     "Solution",
@@ -61,10 +66,12 @@ __all__ = [
     "formulate",
     "from_sklearn",
     "load",
+    "prove",
     "read",
     "save",
     "solve",
     "sparsify",
+    "verify",
 ]
 
 # These load on first use, and the heavy libraries with them.
@@ -76,10 +83,12 @@ _HOMES = {
     "formulate": "formulations",
     "from_sklearn": "io.sklearn_model",
     "load": "io.storage",
+    "prove": "proving",
     "read": "io.libsvm_data",
     "save": "io.storage",
     "solve": "solving",
     "sparsify": "reduction.sparsifying",
+    "verify": "proving",
 }
 
 

@@ -38,6 +38,10 @@ class SolverFailed(SvmoptError):
     """A solver gave no answer at all."""
 
 
+class InvalidProof(SvmoptError):
+    """A proof does not hold for the problem against which it was checked."""
+
+
 class FormatError(SvmoptError):
     """A file does not hold what it should."""
 

@@ -1,18 +1,24 @@
-"""Doubles are fractions, so the linear, polynomial and precomputed kernels have exact values."""
+"""Kernels beyond double precision, for the searches. The verifier has its own.
+
+Doubles are fractions, so the linear, polynomial and precomputed kernels have exact values. RBF's
+are rounded to FLINT's precision.
+"""
 
 from __future__ import annotations
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from fractions import Fraction
 from typing import Any
 
 import numpy as np
-from flint import fmpq, fmpq_mat
-from scipy import sparse
+from flint import arb, arb_mat, ctx, fmpq, fmpq_mat
 
 from svmopt import arrays
-from svmopt.arrays import Floats, Rows
-from svmopt.kernels import Kernel, Linear, Polynomial, Precomputed
+from svmopt.arrays import Floats, Indices, Rows
+from svmopt.kernels import RBF, Kernel, Linear, Polynomial, Precomputed
+from svmopt.threads import tiles
+
+TILE_ROWS = 128
 
 
 def exact(value: float | Fraction) -> Any:
@@ -24,10 +30,22 @@ def to_fraction(value: Any) -> Fraction:
     return Fraction(int(value.p), int(value.q))
 
 
+def midpoint(ball: Any) -> Any:
+    """As a fraction; 0 for a number such as exp(−10¹²), which would not fit in memory as one."""
+    mantissa, exponent = ball.mid().man_exp()
+    if exponent < -64 * ctx.prec:
+        return fmpq(0)
+    return fmpq(mantissa << int(exponent)) if exponent >= 0 else fmpq(mantissa, 1 << int(-exponent))
+
+
+def rounded(value: Any) -> Any:
+    return midpoint(arb(value))
+
+
 def exact_matrix(values: Floats) -> Any:
     distinct, at = np.unique(values, return_inverse=True)
-    converted = [exact(value) for value in distinct.tolist()]
-    return fmpq_mat(*values.shape, [converted[k] for k in at.ravel().tolist()])
+    converted = np.array([exact(value) for value in distinct.tolist()], dtype=object)
+    return fmpq_mat(*values.shape, converted[at.ravel()].tolist())
 
 
 class ExactKernel:
@@ -35,42 +53,55 @@ class ExactKernel:
         self.kernel, self.X = kernel, X
 
     def block(self, rows: Sequence[int], columns: Sequence[int]) -> Any:
-        kernel = self.kernel
+        return next(self.blocks(rows, columns, len(rows)))
+
+    def blocks(
+        self, rows: Sequence[int], columns: Sequence[int], height: int = TILE_ROWS
+    ) -> Iterator[Any]:
+        """K[rows, columns], a few rows at a time."""
+        kernel, parts = self.kernel, [list(rows[part]) for part in tiles(len(rows), height)]
         if isinstance(kernel, Precomputed):
-            return exact_matrix(self.X[np.ix_(rows, columns)])
-        right = self.X[list(columns)]
-        used = arrays.used_columns(right)
-        left, right = (arrays.dense(part[:, used]) for part in (self.X[list(rows)], right))
-        products = exact_matrix(left) * exact_matrix(right.T)
-        if isinstance(kernel, Linear):
-            return products
-        assert isinstance(kernel, Polynomial)
-        gamma, coef0 = exact(kernel.gamma), exact(kernel.coef0)
-        entries = [(gamma * product + coef0) ** kernel.degree for product in products.entries()]
-        return fmpq_mat(len(rows), len(columns), entries)
+            yield from (exact_matrix(self.X[np.ix_(part, columns)]) for part in parts)
+            return
+        used = arrays.used_columns(self.X[list(columns)])
+        right = self.features(columns, used).transpose()
+        if isinstance(kernel, RBF):
+            lengths = fmpq_mat([[1] * len(columns), self._squared_norms(columns)])
+        for part in parts:
+            products = self.features(part, used) * right
+            if isinstance(kernel, RBF):
+                both = fmpq_mat([[square, 1] for square in self._squared_norms(part)]) * lengths
+                exponents = arb_mat(2 * products - both) * kernel.gamma
+                yield arb_mat(
+                    len(part), len(columns), list(map(arb.exp, exponents.entries()))
+                ).mid()
+            elif isinstance(kernel, Polynomial):
+                gamma, coef0 = exact(kernel.gamma), exact(kernel.coef0)
+                entries = [(gamma * entry + coef0) ** kernel.degree for entry in products.entries()]
+                yield fmpq_mat(len(part), len(columns), entries)
+            else:
+                yield products
 
     def times(self, rows: Sequence[int], columns: Sequence[int], weights: list[Any]) -> list[Any]:
         """K[rows, columns] @ weights."""
-        if not isinstance(self.kernel, Linear):
-            return (self.block(rows, columns) * fmpq_mat(len(columns), 1, weights)).entries()
-        return self.scores(rows, self.combination(columns, weights))
+        if not columns:
+            return [fmpq(0)] * len(rows)
+        if isinstance(self.kernel, Linear):
+            used, w = self.combination(columns, weights)
+            parts = (rows[part] for part in tiles(len(rows), 8 * TILE_ROWS))
+            return [score for part in parts for score in (self.features(part, used) * w).entries()]
+        vector = fmpq_mat(len(columns), 1, weights)
+        sums = [entry for K in self.blocks(rows, columns) for entry in (K * vector).entries()]
+        return list(map(midpoint, sums)) if isinstance(self.kernel, RBF) else sums
 
-    def combination(self, rows: Sequence[int], weights: list[Any]) -> dict[int, Any]:
-        """Σ weights_k x_rows[k], by column."""
-        w: dict[int, Any] = {}
-        for weight, entries in zip(weights, self._entries(rows), strict=True):
-            for column, value in entries:
-                w[column] = w.get(column, 0) + weight * value
-        return w
+    def combination(self, rows: Sequence[int], weights: list[Any]) -> tuple[Indices, Any]:
+        """The columns that `rows` use, and Σ weights_k x_rows[k] on them."""
+        used = arrays.used_columns(self.X[list(rows)])
+        return used, (fmpq_mat(1, len(rows), weights) * self.features(rows, used)).transpose()
 
-    def scores(self, rows: Sequence[int], w: dict[int, Any]) -> list[Any]:
-        """⟨w, x_i⟩ for each of `rows`."""
-        return [
-            sum((w[column] * value for column, value in entries if column in w), fmpq(0))
-            for entries in self._entries(rows)
-        ]
+    def features(self, rows: Sequence[int], columns: Indices) -> Any:
+        return exact_matrix(arrays.dense(self.X[list(rows)][:, columns]))
 
-    def _entries(self, rows: Sequence[int]) -> list[list[tuple[int, Any]]]:
-        X = sparse.csr_array(self.X[list(rows)])
-        pairs = list(zip(X.indices.tolist(), map(exact, X.data.tolist()), strict=True))
-        return [pairs[start:end] for start, end in zip(X.indptr[:-1], X.indptr[1:], strict=True)]
+    def _squared_norms(self, rows: Sequence[int]) -> list[Any]:
+        X = arrays.dense(self.X[list(rows)])
+        return [sum((exact(x) ** 2 for x in row[row != 0].tolist()), fmpq(0)) for row in X]

@@ -16,7 +16,7 @@ from svmopt.auditing.tasks import Claim, Trainer
 from svmopt.classifier import Classifier, prepared
 from svmopt.errors import InvalidProblem
 from svmopt.io.libsvm_model import LiblinearModel, LibsvmModel
-from svmopt.io.storage import load
+from svmopt.io.storage import load_model
 from svmopt.kernels import Precomputed
 from svmopt.model import Model
 from svmopt.problems import LOSSES
@@ -35,7 +35,7 @@ NU_CAVEAT = (
 
 def claim_of(model: Any, X: Any, y: Any, options: Options) -> Claim:
     if isinstance(model, str | os.PathLike):
-        model = load(model)
+        model = load_model(model)
     if isinstance(model, LibsvmModel):
         return _libsvm(model, X, options)
     if isinstance(model, LiblinearModel):

@@ -11,7 +11,7 @@ from typing import Annotated
 import typer
 
 from svmopt import __version__
-from svmopt.cli import audit, demo, fit, predict, sparsify
+from svmopt.cli import audit, demo, fit, predict, prove, sparsify
 from svmopt.cli.errors import guarded
 
 __all__ = ["main"]
@@ -24,6 +24,8 @@ app = typer.Typer(
 app.command()(demo.demo)
 app.command()(fit.fit)
 app.command()(predict.predict)
+app.command()(prove.prove)
+app.command()(prove.verify)
 app.command()(audit.audit)
 app.command()(sparsify.sparsify)
 

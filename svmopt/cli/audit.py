@@ -17,6 +17,7 @@ from svmopt.cli.saved_models import open_with_data
 from svmopt.io.files import numbered_lines
 from svmopt.io.libsvm_data import LineError, parse_number, read_data
 from svmopt.io.libsvm_model import LiblinearModel, LibsvmModel
+from svmopt.io.storage import load_model
 
 if TYPE_CHECKING:
     from svmopt.auditing.report import Audit, PairAudit
@@ -106,7 +107,7 @@ def audit(
 def _open(model: Path, data: Path, index_base: int | None) -> tuple[Any, Any, Any]:
     """The model as `audit` takes it, X and y."""
     with working("Reading"):
-        saved = _read_pair(model) if model.suffix.lower() == ".json" else so.load(model)
+        saved = _read_pair(model) if model.suffix.lower() == ".json" else load_model(model)
         if isinstance(saved, tuple):
             rows = read_data(data, index_base)
             return saved, arrays.widen(rows.X, max(rows.X.shape[1], len(saved[0]))), rows.y

@@ -39,6 +39,21 @@ def closing_gap(task: str, tol: float) -> Iterator[Callable[[Step], None] | None
         yield None if display.disable else show
 
 
+@contextmanager
+def stages() -> Iterator[Callable[[str, int, int | None], None]]:
+    """Yields the `callback` for `prove` and `verify`."""
+    with _display(BarColumn(16), TextColumn("{task.fields[count]}", markup=False)) as display:
+        bar = display.add_task("Starting", total=1, count="")
+
+        def show(stage: str, done: int, total: int | None) -> None:
+            count = f"{done:,}" if total is None else f"{done:,} of {total:,}"
+            display.update(
+                bar, description=stage, completed=done / total if total else 0, count=count
+            )
+
+        yield show
+
+
 def share_closed(gap: float, tol: float) -> float:
     """How many of the digits from a gap of 1 down to `tol` are won. The last is the checker's."""
     if not gap < 1:

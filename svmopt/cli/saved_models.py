@@ -6,6 +6,7 @@ import svmopt as so
 from svmopt.cli.output import warn
 from svmopt.cli.progress import working
 from svmopt.io.libsvm_data import DataFile, read_data
+from svmopt.io.storage import load_model
 
 
 def open_with_data(
@@ -13,7 +14,7 @@ def open_with_data(
 ) -> tuple[so.Classifier, DataFile]:
     """The classifier has an index base, and so takes rows of any width."""
     with working("Reading"):
-        saved = so.load(model)
+        saved = load_model(model)
         if isinstance(saved, so.Model):
             saved = so.Classifier([saved], saved.classes)
         if isinstance(saved.pairs[0].kernel, so.Precomputed):

@@ -2,31 +2,40 @@
 
 from __future__ import annotations
 
+import json
+
 from svmopt.classifier import Classifier
 from svmopt.errors import FormatError, InvalidProblem
 from svmopt.io.files import PathLike, as_path, replacing
 from svmopt.io.libsvm_model import read_text_model
 from svmopt.io.model_file import read_model, write_model
+from svmopt.io.proof_file import read_proof, write_proof
 from svmopt.model import Model
+from svmopt.proofs import Proof
 
 
-def save(thing: Model | Classifier, path: PathLike) -> None:
-    """Store a Model or Classifier. If anything goes wrong, an older file there stays as it was."""
-    if not isinstance(thing, Model | Classifier):
+def save(thing: Model | Classifier | Proof, path: PathLike) -> None:
+    """Store a Model, Classifier or Proof. If that fails, an older file there stays as it was."""
+    if not isinstance(thing, Model | Classifier | Proof):
         raise InvalidProblem(
-            f"save takes a Model or a Classifier, such as solution.model, "
+            "save takes a Model, a Classifier or a Proof, such as solution.model, "
             f"not {type(thing).__name__}."
         )
     with replacing(path) as stream:
-        write_model(thing, stream)
+        if isinstance(thing, Proof):
+            write_proof(thing, stream)
+        else:
+            write_model(thing, stream)
 
 
-def load(path: PathLike) -> Model | Classifier:
+def load(path: PathLike) -> Model | Classifier | Proof:
     """Open what `save` stored, or a LIBSVM or LIBLINEAR model file. Loading never runs code."""
     with as_path(path).open("rb") as stream:
-        head = stream.peek(2)
+        head = stream.peek(64)
         if head.startswith(b"PK"):
             return read_model(stream, path)
+        if head.decode(json.detect_encoding(head), "ignore").lstrip().startswith("{"):
+            return read_proof(stream, path)
     if not head:
         raise FormatError(f"{path} is empty, so it is not an svmopt model or any other.")
     if head.startswith(b"\x80"):
@@ -40,3 +49,9 @@ def load(path: PathLike) -> Model | Classifier:
             "LIBLINEAR (solver_type). Make one with `svmopt fit DATA -o MODEL`."
         )
     return model
+
+
+def load_model(path: PathLike) -> Model | Classifier:
+    if isinstance(thing := load(path), Proof):
+        raise FormatError(f"{path} is a proof, not a model. Check it with verify.")
+    return thing

@@ -1,0 +1,77 @@
+"""The verifier's own kernels: exact where they are rational, and in balls for RBF."""
+
+from __future__ import annotations
+
+from typing import Any
+
+import numpy as np
+from flint import arb_mat, ctx, fmpq, fmpq_mat
+
+from svmopt.arrays import Floats, Rows, dense, used_columns
+from svmopt.errors import InvalidProof
+from svmopt.kernels import RBF, Kernel, Linear, Polynomial, Precomputed
+from svmopt.proofs import Progress
+from svmopt.threads import tiles
+
+TILE = 128
+MOST_SINGULAR_ROWS = 200
+
+
+def rational(value: Any) -> Any:
+    return fmpq(*value.as_integer_ratio())
+
+
+def inner_products(
+    kernel: Kernel, X: Rows, weights: list[Any], progress: Progress
+) -> tuple[list[Any], dict[int, Any] | None]:
+    """⟨v, Φ_i⟩ for each row, where v = Σ weights_j Φ_j; and for the linear kernel, v by column."""
+    support = [j for j, weight in enumerate(weights) if weight]
+    on_support = fmpq_mat(len(support), 1, [weights[j] for j in support])
+    if isinstance(kernel, Precomputed):
+        if not is_semidefinite(X):
+            raise InvalidProof("The proof does not hold: the kernel is not provably semidefinite.")
+        return (_matrix(X[:, support]) * on_support).entries(), None
+    columns = used_columns(X[support])  # no other column adds to an inner product with v
+    centers, scores = _matrix(X[support][:, columns].T), []
+    v = centers * on_support
+    heights = _squares(X[support]) if isinstance(kernel, RBF) else []
+    for rows in tiles(len(weights), TILE):
+        progress("Checking rows", rows.start, len(weights))
+        left = _matrix(X[rows][:, columns])
+        if isinstance(kernel, Linear):
+            scores += (left * v).entries()
+            continue
+        products, gamma = left * centers, rational(kernel.gamma)
+        shape = products.nrows(), products.ncols()
+        if isinstance(kernel, Polynomial):
+            coef0 = rational(kernel.coef0)
+            K = fmpq_mat(*shape, [(gamma * p + coef0) ** kernel.degree for p in products.entries()])
+        else:  # ‖x − x'‖² = ‖x‖² + ‖x'‖² − 2⟨x, x'⟩, exactly
+            squares = fmpq_mat([[square, 1] for square in _squares(X[rows])])
+            distances = squares * fmpq_mat([[1] * len(heights), heights]) - 2 * products
+            K = arb_mat(*shape, [e.exp() for e in (arb_mat(distances) * -gamma).entries()])
+        scores += (K * on_support).entries()
+    by_column = dict(zip(columns.tolist(), v.entries(), strict=True))
+    return scores, by_column if isinstance(kernel, Linear) else None
+
+
+def is_semidefinite(K: Floats) -> bool:
+    """True only if it is proved. Duality needs it, and a rounded Gram matrix often lacks it."""
+    try:  # any M that makes MKMᵀ diagonally dominant will do, however it was found
+        M = arb_mat(np.linalg.inv(np.linalg.cholesky(K)).tolist())
+        with ctx.workprec(128):
+            rows = (M * arb_mat(K.tolist()) * M.transpose()).tolist()
+            if all(2 * row[i] > sum(map(abs, row)) for i, row in enumerate(rows)):
+                return True
+    except np.linalg.LinAlgError:
+        pass
+    # No eigenvalue is negative exactly if det(tI + K) has no negative coefficient.
+    return len(K) <= MOST_SINGULAR_ROWS and min((-_matrix(K)).charpoly().coeffs()) >= 0
+
+
+def _matrix(X: Rows) -> Any:
+    return fmpq_mat(*X.shape, [rational(x) if x else 0 for x in dense(X).ravel().tolist()])
+
+
+def _squares(X: Rows) -> list[Any]:
+    return [sum((rational(x) ** 2 for x in row[row != 0].tolist()), fmpq(0)) for row in dense(X)]

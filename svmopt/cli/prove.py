@@ -1,0 +1,80 @@
+"""`svmopt prove` and `svmopt verify`."""
+
+from decimal import ROUND_CEILING, ROUND_FLOOR
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+import svmopt as so
+from svmopt.cli.options import AsJson, DataPath, check_output, positive
+from svmopt.cli.output import print_facts, print_json
+from svmopt.cli.problem_options import IndexBase, ProblemOptions, takes_problem_options
+from svmopt.cli.progress import stages, working
+from svmopt.io.libsvm_data import read_data
+from svmopt.proofs import ROLES, decimal
+
+ProofPath = Annotated[Path, typer.Argument(metavar="PROOF", help="A proof from svmopt prove.")]
+ProofOutput = Annotated[
+    Path | None, typer.Option("-o", "--output", metavar="FILE", help="Save the proof here.")
+]
+Width = Annotated[
+    float,
+    typer.Option(callback=positive, help="The interval's relative width, unless it is exact."),
+]
+
+
+@takes_problem_options
+def prove(
+    data: DataPath,
+    options: ProblemOptions,
+    width: Width = 1e-12,
+    output: ProofOutput = None,
+    as_json: AsJson = False,
+) -> None:
+    """Find the optimum exactly, or in a rigorous interval."""
+    check_output(output, data)
+    problem, _ = options.read_problem(data)
+    with stages() as callback:
+        proof = so.prove(problem, width=width, callback=callback)
+    if output is not None:
+        so.save(proof, output)
+    _report(proof, "proved", as_json, saved=output)
+
+
+def verify(
+    proof_path: ProofPath, data: DataPath, index_base: IndexBase = None, as_json: AsJson = False
+) -> None:
+    """Check a proof against its data again, and solve nothing."""
+    from svmopt.certificate.verification import check_proof
+
+    with working("Reading"):
+        proof = so.load(proof_path)
+        if not isinstance(proof, so.Proof):
+            raise so.FormatError(f"{proof_path} is a model, not a proof. Use `svmopt audit`.")
+        rows = read_data(data, index_base)
+    # The simplest problem validates the rows, and turns the labels into ±1.
+    given = so.HardMargin(rows.X, rows.y, kernel=proof.statement.kernel)
+    with stages() as callback:
+        check_proof(proof, proof.statement, given.X, given.y, callback)
+    _report(proof, "verified", as_json)
+
+
+def _report(proof: so.Proof, status: str, as_json: bool, saved: Path | None = None) -> None:
+    if not as_json:
+        print_facts({"status": status, **proof._facts(), "saved": saved})
+        return
+    print_json(
+        {
+            "status": status,
+            "problem": str(proof.statement),
+            "exact": proof.exact,
+            # As text, since a double could fall on the wrong side of the optimum.
+            "lower": str(decimal(proof.lower, 30, ROUND_FLOOR)),
+            "upper": str(decimal(proof.upper, 30, ROUND_CEILING)),
+            "rows": len(proof.dual),
+            "support": sum(map(bool, proof.dual)),
+            "roles": proof.roles and {role: proof.roles.count(role) for role in ROLES},
+            "data_hash": proof.data_hash,
+        }
+    )

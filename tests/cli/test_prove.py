@@ -1,0 +1,50 @@
+from fractions import Fraction
+from pathlib import Path
+
+import pytest
+
+import svmopt as so
+
+
+@pytest.mark.parametrize(("options", "exact"), [("-C 2", True), ("--kernel rbf", False)])
+def test_prove_then_verify(run, options, exact):
+    fitted = run(f"fit train {options} --json").json
+    proved = run(f"prove train {options} -o proof.json --json").json
+    assert (proved["status"], proved["exact"], proved["rows"]) == ("proved", exact, 120)
+    lower, upper = Fraction(proved["lower"]), Fraction(proved["upper"])
+    assert fitted["lower"] - 1e-9 <= lower <= so.load("proof.json").lower
+    assert so.load("proof.json").upper <= upper <= fitted["upper"] + 1e-9
+    assert run("verify proof.json train --json").json == proved | {"status": "verified"}
+
+
+def test_the_report(run):
+    Path("four").write_text("-1\n1 1:2\n-1 1:3\n1 1:5\n")
+    facts = run("prove four").facts
+    assert (facts["optimum"], facts["bias"]) == ("62/25", "-1")
+    assert facts["rows"] == "2 inside, 2 on, 0 outside the margin"
+
+
+def test_other_data_and_a_changed_proof_fail(run):
+    run("prove train -o proof.json")
+    Path("short").write_text("".join(Path("train").read_text().splitlines(keepends=True)[1:]))
+    assert "other data" in run("verify proof.json short").refusal()
+    assert run("verify proof.json train0").facts["status"] == "verified"
+    Path("proof.json").write_text(Path("proof.json").read_text().replace('"C": 1.0', '"C": 2.0'))
+    assert "changed" in run("verify proof.json train").refusal()
+
+
+def test_a_proof_from_python_names_its_own_problem(run, rows):
+    teacher = so.solve(so.SoftMargin(*rows)).model
+    so.save(so.prove(so.BiasOptimized(*rows, teacher)), "proof.json")
+    assert run("verify proof.json train").facts["problem"].startswith("BiasOptimized")
+
+
+def test_models_and_proofs_are_not_mistaken_for_each_other(run):
+    run("fit train -o model")
+    run("prove train -o proof")
+    assert "not a proof" in run("verify model train").refusal()
+    assert "not a model" in run("predict proof train").refusal()
+
+
+def test_no_hard_margin(run):
+    assert "no hard margin" in run("prove train --hard").refusal()
