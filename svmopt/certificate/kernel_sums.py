@@ -92,6 +92,8 @@ class _Entries:
         reach = self.lengths.max() * (self.lengths @ magnitudes).max()
         quick_error = ROUNDOFF * (IN_SEQUENCE + 4 * self.per_product * tallest) * reach
         self.careful = quick_error > resolution
+        if self.careful:  # equal terms, as in one-hot data, all round the same way
+            self.per_product += terms / 8
         self.by_differences = isinstance(kernel, RBF) and (
             tallest > CANCELLATION_LIMIT or (self.careful and not sparse.issparse(X))
         )
