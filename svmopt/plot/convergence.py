@@ -1,0 +1,84 @@
+"""The two bounds as they close, and their gap beside the rate that is proved for it."""
+
+from __future__ import annotations
+
+import math
+
+import numpy as np
+from matplotlib.axes import Axes
+
+from svmopt.arrays import Floats
+from svmopt.errors import InvalidProblem
+from svmopt.methods import Subgradient
+from svmopt.numerics.budget import Budget
+from svmopt.plot.guarantees import guarantee
+from svmopt.plot.style import GREY, LINES, as_axes, finish_chart
+from svmopt.problems import HardMargin, Problem, as_problem
+from svmopt.results import History, Solution
+from svmopt.solving import drive
+from svmopt.validation import as_count, as_positive
+
+FEW = 30  # so few iterations get a marker each, and a linear axis
+
+
+def bounds(run: Solution | History, *, ax: Axes | None = None) -> Axes:
+    """The upper and the lower bound at each iteration of a solve. The optimum lies between."""
+    history = run.history if isinstance(run, Solution) else run
+    if not isinstance(history, History):
+        raise InvalidProblem(f"bounds takes a Solution or its history, not {type(run).__name__}.")
+    ax, t = as_axes(ax), history.iteration
+    lower, upper = _drawable(history.lower), _drawable(history.upper)
+    few = t.max(initial=0) <= FEW
+    ax.plot(t, upper, **LINES[1], marker="v" if few else "", label="upper: best model")
+    ax.plot(t, lower, **LINES[0], marker="o" if few else "", label="lower: best dual point")
+    ax.fill_between(t, lower, upper, color=GREY, alpha=0.15, linewidth=0, label="holds the optimum")
+    if few:
+        ax.locator_params(axis="x", integer=True, min_n_ticks=1)
+    else:
+        ax.set_xscale("log")
+    # One wild early model would flatten the rest of the figure.
+    if (
+        len(t)
+        and lower[-1] > 0
+        and np.nanmax([0, *upper]) > 6 * upper[-1]
+        and ax.get_autoscaley_on()
+    ):
+        ax.set_ylim(-0.1 * upper[-1], 3 * upper[-1])
+    return finish_chart(ax, "iteration", "objective")
+
+
+def rate(
+    problem: Problem, *, tol: float = 1e-2, max_iter: int = 20_000, ax: Axes | None = None
+) -> Axes:
+    """Run the subgradient method, and draw its gap beside the bound that theory proves for it.
+
+    A rate holds only for its own step size, which is why this takes a problem and not a solution.
+    """
+    problem, tol = as_problem(problem), as_positive(tol, "tol")
+    budget = Budget(as_count(max_iter, "max_iter"))
+    if math.isinf(getattr(problem, "radius", 0)):
+        raise InvalidProblem("With radius=inf there is no optimum to approach. Give a finite one.")
+    proved = guarantee(problem, tol)
+    history = drive(problem, Subgradient(proved.step if proved else None), tol, budget).history
+    ax, t = as_axes(ax), np.maximum(history.iteration, 1).astype(float)
+    if isinstance(problem, HardMargin):
+        gap = _margin(problem, history.lower) - _margin(problem, history.upper)
+        name = "upper − lower, on the margin"
+    else:
+        gap, name = history.upper - history.lower, "upper − lower"
+    ax.plot(t, _drawable(gap), **LINES[0], marker="o" if len(t) <= FEW else "", label="measured")
+    if proved is None:
+        ax.set_title("No rate is proved for the norm penalty")
+    else:
+        ax.plot(t, proved.bound(t), **LINES[1], label=f"proved: ${proved.formula}$")
+    ax.set(xscale="log", yscale="log")
+    return finish_chart(ax, "step $t$", name)
+
+
+def _drawable(values: Floats) -> Floats:
+    return np.where(np.isfinite(values), values, np.nan)
+
+
+def _margin(problem: HardMargin, objective: Floats) -> Floats:
+    with np.errstate(divide="ignore"):
+        return 1 / (objective if problem.penalty == "norm" else np.sqrt(2 * objective))

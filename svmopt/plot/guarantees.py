@@ -1,0 +1,47 @@
+"""What is proved of the subgradient method: a step size, and a bound on the gap after t steps."""
+
+from __future__ import annotations
+
+from collections.abc import Callable
+from dataclasses import dataclass
+
+from svmopt.arrays import Floats
+from svmopt.engine.row_cache import RowCache
+from svmopt.engine.subgradient import squared_reach, step_size
+from svmopt.numerics.space import Space
+from svmopt.problems import HardMargin, Problem, SoftMargin
+from svmopt.solving import solve
+
+
+@dataclass(frozen=True)
+class Guarantee:
+    """With this `step`, upper − lower ≤ `bound`(t). For the hard margin, those bound the margin."""
+
+    step: float | None
+    bound: Callable[[Floats], Floats]
+    formula: str
+
+
+def guarantee(problem: Problem, tol: float) -> Guarantee | None:
+    """None for the soft margin's norm penalty, for which no rate is known."""
+    r2 = squared_reach(problem) or 1.0
+    if isinstance(problem, HardMargin):
+        margin = 1 / solve(problem).model.norm
+        eps = margin * (tol if problem.penalty == "norm" else tol / 2)
+        return _in_a_ball(step_size(problem, eps), eps, r2, "r^2")
+    if not isinstance(problem, SoftMargin):
+        return _in_a_ball(step_size(problem, tol), tol, r2 * problem.radius**2, "r^2 R^2")
+    total = float(problem.costs.sum())
+    if problem.penalty == "norm":
+        return None
+    if problem.loss == "hinge":
+        return Guarantee(None, lambda t: 10 * r2 * total**2 / (t + 1), r"10\,(r\,Σc)^2/(t+1)")
+    # A step shrinks the primal error and the dual error by 1 − η, and at first they sum to ≤ Σc.
+    eigenvalue = 1.01 * RowCache(Space(problem)).largest_eigenvalue()  # it is estimated from below
+    eta = 1 / (1 + 2 * problem.costs.max() * eigenvalue)
+    return Guarantee(eta, lambda t: total * (1 - eta) ** t, r"(1 - η)^t\,Σc")
+
+
+def _in_a_ball(eta: float, eps: float, size: float, symbol: str) -> Guarantee:
+    """The regret bound of projected steps. It reaches ε at t = size/ε²."""
+    return Guarantee(eta, lambda t: size / (2 * eps * t) + eps / 2, f"{symbol}/(2εt) + ε/2")

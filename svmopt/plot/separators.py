@@ -1,0 +1,155 @@
+"""A model among its rows: boundary, margins, support vectors and slacks."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Sequence
+from typing import Any
+
+import numpy as np
+from matplotlib.axes import Axes
+from matplotlib.collections import LineCollection
+from matplotlib.ticker import FixedLocator
+from scipy.spatial import KDTree
+
+from svmopt import arrays
+from svmopt.arrays import Floats
+from svmopt.errors import InvalidProblem
+from svmopt.kernels import Precomputed
+from svmopt.model import Model
+from svmopt.plot.canvas import draw_rings, draw_rows, heights, open_window
+from svmopt.plot.scenes import ON_MARGIN, Fitted, Scene, as_scene
+from svmopt.plot.side_view import side_view
+from svmopt.plot.style import INK, SIDES, add_legend, as_axes, new_axes
+from svmopt.problems import SparseProblem
+from svmopt.validation import as_flag
+
+FAR = 8  # scores beyond this would squeeze the margins into a sliver
+
+
+def boundary(
+    fitted: Fitted,
+    X: Any = None,
+    y: Any = None,
+    *,
+    dual: Any = None,
+    slacks: bool = True,
+    ax: Axes | None = None,
+) -> Axes:
+    """The boundary g = 0, the margins g = ±1, the support vectors and the slacks.
+
+    `fitted` is a Solution, or a Model or two-class Classifier with rows `X` and labels `y`.
+    Rows with a positive entry in `dual` are ringed; a Solution brings its own. Unless there are
+    exactly two features, the horizontal axis is g(x), so that every row is on its true side.
+    """
+    scene, slacks = as_scene(fitted, X, y, dual), as_flag(slacks, "slacks")
+    ax = as_axes(ax)
+    points = _draw(ax, scene, slacks)
+    ringed, name = scene.ringed()
+    draw_rings(ax, points[ringed], len(points), name)
+    add_legend(ax)
+    return ax
+
+
+def imitation(
+    problem: SparseProblem, model: Model, *, axes: Sequence[Axes] | None = None
+) -> tuple[Axes, Axes]:
+    """The teacher of a C.1 or D.1 problem beside `model`, each with its vectors ringed."""
+    if not isinstance(problem, SparseProblem):
+        raise InvalidProblem(
+            f"imitation takes a NormConstrained or BiasOptimized, not {type(problem).__name__}."
+        )
+    if not isinstance(model, Model):
+        raise InvalidProblem(
+            f"model must be a Model, such as sparsify(problem).model, not {type(model).__name__}."
+        )
+    if axes is not None and np.shape(np.asarray(axes, dtype=object)) != (2,):
+        raise InvalidProblem("axes must be two Matplotlib Axes: the teacher's and the model's.")
+    labels = np.array(problem.classes)[(problem.y > 0).astype(int)]
+    scenes = [as_scene(shown, problem.X, labels) for shown in (problem.teacher, model)]
+    left, right = map(as_axes, new_axes(2) if axes is None else axes)
+    for ax, scene, name in zip((left, right), scenes, ("Teacher", "Sparse model"), strict=True):
+        points = _draw(ax, scene, slacks=False)
+        by_index = isinstance(problem.kernel, Precomputed)
+        vectors = scene.model.centers if by_index else scene.centres()
+        draw_rings(ax, points[vectors], len(points), "vector")
+        size, errors = scene.model.size, np.mean((scene.scores > 0) != (scene.y > 0))
+        ax.set_title(f"{name}: {size:,} vector{'s' * (size != 1)}, {errors:.1%} wrong")
+    if scenes[0].is_flat:
+        grid = heights(right, problem.teacher.decision_function)
+        _level(right, grid, 0, "teacher's boundary", ":", 1.6)
+    add_legend(left)
+    add_legend(right)
+    return left, right
+
+
+def _draw(ax: Axes, scene: Scene, slacks: bool) -> Floats:
+    """Everything but the rings and the legend. Returns where the rows are."""
+    function: Callable[[Floats], Floats]
+    if scene.is_flat:
+        points, slope = arrays.dense(scene.X), scene.slope
+        function = scene.classifier.decision_function
+        open_window(ax, points)
+        ax.set(xlabel=scene.feature(0), ylabel=scene.feature(1))
+    else:
+        (points, name), slope = side_view(scene), np.array([1.0, 0.0])
+        function = Model.linear(slope).decision_function
+        margins = [[-1.0, points[0, 1]], [1.0, points[0, 1]]]
+        open_window(ax, np.vstack([points, margins]), equal=False)
+        ax.set(xlabel="score $g(x)$", ylabel=name)
+        if np.abs(scene.scores).max() > FAR:
+            _magnify_the_margins(ax)
+    draw_rows(ax, points, scene.y, scene.classes)
+    grid = heights(ax, function)
+    reach = 2 + np.abs(grid[2]).max()
+    tints = [SIDES[0].tint, "white", SIDES[1].tint]
+    ax.contourf(*grid, levels=[-reach, -1, 1, reach], colors=tints, zorder=0)
+    _level(ax, grid, 0, "boundary, $g = 0$", "-", 1.6)
+    curves = [_level(ax, grid, side.sign, "margins, $g = ±1$", "--", 1.0) for side in SIDES]
+    if slacks:
+        _draw_slacks(ax, scene, points, slope, curves)
+    return points
+
+
+def _magnify_the_margins(ax: Axes) -> None:
+    ax.set_xscale("symlog", linthresh=2, linscale=1.0)
+    powers = 10.0 ** np.arange(1, np.log10(np.abs(ax.get_xlim()).max()))
+    ticks = np.array([*-powers[::-1], -2, -1, 0, 1, 2, *powers])
+    ax.xaxis.set_major_locator(FixedLocator(ticks.tolist()))
+    ax.xaxis.set_major_formatter(lambda tick, _: f"{tick:g}".replace("-", "−"))
+    ax.set_xlabel("score $g(x)$, logarithmic beyond ±2")
+
+
+def _level(
+    ax: Axes, grid: tuple[Floats, Floats, Floats], level: int, label: str, dashes: str, width: float
+) -> Floats:
+    """Draw where the function equals `level`, if it does in the window. Returns that curve."""
+    if not grid[2].min() < level < grid[2].max():
+        return np.empty((0, 2))
+    curve = ax.contour(*grid, levels=[level], colors=INK, linestyles=dashes, linewidths=width)
+    curve.set_gid(f"{label}: {level}")
+    if label not in ax.get_legend_handles_labels()[1]:  # a legend cannot show a contour itself
+        ax.plot([], [], color=INK, linestyle=dashes, linewidth=width, label=label)
+    return np.concatenate(curve.allsegs[0])
+
+
+def _draw_slacks(
+    ax: Axes, scene: Scene, points: Floats, slope: Floats | None, curves: list[Floats]
+) -> None:
+    """A line from each row that falls short to the nearest point of its own margin."""
+    segments, colours = [], []
+    for side, curve in zip(SIDES, curves, strict=True):
+        short = (scene.y == side.sign) & (scene.y * scene.scores < 1 - ON_MARGIN)
+        starts = points[short]
+        if slope is not None and slope @ slope > 0:
+            ends = starts + np.outer(side.sign - scene.scores[short], slope / (slope @ slope))
+        elif len(curve):
+            ends = curve[KDTree(curve).query(starts)[1]]
+        else:
+            continue
+        segments += list(np.stack([starts, ends], axis=1))
+        colours += [side.colour] * len(starts)
+    if segments:
+        alpha = float(np.clip(6 / np.sqrt(len(segments)), 0.1, 0.9))
+        lines = LineCollection(segments, colors=colours, linewidths=1.1, alpha=alpha, zorder=3)
+        lines.set_label("slack")
+        ax.add_collection(lines, autolim=False)
