@@ -42,5 +42,7 @@ def coefficients(L: Floats, pivots: Indices, w: Floats, like: Floats) -> Floats:
     usable = np.linalg.norm(v) > 1e-6 * np.abs(like).sum() * np.abs(L).max()
     multiple = float(v @ w / (v @ v)) if usable else 0.0
     coef = multiple * like
-    coef[pivots] += linalg.solve_triangular(L[pivots], w - multiple * v, trans="T", lower=True)
+    coef[pivots] += linalg.solve_triangular(
+        L[pivots], w - multiple * v, trans="T", lower=True, check_finite=False
+    )
     return coef

@@ -94,8 +94,7 @@ def drive(
             if unchecked:
                 continue
             checked = ask_the_checker()
-            hopeless = checked.certificate.rounding >= max(tol, checked.certificate.gap / 2)
-            if checked.is_optimal(tol) or hopeless or len(checks) > MOST_REJECTIONS:
+            if checked.is_optimal(tol) or checked.is_hopeless(tol) or len(checks) > MOST_REJECTIONS:
                 break
             best.adopt(checked)
             threshold /= 2

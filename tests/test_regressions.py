@@ -44,3 +44,25 @@ def test_a_cost_far_above_every_multiplier_does_no_harm(penalty, method):
     X = 1e6 * np.random.default_rng(0).normal(size=(6, 50)) + 1e9
     problem = so.SoftMargin(X, [1, 0, 0, 1, 0, 0], C=1e6, fit_bias=False, penalty=penalty)
     assert so.solve(problem, method).status == "optimal"
+
+
+@pytest.mark.parametrize("method", METHODS, ids=str)
+@pytest.mark.parametrize(
+    "options",
+    [
+        {"C": 1e-90, "penalty": "norm"},
+        {"sample_weight": [1, 1, 1e-320, 1], "loss": "squared_hinge"},
+    ],
+)
+def test_costs_near_the_least_double(options, method):
+    problem = so.SoftMargin([[0], [2], [3], [5]], [0, 1, 0, 1], kernel=so.RBF(1), **options)
+    assert so.solve(problem, method).status == "optimal"
+
+
+@pytest.mark.filterwarnings("ignore::svmopt.ConvergenceWarning")
+@pytest.mark.parametrize("kernel", [so.Linear(), so.RBF(1)], ids=str)
+@pytest.mark.parametrize("radius", [1e-90, 1e90])
+def test_an_extreme_radius_ends_with_true_bounds(radius, kernel):
+    X, y = [[-1, 1], [1, 2], [3, 0]], [-1, 1, 1]
+    problem = so.BiasOptimized(X, y, so.Model(kernel, X, y), radius=radius)
+    oracle.assert_true_bounds(so.solve(problem))

@@ -39,6 +39,10 @@ class Checked:
         """The only place where `optimal` is awarded. The gap includes the rounding allowance."""
         return self.certificate.gap <= tol
 
+    def is_hopeless(self, tol: float) -> bool:
+        """Rounding alone is above `tol`, and is most of the gap: more work would not help."""
+        return self.certificate.rounding >= max(tol, self.certificate.gap / 2)
+
 
 def certify(problem: Problem, model: Model, dual: Any = None) -> Certificate:
     """Bound the problem's optimum: from above by `model`, and from below by `dual`.

@@ -55,8 +55,10 @@ def first_rho(space: Space) -> float:
     problem = space.problem
     if isinstance(problem, SparseProblem):
         return problem.radius**2 or 1.0  # exact for a hard-margin teacher
-    # A margin of 1 takes a norm of at least 1/r.
-    return 1 / math.sqrt(space.diagonal.max() or 1.0) if needs_search(problem) else 1.0
+    if not (isinstance(problem, SoftMargin) and problem.penalty == "norm"):
+        return 1.0
+    # A margin of 1 takes a norm of at least 1/r, but no norm is worth more than the loss at w = 0.
+    return min(1 / math.sqrt(space.diagonal.max() or 1.0), float(problem.costs.sum()))
 
 
 def point_from(incumbent: Incumbent, dual: Floats, norm: float) -> tuple[float, Floats]:
@@ -96,7 +98,7 @@ def follow(
                     start, least_gap = point, gap
             yield rows
             # ‖w − w*‖² ≤ 2·gap, so by now it is clear on which side of the root ρ lies.
-            if start and 2 * least_gap <= (search.miss(rho, start.function.norm) / 4) ** 2:
+            if start and 2 * least_gap <= np.square(search.miss(rho, start.function.norm) / 4):
                 break
         following = None if start is None else search.following(rho, start.function.norm)
         if start is None or following is None:
@@ -148,7 +150,7 @@ class _Search:
         self.low, self.high = (rho, self.high) if miss > 0 else (self.low, rho)
         if abs(miss) <= 1e-15 * norm or self.high <= self.low * (1 + 1e-15):
             return None
-        here = rho**2, miss * (norm + (rho if self.radius is None else self.radius))
+        here = rho * rho, miss * (norm + (rho if self.radius is None else self.radius))
         secant = math.nan
         if self.last is not None and self.last[1] != here[1]:
             root = here[0] - here[1] * (here[0] - self.last[0]) / (here[1] - self.last[1])

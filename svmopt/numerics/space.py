@@ -13,7 +13,10 @@ from svmopt import arrays, gram
 from svmopt.arrays import Floats, Indices, Rows
 from svmopt.kernels import Linear, Precomputed
 from svmopt.model import Model, on_rows
-from svmopt.problems import Problem, relevant_rows
+from svmopt.problems import Problem, SoftMargin, relevant_rows
+
+# Solvers divide by costs, so they leave such rows out. The checker still counts them.
+NEGLIGIBLE_COST = 1e-150
 
 
 @dataclass(frozen=True)
@@ -55,7 +58,8 @@ class Space:
 
     def __init__(self, problem: Problem) -> None:
         self.problem = problem
-        self.rows = np.flatnonzero(relevant_rows(problem))
+        weighed = problem.costs > NEGLIGIBLE_COST if isinstance(problem, SoftMargin) else True
+        self.rows = np.flatnonzero(relevant_rows(problem) & weighed)
         self.y = problem.y[self.rows]
         self.size = len(self.rows)
         self.everyone = np.arange(self.size)

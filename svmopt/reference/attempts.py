@@ -29,6 +29,7 @@ SMALL_KERNEL, SMALL_LINEAR = 400, 2000  # up to this many rows, CVXPY first gets
 MOST_DOUBTFUL_KERNEL, MOST_DOUBTFUL_LINEAR = 5_000, 200_000
 SPARE_ROWS = 50  # the least number that look settled, but are left to CVXPY all the same
 MOST_ROUNDS = 8
+THINNEST_MARGIN = 3e-8  # of the longest row: its square is lost in the rounding of a kernel
 
 Guess = Callable[[], Incumbent]
 
@@ -66,9 +67,25 @@ class Attempts:
         for solver in self.solvers:
             for form in ("primal", "dual"):
                 yield from self._rounds(guessed, solver, form)
+                if self._beyond_doubles(guessed):
+                    return
         # With no witness, "infeasible" means only that the margin is too thin for doubles.
         if not isinstance(self.best.problem, HardMargin):
             self._require_an_answer()
+
+    def _beyond_doubles(self, guessed: Incumbent) -> bool:
+        """Whether rounding would hide anything that another solver could add."""
+        best, space = self.best, self.space
+        if isinstance(best.problem, HardMargin) and math.isinf(best.primal.upper):
+            margin = min(best.margin_at_most, guessed.margin_at_most)
+            if space.features is None and margin < THINNEST_MARGIN * space.lengths.max():
+                best.dual = max(guessed.dual, best.dual, key=lambda dual: dual.lower)
+                return True
+        if not self.answered:
+            return False
+        step = best.step(0, space.everyone)
+        checked = check(best.problem, step.model, step.dual, best.tol, nudge=True)
+        return checked.is_hopeless(best.tol)
 
     def _rounds(self, guessed: Incumbent, solver: str, form: str) -> Iterator[Indices]:
         """Solve on the rows in doubt, check every row, add the misjudged ones, and repeat."""

@@ -110,6 +110,14 @@ def test_many_sparse_features(name):
     assert so.solve(problem, so.Reference()).status == "optimal"
 
 
+@pytest.mark.parametrize("gamma", [0.1, 30])
+def test_other_solvers_are_not_tried_where_rounding_is_to_blame(gamma, calls):
+    problem = so.HardMargin(np.linspace(0, 1, 30)[:, None], np.arange(30) % 2, kernel=so.RBF(gamma))
+    with pytest.warns(so.ConvergenceWarning, match="stalled"):
+        assert so.solve(problem, so.Reference()).certificate.lower > 1e8
+    assert {solver for solver, _ in calls} == {"CLARABEL"}
+
+
 def test_too_many_doubtful_rows_are_refused_before_cvxpy_starts(calls, monkeypatch):
     monkeypatch.setattr(attempts, "MOST_DOUBTFUL_KERNEL", 400)
     X, y = np.arange(500)[:, None], np.arange(500) % 2
