@@ -18,6 +18,8 @@ from svmopt.classifier import as_model
 from svmopt.errors import InvalidProblem
 from svmopt.kernels import RBF, Kernel, Linear, Precomputed, as_kernel
 from svmopt.model import Model, require_width, scores_and_norm
+from svmopt.notation import statements
+from svmopt.notation.typesetting import Mathematics, PrintsAsMathematics
 from svmopt.validation import (
     as_choice,
     as_flag,
@@ -37,7 +39,7 @@ LARGEST = 1e100
 
 
 @dataclass(frozen=True, eq=False, init=False, repr=False)
-class _Data:
+class _Data(PrintsAsMathematics):
     X: Rows
     y: Floats
     classes: tuple[Any, Any]
@@ -61,6 +63,14 @@ class _Data:
             raise InvalidProblem("X is too large for this kernel in double precision. Scale it.")
         y = read_only(np.where(labels == classes[1], 1.0, -1.0))
         self.__dict__.update(X=X, y=y, classes=classes, kernel=kernel)
+
+    @property
+    def statement(self) -> Mathematics:
+        """The problem as mathematics: print it, or take its `text` or `latex`."""
+        return statements.of_problem(self)
+
+    def _parts(self, form: str) -> statements.Parts:
+        raise NotImplementedError
 
     def _describe(self, *options: str) -> str:
         settings = "".join(f", {name}={getattr(self, name)!r}" for name in ("kernel", *options))
@@ -90,6 +100,8 @@ class HardMargin(_Data):
 
     def __repr__(self) -> str:
         return self._describe("fit_bias", "penalty")
+
+    _parts = statements.hard_margin
 
 
 @dataclass(frozen=True, eq=False, init=False, repr=False)
@@ -141,6 +153,8 @@ class SoftMargin(_Data):
     def __repr__(self) -> str:
         return self._describe("C", "fit_bias", "penalty", "loss")
 
+    _parts = statements.soft_margin
+
 
 @dataclass(frozen=True, eq=False, init=False, repr=False)
 class _Imitation(_Data):
@@ -188,6 +202,8 @@ class _Imitation(_Data):
 
     def __repr__(self) -> str:
         return self._describe("radius")
+
+    _parts = statements.imitation
 
 
 class NormConstrained(_Imitation):

@@ -8,10 +8,12 @@ from dataclasses import dataclass, field
 from enum import StrEnum
 from functools import cached_property
 from html import escape
+from typing import Any
 
 import numpy as np
 
 from svmopt.arrays import Floats, Indices
+from svmopt.explaining import Explanation, explain
 from svmopt.model import Model
 from svmopt.problems import MarginProblem, Problem
 
@@ -113,9 +115,13 @@ class Solution(Report):
         """The support vectors: the rows on which `dual` is positive."""
         return np.flatnonzero(self.dual)
 
+    def explain(self, rows: Any = None, *, within: float = 1e-3) -> Explanation:
+        """Each row's role, multiplier and slack. A row is on the margin if `within` this of it."""
+        return explain(self.problem, self.model, self.dual, rows, within)
+
     def _facts(self) -> dict[str, object]:
         return {
-            "problem": self.problem,
+            "problem": repr(self.problem),
             "status": self.status,
             "objective": f"{self.objective:.12g}",
             **self.certificate._facts(),

@@ -15,6 +15,8 @@ from svmopt.arrays import Floats
 from svmopt.errors import InvalidProblem, SolverFailed
 from svmopt.formulations.solvers import run_solver, solvers_for
 from svmopt.model import Model
+from svmopt.notation.formulations import of_formulation
+from svmopt.notation.typesetting import Mathematics, PrintsAsMathematics
 from svmopt.problems import Problem
 from svmopt.results import Report, Status
 
@@ -41,7 +43,7 @@ class Unverified(Report):
 
 
 @dataclass(frozen=True, eq=False, repr=False)
-class Formulation(Report):
+class Formulation(PrintsAsMathematics):
     """`variables` and `constraints` map names to CVXPY's objects, and `cvxpy` is the whole."""
 
     problem: Problem
@@ -104,10 +106,10 @@ class Formulation(Report):
         if cp.Problem(cp.Minimize(0), [constraint]).is_mixed_integer():
             raise InvalidProblem("Our solvers take no integer variables. Solve .cvxpy yourself.")
 
-    def _facts(self) -> dict[str, object]:
-        return {
-            "problem": self.problem,
-            "form": self.form,
-            "variables": ", ".join(self.variables),
-            "constraints": ", ".join(self.constraints),
-        }
+    @property
+    def statement(self) -> Mathematics:
+        """The formulation as mathematics: print it, or take its `text` or `latex`."""
+        return of_formulation(self)
+
+    def __repr__(self) -> str:
+        return self.statement.text
