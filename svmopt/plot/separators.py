@@ -126,7 +126,6 @@ def _level(
     if not grid[2].min() < level < grid[2].max():
         return np.empty((0, 2))
     curve = ax.contour(*grid, levels=[level], colors=INK, linestyles=dashes, linewidths=width)
-    curve.set_gid(f"{label}: {level}")
     if label not in ax.get_legend_handles_labels()[1]:  # a legend cannot show a contour itself
         ax.plot([], [], color=INK, linestyle=dashes, linewidth=width, label=label)
     return np.concatenate(curve.allsegs[0])

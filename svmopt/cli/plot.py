@@ -1,0 +1,139 @@
+"""`svmopt plot`."""
+
+from __future__ import annotations
+
+from itertools import combinations
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated, Any
+
+import numpy as np
+import typer
+
+import svmopt as so
+from svmopt.cli.errors import UsageError
+from svmopt.cli.options import DataPath, IndexBaseOverride, ModelPath, check_output
+from svmopt.cli.output import print_facts, warn
+from svmopt.cli.progress import working
+from svmopt.cli.saved_models import open_with_data
+from svmopt.io.files import replacing
+from svmopt.io.libsvm_data import DataFile
+
+if TYPE_CHECKING:
+    from matplotlib.figure import Figure
+
+FORMATS = (".png", ".svg", ".pdf")
+MOST_PANELS = 6
+COLUMNS = 3
+
+FigureOutput = Annotated[
+    Path | None,
+    typer.Option(
+        "-o", "--output", metavar="FILE", help="Save a .png, .svg or .pdf, with no window."
+    ),
+]
+Pair = Annotated[
+    tuple[str, str] | None,
+    typer.Option(metavar="A B", help="Draw these two classes only. By default, every pair."),
+]
+
+
+def plot(
+    model: ModelPath,
+    data: DataPath,
+    pair: Pair = None,
+    index_base: IndexBaseOverride = None,
+    output: FigureOutput = None,
+) -> None:
+    """Draw a model among its rows.
+
+    The figure shows the boundary, the margins, the support vectors and the slacks. Unless there
+    are exactly two features, its horizontal axis is the model's score.
+    """
+    if output is not None and output.suffix.lower() not in FORMATS:
+        raise UsageError(f"-o must end in {', '.join(FORMATS[:-1])} or {FORMATS[-1]}.")
+    check_output(output, model, data)
+    classifier, rows = open_with_data(model, data, index_base)
+    panels = _panels(classifier, rows, pair)
+    figure = _new_figure(len(panels), in_window=output is None)
+    with working("Drawing"):
+        _draw(figure, panels, rows)
+        if output is not None:
+            with replacing(output) as stream:
+                figure.savefig(stream, format=output.suffix[1:].lower(), dpi=150)
+    if output is not None:
+        print_facts({"saved": output})
+    else:
+        from matplotlib import pyplot
+
+        pyplot.show()
+
+
+def _panels(
+    whole: so.Classifier, rows: DataFile, pair: tuple[str, str] | None
+) -> list[so.Classifier]:
+    """A two-class classifier for each pair that is asked for and has some rows."""
+    wanted = whole.classes if pair is None else [_label(name, whole.classes) for name in pair]
+    if len(set(wanted)) < 2:
+        raise UsageError("--pair needs two different classes.")
+    given = rows.y.tolist()
+    if strange := sum(label not in whole.classes for label in given):
+        warn(f"{strange:,} rows are left out, since the model does not have their labels.")
+    panels = [
+        so.Classifier(
+            [model],
+            classes,
+            scaling=whole.scaling,
+            feature_names=whole.feature_names,
+            index_base=whole.index_base,
+        )
+        for model, classes in zip(whole.pairs, combinations(whole.classes, 2), strict=True)
+        if set(classes) <= set(wanted) and not set(classes).isdisjoint(given)
+    ]
+    if not panels:
+        raise so.InvalidProblem(f"No row has one of the classes {tuple(wanted)}.")
+    if len(panels) > MOST_PANELS:
+        raise UsageError(
+            f"{len(panels)} pairs of classes are too many. Choose one with --pair A B."
+        )
+    return panels
+
+
+def _label(name: str, classes: tuple[Any, ...]) -> Any:
+    """The class that the user means: +1, 1 and 1.0 are the same one."""
+    try:
+        meanings = [name, float(name)]
+    except ValueError:
+        meanings = [name]
+    for label in classes:
+        if label in meanings or str(label) == name:
+            return label
+    raise UsageError(f"--pair names {name}, but the model's classes are {classes}.")
+
+
+def _new_figure(panels: int, *, in_window: bool) -> Figure:
+    from matplotlib.figure import Figure
+
+    columns, lines = min(panels, COLUMNS), -(-panels // COLUMNS)
+    size = (7.0, 5.6) if panels == 1 else (5.0 * columns, 5.0 * lines)
+    if in_window:
+        from matplotlib import pyplot
+
+        figure = pyplot.figure(figsize=size, layout="constrained")
+        if figure.canvas.required_interactive_framework is None:
+            pyplot.close(figure)
+            raise UsageError("No window can be opened here. Save the figure with -o FILE.")
+    else:
+        figure = Figure(figsize=size, layout="constrained")
+    for place in range(panels):
+        figure.add_subplot(lines, columns, place + 1)
+    return figure
+
+
+def _draw(figure: Figure, panels: list[so.Classifier], rows: DataFile) -> None:
+    from svmopt.plot import boundary
+
+    for ax, panel in zip(figure.axes, panels, strict=True):
+        chosen = np.flatnonzero(np.isin(rows.y, panel.classes))
+        X, y = rows.X[chosen], rows.y[chosen]
+        boundary(panel, X, y, ax=ax)
+        ax.set_title(f"{np.sum(panel.predict(X) != y):,} of {len(y):,} rows misclassified")
