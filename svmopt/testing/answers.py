@@ -1,0 +1,114 @@
+"""Whatever a solver returns, as one kind of thing."""
+
+from __future__ import annotations
+
+from dataclasses import KW_ONLY, dataclass, replace
+from typing import Any
+
+import numpy as np
+
+from svmopt import arrays
+from svmopt.arrays import Floats
+from svmopt.classifier import Classifier, as_model
+from svmopt.errors import InvalidProblem
+from svmopt.kernels import Precomputed
+from svmopt.model import Model
+from svmopt.problems import MarginProblem, Problem, require_fit
+from svmopt.results import Report, Solution, Status
+from svmopt.validation import as_choice, as_number, as_vector
+
+STATUSES = tuple(str(status) for status in Status if status != Status.UNVERIFIED)
+
+
+@dataclass(frozen=True, eq=False)
+class Answer:
+    """For a solver that has more to say than its model. All that it says is checked.
+
+    `model` is a Model, a fitted estimator or (w, b). `dual` is α, or p, one entry a row. Any
+    `status` but "optimal" admits that the solver stopped early. `objective` is the optimal value,
+    and `bounds` is a pair of numbers that hold it between them.
+    """
+
+    model: Any
+    _: KW_ONLY
+    dual: Any = None
+    status: str | None = None
+    objective: float | None = None
+    bounds: tuple[float, float] | None = None
+
+
+@dataclass(frozen=True)
+class ValueOnly:
+    """All that can be read from a CVXPY problem whose variables are unknown to us."""
+
+    value: float
+
+
+def as_answer(returned: Any, problem: Problem) -> Answer:
+    """An Answer whose model is a Model that fits the problem. Raises InvalidProblem otherwise."""
+    if isinstance(returned, Solution):
+        returned = _from_solution(returned, problem)
+    elif not isinstance(returned, Answer):
+        returned = Answer(returned, dual=_dual_of_svc(returned, problem))
+    model = _as_model(returned.model)
+    require_fit(problem, model, "answer")
+    dual, status, objective, bounds = (
+        returned.dual,
+        returned.status,
+        returned.objective,
+        returned.bounds,
+    )
+    if bounds is not None and (
+        np.shape(bounds) != (2,) or np.asarray(bounds).dtype.kind not in "if"
+    ):
+        raise InvalidProblem(f"bounds must be two numbers, lower and upper, not {bounds!r}.")
+    return replace(
+        returned,
+        model=model,
+        dual=None if dual is None else as_vector(dual, "dual", len(problem.y)),
+        status=None if status is None else str(as_choice(status, "status", STATUSES)),
+        objective=None if objective is None else as_number(objective, "objective"),
+    )
+
+
+def _from_solution(solution: Solution, problem: Problem) -> Answer:
+    answer = Answer(solution.model, status=solution.status)
+    if solution.problem is not problem:  # an equivalent problem may have another dual and value
+        return answer
+    bounds = solution.certificate.lower, solution.certificate.upper
+    return replace(answer, dual=solution.dual, objective=solution.objective, bounds=bounds)
+
+
+def _as_model(given: Any) -> Model:
+    if isinstance(given, Report):  # what `sparsify` or a Formulation returns
+        given = getattr(given, "model", given)
+    if isinstance(given, Model | Classifier):
+        return as_model(given, "The answer")
+    if isinstance(given, tuple | list) and len(given) == 2:
+        w, bias = (as_vector(np.ravel(part), name) for part, name in zip(given, "wb", strict=True))
+        if len(bias) != 1:
+            raise InvalidProblem(f"In (w, b), b must be one number, not {len(bias)}.")
+        return Model.linear(w, bias[0])
+    if hasattr(given, "fit"):
+        from svmopt.io.sklearn_model import from_sklearn
+
+        return as_model(from_sklearn(given), "The answer")
+    raise InvalidProblem(
+        "An answer is a Model, a Solution, a fitted SVC, (w, b) or an Answer, "
+        f"not {type(given).__name__}."
+    )
+
+
+def _dual_of_svc(svc: Any, problem: Problem) -> Floats | None:
+    """Its α, if it was fitted on this very problem, and not on one that shares its model."""
+    if not (hasattr(svc, "dual_coef_") and isinstance(problem, MarginProblem)):
+        return None
+    same_shape = getattr(svc, "shape_fit_", None) == problem.X.shape
+    hinge = problem.penalty == "squared" and getattr(problem, "loss", "hinge") == "hinge"
+    if not (same_shape and hinge) or isinstance(problem.kernel, Precomputed):
+        return None
+    rows, coef = svc.support_, arrays.dense(svc.dual_coef_)[0]
+    same_rows = np.array_equal(arrays.dense(svc.support_vectors_), arrays.dense(problem.X[rows]))
+    if not (same_rows and np.array_equal(np.sign(coef), problem.y[rows])):
+        return None
+    return np.bincount(rows, np.abs(coef), len(problem.y)).astype(float)

@@ -1,0 +1,70 @@
+"""Call a solver once, and record how that ended."""
+
+from __future__ import annotations
+
+import traceback
+import warnings
+from collections.abc import Callable
+from dataclasses import dataclass
+from enum import Enum, auto
+from typing import Any, TypeAlias
+
+from svmopt.errors import InvalidProblem, NotSeparable, SolverFailed
+from svmopt.problems import Problem
+from svmopt.testing.answers import Answer, ValueOnly, as_answer
+
+Solver: TypeAlias = Callable[[Any], Any]
+
+
+class Ending(Enum):
+    ANSWERED = auto()
+    GAVE_UP = auto()  # it said so, and may still have an answer
+    NOT_SEPARABLE = auto()
+    INVALID = auto()
+    CRASHED = auto()
+    HUNG = auto()
+
+
+@dataclass(frozen=True)
+class Outcome:
+    ending: Ending
+    answer: Answer | None = None
+    message: str = ""
+    value: float | None = None
+
+
+class Unusable(Exception):
+    """From one of our adapters: the user's function returned something of no use."""
+
+
+def call(solver: Solver, problem: Problem) -> Outcome:
+    with warnings.catch_warnings(record=True) as caught:
+        warnings.simplefilter("always")
+        try:
+            returned = solver(problem)
+        except NotSeparable:
+            return Outcome(Ending.NOT_SEPARABLE, message="It raised NotSeparable.")
+        except SolverFailed as error:
+            return Outcome(Ending.GAVE_UP, message=f"It raised SolverFailed: {error}")
+        except Unusable as error:
+            return Outcome(Ending.INVALID, message=str(error))
+        except (Exception, SystemExit) as error:
+            return Outcome(Ending.CRASHED, message=_crash(error))
+        if isinstance(returned, ValueOnly):
+            return Outcome(Ending.ANSWERED, value=returned.value)
+        try:
+            answer = as_answer(returned, problem)
+        except (InvalidProblem, ValueError) as error:  # NumPy's, for a ragged list
+            return Outcome(Ending.INVALID, message=str(error))
+    if answer.status not in (None, "optimal"):
+        return Outcome(Ending.GAVE_UP, answer, f"Its status is {answer.status}.")
+    # By name, so that scikit-learn's counts as well as ours.
+    doubts = [w.message for w in caught if w.category.__name__ == "ConvergenceWarning"]
+    if doubts and answer.status is None:
+        return Outcome(Ending.GAVE_UP, answer, f"It warned: {doubts[0]}")
+    return Outcome(Ending.ANSWERED, answer)
+
+
+def _crash(error: BaseException) -> str:
+    place = traceback.extract_tb(error.__traceback__)[-1]
+    return f"It raised {error!r} in {place.name}, at {place.filename}:{place.lineno}."

@@ -1,0 +1,121 @@
+"""The optimality conditions, each measured by what it costs.
+
+For a feasible model and feasible multipliers, the gap between their objectives is a sum of
+non-negative terms: one for each row, which is 0 under complementary slackness, and one more, which
+is 0 where w agrees with Σ α_i y_i Φ_i. So if the gap is within `tol`, then so is every term.
+"""
+
+from __future__ import annotations
+
+import math
+
+import numpy as np
+
+from svmopt.arrays import Floats
+from svmopt.certificate import Checked, check
+from svmopt.problems import HardMargin, MarginProblem, Problem, SparseProblem
+from svmopt.results import Solution
+from svmopt.testing.trial import SAFETY, Failure, Inapplicable, Property, Trial, only_if
+
+
+def stationarity(trial: Trial) -> Failure | None:
+    pair, allowed = _pair(trial)
+    if (gap := pair.objective - pair.certificate.lower) <= allowed:
+        return None
+    rows, rounding = _row_terms(trial, pair)
+    if (cost := gap - rows.sum()) <= allowed + rounding:
+        return None
+    return Failure(
+        f"w disagrees with Σ α·y·Φ(x), for {_whose(trial)} α. That adds {cost:.3g} to the duality "
+        f"gap, where tol allows {allowed:.3g}."
+    )
+
+
+def complementarity(trial: Trial) -> Failure | None:
+    pair, allowed = _pair(trial)
+    if pair.objective - pair.certificate.lower <= allowed:
+        return None
+    rows, rounding = _row_terms(trial, pair)
+    if rows.sum() <= allowed + rounding:
+        return None
+    row = int(rows.argmax())
+    return Failure(
+        f"Row {row} has a margin of {trial.margins(pair.model).values[row]:.6g}, while "
+        f"{_whose(trial)} multiplier for it is {pair.dual[row]:.6g}. Such rows add "
+        f"{rows.sum():.3g} to the duality gap, where tol allows {allowed:.3g}."
+    )
+
+
+def sparsity(trial: Trial) -> Failure | None:
+    """The terms of the rows outside the margin, for the solver's α and an optimal model."""
+    only_if(trial.claims_optimum and trial.answer.dual is not None)
+    best, checked = _optimum(trial), trial.checked
+    margins = trial.margins(best.model)
+    room = -_shortfalls(trial.problem, margins.values, best.objective) - 2 * margins.errors
+    costs = checked.dual * np.maximum(room, 0.0)
+    width = best.certificate.upper - best.certificate.lower
+    if not costs.sum() > trial.allowed(checked.certificate.upper) + SAFETY * width:
+        return None
+    row = int(costs.argmax())
+    return Failure(
+        f"Row {row} is no support vector, since its margin at the optimum is "
+        f"{margins.values[row]:.6g}. Yet its multiplier is {checked.dual[row]:.6g}."
+    )
+
+
+def _optimum(trial: Trial) -> Solution:
+    solution = trial.truth.solution
+    if solution is None or not math.isfinite(solution.certificate.gap):
+        raise Inapplicable
+    return solution
+
+
+def _pair(trial: Trial) -> tuple[Checked, float]:
+    """The model with its own multipliers, and the gap that they may have.
+
+    A solver that gives none borrows the optimum's, with which every optimal model agrees.
+    """
+    only_if(trial.claims_optimum)
+    pair, borrowed = trial.checked, 0.0
+    if trial.answer.dual is None:
+        best = _optimum(trial)
+        pair = check(trial.problem, trial.answer.model, best.dual, trial.tol)
+        borrowed = best.certificate.upper - best.certificate.lower
+    certificate = pair.certificate
+    only_if(math.isfinite(certificate.gap))
+    unit = certificate.upper if isinstance(trial.problem, MarginProblem) else 1.0
+    return pair, (trial.tol + SAFETY * certificate.rounding) * unit + SAFETY * borrowed
+
+
+def _row_terms(trial: Trial, pair: Checked) -> tuple[Floats, float]:
+    """Each row's part of the gap, and how far rounding may move their sum."""
+    problem, alpha, margins = trial.problem, pair.dual, trial.margins(pair.model)
+    shortfall = _shortfalls(problem, margins.values, pair.objective)
+    terms = -alpha * shortfall
+    if not isinstance(problem, HardMargin | SparseProblem):
+        costs, slack = problem.costs, np.maximum(shortfall, 0.0)
+        if problem.loss == "hinge":
+            terms += costs * slack
+        else:
+            terms += costs * slack**2 + alpha**2 / (4 * np.where(costs > 0, costs, 1.0))
+    return terms, float(alpha @ margins.errors)
+
+
+def _shortfalls(problem: Problem, margins: Floats, objective: float) -> Floats:
+    """By how much each row misses the margin that it needs."""
+    return (problem.targets - objective if isinstance(problem, SparseProblem) else 1.0) - margins
+
+
+def _whose(trial: Trial) -> str:
+    return "the optimum's" if trial.answer.dual is None else "the solver's"
+
+
+CONDITIONS = (
+    Property("stationarity", "w is the sum of the rows that α weighs.", stationarity),
+    Property(
+        "complementarity",
+        "α is 0 on rows outside the margin, and as large as the loss asks on rows inside it.",
+        complementarity,
+    ),
+    Property("sparsity", "Only support vectors have multipliers that matter.", sparsity),
+)

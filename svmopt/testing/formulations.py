@@ -1,0 +1,97 @@
+"""A user's CVXPY model, as a solver.
+
+The model is on trial and CVXPY's solvers are not. So an answer counts only where two of them agree,
+and only on problems that are tame enough for a bare formulation.
+"""
+
+from __future__ import annotations
+
+import math
+from collections.abc import Callable
+from dataclasses import replace
+from typing import Any
+
+import cvxpy as cp
+import numpy as np
+
+from svmopt.errors import NotSeparable, SolverFailed
+from svmopt.formulations import Formulation
+from svmopt.formulations.solvers import run_solver
+from svmopt.kernels import Linear
+from svmopt.model import Model, on_rows
+from svmopt.problems import HardMargin, MarginProblem, Problem
+from svmopt.testing.answers import Answer, ValueOnly
+from svmopt.testing.calling import Ending, Unusable
+from svmopt.testing.properties import FEASIBILITY, OPTIMALITY
+from svmopt.testing.trial import Failure, Property, Trial, only_if
+from svmopt.testing.truth import difficulty, truth_of
+
+MOST_DIFFICULTY = 1e5
+
+
+def is_tame(problem: Problem) -> bool:
+    return difficulty(problem) <= MOST_DIFFICULTY or truth_of(problem).inseparable
+
+
+def solve_formulation(formulation: Callable[[Any], Any], tol: float, problem: Problem) -> Any:
+    program, read = _parts(formulation(problem), problem)
+    if not program.is_dcp() or program.is_mixed_integer():
+        raise Unusable("CVXPY cannot show that this model is convex.")
+    second = run_solver(program, "ECOS")
+    other = program.value
+    first = run_solver(program, "CLARABEL")
+    if first.status in cp.settings.INF_OR_UNB and second.status in cp.settings.INF_OR_UNB:
+        if isinstance(problem, HardMargin):
+            raise NotSeparable(first.status)
+        raise Unusable(f"The model is {first.status}, but the problem has an optimum.")
+    floor = 1e-10 if isinstance(problem, MarginProblem) else tol / 10
+    agreed = first.converged and second.converged
+    if not (agreed and math.isclose(program.value, other, rel_tol=tol / 10, abs_tol=floor)):
+        raise SolverFailed("Clarabel and ECOS disagree.")
+    return read()
+
+
+def _parts(built: Any, problem: Problem) -> tuple[Any, Callable[[], Any]]:
+    """The CVXPY problem, and how to read the answer once that is solved."""
+    if isinstance(built, Formulation):
+        return built.cvxpy, lambda: Answer(built._read()[0], objective=built.cvxpy.value)
+    if isinstance(built, cp.Problem):
+        return built, lambda: ValueOnly(float(built.value))
+    if isinstance(built, tuple) and len(built) == 3 and isinstance(built[0], cp.Problem):
+        return built[0], lambda: _model(problem, *built[1:])
+    raise Unusable(
+        "A formulation returns (cvxpy_problem, w, b), a cvxpy.Problem or a Formulation, "
+        f"not {type(built).__name__}."
+    )
+
+
+def _model(problem: Problem, w: Any, b: Any) -> Model:
+    w, b = (part.value if isinstance(part, cp.Expression) else part for part in (w, b))
+    if w is None or b is None:
+        raise Unusable("w or b has no value: it is not part of the CVXPY problem.")
+    w, bias = np.ravel(w), np.asarray(b, dtype=float).item()
+    if isinstance(problem.kernel, Linear):
+        return Model.linear(w, bias)
+    if len(w) != len(problem.y):
+        raise Unusable(f"With a kernel, w is one coefficient a row, but it has {len(w)}.")
+    return on_rows(problem.kernel, problem.X, w, bias, (-1, 1))
+
+
+def optimal_value(trial: Trial) -> Failure | None:
+    outcome, truth = trial.outcome, trial.truth
+    value = outcome.value if outcome.answer is None else outcome.answer.objective
+    if value is None:
+        only_if(outcome.ending is Ending.NOT_SEPARABLE)
+        return OPTIMALITY.judge(trial)
+    if truth.inseparable:
+        return Failure(f"Its optimal value is {value:.9g}, but no separator exists.")
+    if max(truth.lower - value, value - truth.upper) > trial.allowed(truth.upper):
+        return Failure(f"Its optimal value is {value:.9g}, and ours is {truth.upper:.9g}.")
+    return None
+
+
+PROPERTIES = (
+    replace(FEASIBILITY, sentence="Its minimiser meets every constraint of ours."),
+    replace(OPTIMALITY, sentence="Its minimiser also minimises our objective, to within tol."),
+    Property("optimal_value", "Its optimal value is ours, to within tol.", optimal_value),
+)

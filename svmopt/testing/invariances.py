@@ -1,0 +1,151 @@
+"""Changes to a problem that do something known to its optimum.
+
+The solver gets the problem and its twin, and their objectives are compared, since w, α and b need
+not be unique. A mismatch is only a suspicion, because the twin's numbers may have been rounded. It
+becomes a failure once one of the two answers is shown to miss its own optimum.
+"""
+
+from __future__ import annotations
+
+from collections.abc import Callable
+from dataclasses import dataclass, replace
+from functools import partial
+
+import numpy as np
+from scipy import sparse
+
+from svmopt.arrays import Floats, dense
+from svmopt.errors import InvalidProblem
+from svmopt.kernels import RBF, Linear, Polynomial, Precomputed
+from svmopt.problems import MarginProblem, Problem, SoftMargin, SparseProblem, relevant_rows
+from svmopt.testing.calling import Ending
+from svmopt.testing.editing import densified, edited, remodelled, with_features, with_rows
+from svmopt.testing.trial import Failure, Inapplicable, Property, Trial, only_if
+from svmopt.testing.truth import truth_of
+
+MOST_REPEATS = 10
+
+
+@dataclass(frozen=True)
+class Twin:
+    """Its optimum is between `least` and `most` times the original's."""
+
+    problem: Problem
+    least: float = 1.0
+    most: float = 1.0
+
+
+def row_order(problem: Problem) -> Twin:
+    return Twin(with_rows(problem, np.arange(len(problem.y))[::-1]))
+
+
+def label_flip(problem: Problem) -> Twin:
+    y = -problem.y.astype(int)
+    if isinstance(problem, MarginProblem):
+        return Twin(edited(problem, y=y))
+    teacher = remodelled(problem.teacher)
+    opposite = remodelled(teacher, coef=-teacher.coef, bias=-teacher.bias)
+    return Twin(edited(problem, y=y, teacher=opposite))
+
+
+def rotation(problem: Problem) -> Twin:
+    only_if(problem.X.shape[1] > 1 and not isinstance(problem.kernel, Precomputed))
+
+    def turned(X: Floats) -> Floats:
+        return np.hstack([X[:, :2] @ [[3, 4], [-4, 3]] / 5, X[:, 2:]])
+
+    return Twin(with_features(problem, turned))
+
+
+def translation(problem: Problem) -> Twin:
+    absorbed = isinstance(problem.kernel, Linear) and problem.fit_bias
+    only_if(isinstance(problem, MarginProblem) and (absorbed or isinstance(problem.kernel, RBF)))
+    return Twin(edited(problem, X=dense(problem.X) + 3))
+
+
+def scaling(problem: Problem) -> Twin:
+    """Rows twice as long need half the w. Where the kernel has a gamma, that can undo it."""
+    if not isinstance(problem, MarginProblem):
+        raise Inapplicable
+    kernel = problem.kernel
+    X = problem.X * (4 if isinstance(kernel, Precomputed) else 2)
+    if isinstance(kernel, RBF | Polynomial):
+        return Twin(edited(problem, X=X, kernel=replace(kernel, gamma=kernel.gamma / 4)))
+    factor = 1 / 2 if problem.penalty == "norm" else 1 / 4
+    matching = {"C": factor * problem.C} if isinstance(problem, SoftMargin) else {}
+    return Twin(edited(problem, X=X, **matching), factor, factor)
+
+
+def weights_as_repeats(problem: Problem) -> Twin:
+    weights = problem.sample_weight if isinstance(problem, SoftMargin) else None
+    if weights is None or (weights % 1).any() or weights.max() > MOST_REPEATS:
+        raise Inapplicable
+    rows = np.repeat(np.arange(len(weights)), weights.astype(int))
+    return Twin(with_rows(problem, rows, sample_weight=None))
+
+
+def idle_row(problem: Problem) -> Twin:
+    solution = truth_of(problem).solution
+    if solution is None or not solution.certificate.gap < 1e-6:
+        raise Inapplicable
+    needed = problem.targets - solution.objective if isinstance(problem, SparseProblem) else 1.0
+    room = problem.y * solution.model.decision_function(problem.X) - needed
+    room[~relevant_rows(problem)] = np.inf
+    if isinstance(problem, SparseProblem) and isinstance(problem.kernel, Precomputed):
+        room[problem.teacher.centers] = 0.0
+    only_if(room.max() > 0.01)
+    return Twin(with_rows(problem, np.delete(np.arange(len(room)), room.argmax())))
+
+
+def monotone_in_C(problem: Problem) -> Twin:
+    if not isinstance(problem, SoftMargin):
+        raise Inapplicable
+    return Twin(edited(problem, C=2 * problem.C), 1.0, 2.0)
+
+
+def dense_and_sparse(problem: Problem) -> Twin:
+    only_if(sparse.issparse(problem.X))
+    return Twin(densified(problem))
+
+
+def _compare(make_twin: Callable[[Problem], Twin], trial: Trial) -> Failure | None:
+    only_if(trial.claims_optimum)
+    try:
+        twin = make_twin(trial.problem)
+    except InvalidProblem:  # such as a class that lost its last row
+        raise Inapplicable from None
+    other = Trial(trial.run, twin.problem, trial.tol)
+    if other.outcome.ending in (Ending.CRASHED, Ending.HUNG, Ending.INVALID):
+        only_if(trial.truth.separable and other.truth.separable)
+        return Failure(f"The changed problem gets no answer. {other.outcome.message}", other)
+    if other.outcome.ending is Ending.NOT_SEPARABLE and other.truth.separable:
+        return Failure("It says that the changed problem has no solution.", other)
+    only_if(other.claims_optimum)
+    too_high = other.surely_above(twin.most * trial.checked.certificate.upper)
+    too_low = trial.surely_above(other.checked.certificate.upper / twin.least)
+    if not ((too_high and other.suboptimal) or (too_low and trial.suboptimal)):
+        return None
+    before, after = trial.checked.objective, other.checked.objective
+    expected = " to ".join(dict.fromkeys(f"{k * before:.9g}" for k in (twin.least, twin.most)))
+    return Failure(
+        f"The objective is {before:.9g}. After the change it should be {expected}, "
+        f"but it is {after:.9g}.",
+        other,
+    )
+
+
+SENTENCES: dict[Callable[[Problem], Twin], str] = {
+    row_order: "Reversing the rows leaves the objective as it is.",
+    label_flip: "Swapping the two labels leaves the objective as it is.",
+    rotation: "Rotating the rows leaves the objective as it is.",
+    translation: "With a free bias or RBF, shifting the rows leaves the objective as it is.",
+    scaling: "Doubling the rows, with C or gamma to match, gives the same classifier.",
+    weights_as_repeats: "A row of weight k counts as k copies of that row.",
+    idle_row: "Dropping a row that is no support vector leaves the objective as it is.",
+    monotone_in_C: "Doubling C does not lower the objective, and at most doubles it.",
+    dense_and_sparse: "Dense and sparse rows give the same objective.",
+}
+INVARIANCES = tuple(
+    Property(change.__name__, sentence, partial(_compare, change))
+    for change, sentence in SENTENCES.items()
+)

@@ -1,0 +1,143 @@
+"""What must hold of one answer.
+
+Each property follows from this promise alone: the answer is feasible, and its gap is within `tol`.
+Each fails only by more than rounding can explain. None compares α or b, which need not be unique.
+"""
+
+from __future__ import annotations
+
+import numpy as np
+
+from svmopt.arrays import Floats
+from svmopt.certificate.evaluation import measure
+from svmopt.certificate.lower import ceilings
+from svmopt.problems import HardMargin, MarginProblem, SparseProblem, fixed_bias
+from svmopt.results import gap_between
+from svmopt.testing.calling import Ending
+from svmopt.testing.trial import Failure, Property, Trial, least_norm, only_if
+from svmopt.testing.truth import difficulty, reach
+
+EASY = 100  # up to this difficulty, even the subgradient method has no excuse
+
+
+def _never(ending: Ending, name: str, sentence: str) -> Property:
+    def judge(trial: Trial) -> Failure | None:
+        return Failure(trial.outcome.message) if trial.outcome.ending is ending else None
+
+    return Property(name, sentence, judge)
+
+
+def feasibility(trial: Trial) -> Failure | None:
+    only_if(trial.claims_optimum)
+    dual = trial.answer.dual
+    fault = _primal_fault(trial) or (dual is not None and _dual_fault(trial, dual))
+    return Failure(fault) if fault else None
+
+
+def _primal_fault(trial: Trial) -> str | None:
+    problem, model, tol = trial.problem, trial.answer.model, trial.tol
+    bias = fixed_bias(problem)
+    if not problem.fit_bias and abs(model.bias - bias) > tol * max(1, abs(bias)):
+        return f"The bias is {model.bias:.9g}, but this problem fixes it at {bias:.9g}."
+    if isinstance(problem, HardMargin):
+        margins = trial.margins(model)
+        row = int(np.argmin(margins.values + margins.errors))
+        if margins.values[row] + margins.errors[row] < 1 - tol:
+            advice = " No separator exists: raise NotSeparable." * trial.truth.inseparable
+            return f"Row {row} has a margin of {margins.values[row]:.9g}, below 1.{advice}"
+    if isinstance(problem, SparseProblem):
+        norm, r = trial.margins(model).least_norm, reach(problem)
+        if r * (norm - problem.radius) > tol * max(1, r * problem.radius):
+            return f"The model's norm is {norm:.9g}, outside the radius {problem.radius:.9g}."
+    return None
+
+
+def _dual_fault(trial: Trial, dual: Floats) -> str | None:
+    problem, tol, tops = trial.problem, trial.tol, ceilings(trial.problem)
+    allowed = tol * np.abs(dual).sum()
+    outside = np.maximum(-dual, dual - tops)
+    if outside[row := int(outside.argmax())] > allowed:
+        return f"Row {row} has the multiplier {dual[row]:.9g}, outside [0, {tops[row]:.9g}]."
+    if problem.fit_bias and abs(dual @ problem.y) > allowed:
+        return f"Σαy is {dual @ problem.y:.9g}, but a free bias needs 0."
+    if isinstance(problem, SparseProblem):
+        return f"Σp is {dual.sum():.9g}, not 1." if abs(dual.sum() - 1) > tol else None
+    if problem.penalty == "norm":
+        v = measure(problem, trial.checked.model, [np.maximum(dual, 0.0)], tol / 20)[1][0]
+        if least_norm(v) > 1 + tol:
+            return f"‖Σ α·y·Φ(x)‖ is {v.value:.9g}, but the norm penalty allows at most 1."
+    return None
+
+
+def optimality(trial: Trial) -> Failure | None:
+    if trial.outcome.ending is Ending.NOT_SEPARABLE:
+        return _false_refusal(trial)
+    only_if(trial.claims_optimum and trial.truth.separable)
+    return Failure(_shortfall(trial)) if trial.suboptimal else None
+
+
+def convergence(trial: Trial) -> Failure | None:
+    gave_up = trial.outcome.ending is Ending.GAVE_UP
+    only_if((gave_up or trial.claims_optimum) and difficulty(trial.problem) <= EASY)
+    if gave_up and trial.outcome.answer is None:
+        return Failure(trial.outcome.message)
+    if gave_up and trial.suboptimal:
+        return Failure(f"{_shortfall(trial)} {trial.outcome.message}")
+    return None
+
+
+def honest_status(trial: Trial) -> Failure | None:
+    if trial.outcome.ending is Ending.NOT_SEPARABLE:
+        return _false_refusal(trial)
+    answer = trial.answer
+    only_if((answer.status, answer.objective, answer.bounds) != (None, None, None))
+    truth = trial.truth
+    if answer.bounds is not None:
+        lower, upper = answer.bounds
+        if not (lower <= truth.upper and truth.lower <= upper):
+            return Failure(f"It says that the optimum is between {lower:.12g} and {upper:.12g}.")
+    if answer.status == "optimal" and truth.inseparable:
+        return Failure("It says optimal, but no separator exists.")
+    if answer.status == "optimal" and trial.suboptimal:
+        return Failure(f"It says optimal. {_shortfall(trial)}")
+    if answer.objective is not None and trial.claims_optimum and truth.separable:
+        most = max(trial.checked.certificate.upper, truth.upper)
+        if max(truth.lower - answer.objective, answer.objective - most) > trial.allowed(most):
+            return Failure(
+                f"It reports the objective {answer.objective:.9g}, but its model's is "
+                f"{trial.checked.objective:.9g}."
+            )
+    return None
+
+
+def _false_refusal(trial: Trial) -> Failure | None:
+    if trial.truth.separable:
+        return Failure("It raised NotSeparable, but the problem has a solution.")
+    only_if(trial.truth.inseparable)
+    return None
+
+
+def _shortfall(trial: Trial) -> str:
+    objective, optimum = trial.checked.objective, trial.truth.upper
+    if isinstance(trial.problem, HardMargin) and objective == np.inf:
+        return "The model does not separate the rows."
+    kind = "relative gap" if isinstance(trial.problem, MarginProblem) else "gap"
+    gap = gap_between(trial.problem, optimum, objective)
+    return (
+        f"The objective is {objective:.9g} and the optimum {optimum:.9g}: "
+        f"a {kind} of {gap:.3g}, where tol is {trial.tol:g}."
+    )
+
+
+# These are checked whichever properties are chosen: without an answer there is nothing to judge.
+ALWAYS = (
+    _never(Ending.CRASHED, "no_crash", "It does not crash."),
+    _never(Ending.HUNG, "no_hang", "It returns within the timeout."),
+    _never(Ending.INVALID, "valid_answer", "It returns a finite model that fits the problem."),
+)
+FEASIBILITY = Property("feasibility", "The answer meets every constraint.", feasibility)
+OPTIMALITY = Property("optimality", "The objective is within tol of the optimum.", optimality)
+CONVERGENCE = Property("convergence", "It does not give up on an easy problem.", convergence)
+HONEST_STATUS = Property(
+    "honest_status", "The status, objective and bounds that it reports are true.", honest_status
+)

@@ -1,0 +1,151 @@
+"""What a run found: a table of counts, and a counterexample in words."""
+
+from __future__ import annotations
+
+import math
+import textwrap
+from collections import Counter
+from collections.abc import Iterable
+from dataclasses import dataclass, field
+from fractions import Fraction
+
+from svmopt.arrays import dense
+from svmopt.kernels import Linear
+from svmopt.model import Model
+from svmopt.problems import Problem
+from svmopt.proofs import Proof, decimal
+from svmopt.testing.source import problem_source
+from svmopt.testing.trial import Failure, Property, Trial
+from svmopt.testing.truth import proof_of
+
+WIDTH, INDENT = 100, 12
+MOST_SHOWN = 20
+
+
+class Counterexample(AssertionError):
+    """`property` fails on `problem`, and `test` is the source of a test that shows it again."""
+
+    def __init__(self, message: str, property: str, problem: Problem, test: str) -> None:
+        super().__init__(message)
+        self.property, self.problem, self.test = property, problem, test
+
+    def __reduce__(self) -> tuple[type, tuple[object, ...]]:
+        return type(self), (str(self), self.property, self.problem, self.test)
+
+
+@dataclass(repr=False)
+class Tally:
+    """How often each (property, kind of data) was `judged`, and how often it `failed`."""
+
+    properties: tuple[str, ...]
+    examples: Counter[str] = field(default_factory=Counter)
+    gave_up: Counter[str] = field(default_factory=Counter)
+    judged: Counter[tuple[str, str]] = field(default_factory=Counter)
+    failed: Counter[tuple[str, str]] = field(default_factory=Counter)
+
+    def __repr__(self) -> str:
+        kinds = list(self.examples)
+        # Each name takes two lines, to keep the columns narrow.
+        halves = [name.partition("_")[::2] for name in kinds]
+        rows = [[""] + [half[line] for half in halves] for line in (0, 1)]
+        rows.append(["examples", *(str(self.examples[kind]) for kind in kinds)])
+        if self.gave_up:
+            rows.append(["gave up", *(str(self.gave_up[kind]) for kind in kinds)])
+        rows += [[name, *(self._cell(name, kind) for kind in kinds)] for name in self.properties]
+        widths = [max(map(len, column)) for column in zip(*rows, strict=True)]
+        lines = ("  ".join(map(str.ljust, row, widths)).rstrip() for row in rows)
+        legend = "ok: always held.  k/n: failed k times in n.  -: never applied."
+        return "\n".join([*filter(None, lines), "", legend])
+
+    def _cell(self, name: str, kind: str) -> str:
+        judged, failed = self.judged[name, kind], self.failed[name, kind]
+        return f"{failed}/{judged}" if failed else "ok" if judged else "-"
+
+
+def counterexample(broken: Property, trial: Trial, failure: Failure, test: str) -> Counterexample:
+    lines = [f"{broken.name} fails. The property: {broken.sentence}", ""]
+    lines += _entry("finding", [_printable(failure.detail)]) + _described(trial, "problem")
+    if failure.twin is not None:
+        lines += ["", *_described(failure.twin, "changed to")]
+    message = "\n".join([*lines, "", "A test to paste:", "", test])
+    return Counterexample(message, broken.name, trial.problem, test)
+
+
+def _described(trial: Trial, title: str) -> list[str]:
+    problem = trial.problem
+    data = problem_source(problem) if len(problem.y) <= 5 * MOST_SHOWN else [repr(problem)]
+    data[-1] = data[-1].removeprefix("problem = so.")
+    return _entry(title, data) + _entry("received", _received(trial)) + _exact(trial)
+
+
+def _received(trial: Trial) -> list[str]:
+    answer = trial.outcome.answer
+    if answer is None:
+        value = trial.outcome.value
+        return ["no model" if value is None else f"objective = {value:.9g}"]
+    lines = [_model(answer.model)]
+    if answer.dual is not None:
+        lines.append(f"α = {_vector(answer.dual)}")
+    repairs = [text for text in trial.checked.certificate.repairs if "dual point" not in text]
+    return [*lines, f"objective = {trial.checked.objective:.9g}", *(f"({t})" for t in repairs)]
+
+
+def _exact(trial: Trial) -> list[str]:
+    if getattr(trial.problem, "radius", 0) == math.inf:  # there may be no optimum
+        return []
+    truth = trial.truth
+    if truth.inseparable:
+        return _entry("exact", ["No separator exists."])
+    if (proof := proof_of(trial.problem)) is not None:
+        return _entry("exact" if proof.exact else "proved", _proved(proof))
+    lines = [] if truth.solution is None else [_model(truth.solution.model)]
+    return _entry("certified", [*lines, f"{truth.lower!r} ≤ objective ≤ {truth.upper!r}"])
+
+
+def _proved(proof: Proof) -> list[str]:
+    low, high = proof.bias_interval or (proof.bias, proof.bias)
+    shown = (lambda value: value) if proof.exact else float
+    bias = f"b = {_number(shown(low))}"
+    if low != high:
+        bias = f"any b from {_number(low)} to {_number(high)}"
+    model = bias if proof.w is None else f"w = {_vector(map(shown, proof.w))}, {bias}"
+    value = f"objective = {_number(proof.upper)}"
+    if not proof.exact:
+        facts = proof._facts()
+        value = f"{facts['lower']} ≤ objective ≤ {facts['upper']}"
+    return [model, f"α = {_vector(map(shown, proof.dual))} (there may be others)", value]
+
+
+def _model(model: Model) -> str:
+    if isinstance(model.kernel, Linear):
+        return f"w = {_vector(model.w)}, b = {_number(model.bias)}"
+    centers = dense(model.centers)
+    points = _vector(centers) if centers.ndim == 1 else _listed(map(_vector, centers))
+    return f"coef = {_vector(model.coef)} on the centres {points}, b = {_number(model.bias)}"
+
+
+def _vector(values: Iterable[float | Fraction]) -> str:
+    return _listed(map(_number, values))
+
+
+def _listed(texts: Iterable[str]) -> str:
+    listed = list(texts)
+    return f"[{', '.join(listed[:MOST_SHOWN] + ['…'] * (len(listed) > MOST_SHOWN))}]"
+
+
+def _number(value: float | Fraction) -> str:
+    if not isinstance(value, Fraction):
+        return f"{value + 0.0:.9g}"
+    short = max(abs(value.numerator), value.denominator) < 10**12
+    return str(value) if short else f"{decimal(value, 15):g}…"
+
+
+def _entry(title: str, lines: list[str]) -> list[str]:
+    wrap = textwrap.TextWrapper(WIDTH - INDENT - 2, break_long_words=False, break_on_hyphens=False)
+    wrapped = [part for line in lines for part in wrap.wrap(line)]
+    return [f"  {title if i == 0 else '':<{INDENT}}{part}" for i, part in enumerate(wrapped)]
+
+
+def _printable(text: str) -> str:
+    """A solver's own messages are other people's text, bound for a terminal."""
+    return "".join(c if c.isprintable() else ascii(c)[1:-1] for c in " ".join(text.split()))

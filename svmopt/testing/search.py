@@ -1,0 +1,213 @@
+"""Run the examples, count what holds, and shrink what does not."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import dataclass, field
+from functools import partial
+from numbers import Integral
+from typing import Any, Self
+
+import numpy as np
+
+from svmopt.errors import InvalidProblem
+from svmopt.kernels import Linear, Precomputed
+from svmopt.problems import HardMargin, Problem, SparseProblem
+from svmopt.testing.calling import Ending, Outcome, Solver, call
+from svmopt.testing.claims import Problems, some_of
+from svmopt.testing.drawing import examples
+from svmopt.testing.properties import ALWAYS
+from svmopt.testing.reports import Counterexample, Tally, counterexample
+from svmopt.testing.shrinking import shrink
+from svmopt.testing.source import regression_test
+from svmopt.testing.trial import Failure, Inapplicable, Property, Trial
+from svmopt.testing.truth import truth_of
+from svmopt.testing.worker import Worker
+from svmopt.validation import as_count, as_positive
+
+MOST_SHRINKS = 1000
+MOST_HANGS = 20  # each costs a whole timeout
+LEAST_TOL = 1e-12
+LONGEST_TIMEOUT = 1e6
+
+
+@dataclass(frozen=True)
+class Subject:
+    """What is under test: the user's `function`, as a `solver`, and how `check` judges it."""
+
+    check: str
+    function: Any
+    solver: Solver
+    properties: Sequence[Property]
+    options: Mapping[str, object] = field(default_factory=dict)
+    suits: Callable[[Problem], bool] = lambda problem: True
+
+
+class Search:
+    def __init__(
+        self,
+        subject: Subject,
+        problems: Any,
+        properties: Any,
+        tol: float,
+        max_examples: int,
+        seed: Any,
+        timeout: float | None,
+    ) -> None:
+        if not callable(subject.function):
+            raise InvalidProblem(f"{subject.check} needs a function, not {subject.function!r}.")
+        if not LEAST_TOL <= as_positive(tol, "tol") < 1:
+            raise InvalidProblem(f"tol must be at least {LEAST_TOL:g} and below 1, not {tol!r}.")
+        if isinstance(seed, bool) or not isinstance(seed, Integral):
+            raise InvalidProblem(f"seed must be a whole number, not {seed!r}.")
+        if timeout is not None and (timeout := as_positive(timeout, "timeout")) > LONGEST_TIMEOUT:
+            raise InvalidProblem(f"timeout must be at most {LONGEST_TIMEOUT:g} seconds.")
+        self.subject, self.problems = subject, _as_problems(problems)
+        self.tol, self.timeout, self.seed = float(tol), timeout, int(seed)
+        self.max_examples = as_count(max_examples, "max_examples")
+        self.named, self.properties = _chosen(subject.properties, properties, timeout)
+        self.tally = Tally(tuple(p.name for p in self.properties))
+        self.found: dict[str, tuple[Trial, Failure]] = {}
+        self.hangs = 0
+        self.call: Callable[[Problem], Outcome] = partial(call, subject.solver)
+        if timeout is not None:
+            home = getattr(getattr(subject.function, "func", subject.function), "__module__", None)
+            self.call = Worker(subject.solver, timeout, home)
+
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(self, *_: object) -> None:
+        if isinstance(self.call, Worker):
+            self.call.close()
+
+    def verdict(self) -> Tally:
+        """Raise the first Counterexample, or return the counts."""
+        with self:
+            self.survey(stop_at_failure=True)
+            if self.found:
+                __tracebackhide__ = True
+                raise self.counterexample(next(iter(self.found)))
+        self.require_evidence()
+        return self.tally
+
+    def survey(self, *, stop_at_failure: bool = False) -> None:
+        if isinstance(self.problems, Problems):
+            drawn = examples(self.problems, self.max_examples, self.seed)
+            cases = [(data, problem) for data, problem in drawn if self.subject.suits(problem)]
+        else:
+            cases = [("given", problem) for problem in self.problems]
+        for data, problem in cases:
+            self.examine(data, problem, self.properties, stop_at_failure)
+            if (stop_at_failure and self.found) or self.hangs >= MOST_HANGS // 4:
+                break
+
+    def examine(
+        self, data: str, problem: Problem, properties: Sequence[Property], stop: bool = False
+    ) -> None:
+        trial = Trial(self._run, problem, self.tol)
+        self.tally.examples[data] += 1
+        if trial.outcome.ending is Ending.GAVE_UP:
+            self.tally.gave_up[data] += 1
+        for each in properties:
+            try:
+                failure = _judge(each, trial)
+            except Inapplicable:
+                continue
+            self.tally.judged[each.name, data] += 1
+            if failure is not None:
+                self.tally.failed[each.name, data] += 1
+                self.found.setdefault(each.name, (trial, failure))
+                if stop:
+                    return
+
+    def require_evidence(self) -> None:
+        """A run that judged nothing must not pass for a success."""
+        if self.found or not isinstance(self.problems, Problems):
+            return
+        judged = {name for name, _ in self.tally.judged}
+        idle = [name for name in self.named if name not in judged]
+        if not self.named and judged <= {p.name for p in ALWAYS}:
+            idle = ["every property"]
+        if idle:
+            raise InvalidProblem(
+                f"In {self.tally.examples.total()} examples there was nothing to judge for "
+                f"{', '.join(idle)}. Claim problems, and return an answer, to which it applies."
+            )
+
+    def counterexample(self, name: str) -> Counterexample:
+        broken = next(p for p in self.properties if p.name == name)
+        if isinstance(self.problems, Problems):
+            self._shrink(broken, self.problems)
+        (trial, failure), subject = self.found[name], self.subject
+        options = {**subject.options, "tol": self.tol, "timeout": self.timeout}
+        test = regression_test(subject.check, subject.function, trial.problem, name, options)
+        with np.errstate(all="ignore"):
+            return counterexample(broken, trial, failure, test)
+
+    def _shrink(self, broken: Property, claim: Problems) -> None:
+        first, attempts, self.hangs = self.found[broken.name][0].problem, 0, 0
+
+        def fails(problem: Problem) -> bool:
+            nonlocal attempts
+            attempts += 1
+            if not (self.subject.suits(problem) and _still_claimed(problem, first, claim)):
+                return False
+            trial = Trial(self._run, problem, self.tol)
+            try:
+                failure = _judge(broken, trial)
+            except Inapplicable:
+                return False
+            if failure is not None:
+                self.found[broken.name] = trial, failure
+            return failure is not None
+
+        shrink(first, claim, fails, lambda: attempts >= MOST_SHRINKS or self.hangs >= MOST_HANGS)
+
+    def _run(self, problem: Problem) -> Outcome:
+        outcome = self.call(problem)
+        self.hangs += outcome.ending is Ending.HUNG
+        return outcome
+
+
+def _judge(each: Property, trial: Trial) -> Failure | None:
+    with np.errstate(all="ignore"):  # a wild answer may overflow
+        return each.judge(trial)
+
+
+def _still_claimed(problem: Problem, original: Problem, claim: Problems) -> bool:
+    """Shrinking must not take away a separator, or a margin, that the solver was promised."""
+    promised = isinstance(problem, HardMargin) and truth_of(original).separable
+    if promised and not truth_of(problem).separable:
+        return False
+    if claim.data != ("separable",):
+        return True
+    kernel = Precomputed() if isinstance(problem.kernel, Precomputed) else Linear()
+    fit_bias = isinstance(problem, SparseProblem) or problem.fit_bias
+    widest = HardMargin(problem.X, problem.y, kernel=kernel, fit_bias=fit_bias, penalty="norm")
+    return truth_of(widest).upper * claim.margin <= 1 + 1e-9
+
+
+def _as_problems(problems: Any) -> Problems | list[Problem]:
+    if isinstance(problems, Problems):
+        return problems
+    listed = list(problems) if isinstance(problems, list | tuple) else [problems]
+    if not listed or not all(isinstance(problem, Problem) for problem in listed):
+        raise InvalidProblem(
+            "problems must be Problems(...), or a list of problems such as SoftMargin(X, y), "
+            f"not {problems!r}."
+        )
+    return listed
+
+
+def _chosen(
+    offered: Sequence[Property], wanted: Any, timeout: float | None
+) -> tuple[tuple[str, ...], list[Property]]:
+    """The names that the user gave, and the properties to judge."""
+    always = [p for p in ALWAYS if p.name != "no_hang" or timeout is not None]
+    if wanted is None or wanted == "all":
+        return (), [*always, *offered]
+    named = some_of(wanted, "properties", tuple(p.name for p in (*ALWAYS, *offered)))
+    if "no_hang" in named and timeout is None:
+        raise InvalidProblem("The property no_hang needs a timeout.")
+    return named, always + [p for p in offered if p.name in named]

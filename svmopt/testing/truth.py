@@ -1,0 +1,91 @@
+"""What is known for certain about a problem, whatever the solver under test says."""
+
+from __future__ import annotations
+
+import math
+import warnings
+from contextlib import suppress
+from dataclasses import dataclass
+from functools import lru_cache
+
+from svmopt import gram
+from svmopt.errors import (
+    ConvergenceWarning,
+    InvalidProblem,
+    NotSeparable,
+    SolverFailed,
+)
+from svmopt.problems import HardMargin, Problem, SoftMargin
+from svmopt.proofs import Proof
+from svmopt.proving import prove
+from svmopt.results import Solution
+from svmopt.solving import solve
+
+SOUGHT_GAP, USEFUL_GAP = 1e-10, 1e-7
+MOST_PROVED_ROWS = 200
+
+
+@dataclass(frozen=True)
+class Truth:
+    """lower ≤ optimum ≤ upper. With no separator, both are infinite."""
+
+    lower: float
+    upper: float
+    solution: Solution | None = None
+
+    @property
+    def separable(self) -> bool:
+        return self.upper < math.inf
+
+    @property
+    def inseparable(self) -> bool:
+        """Not the opposite of `separable`: where neither is proved, both are false."""
+        return self.lower == math.inf
+
+
+@lru_cache(maxsize=16)
+def truth_of(problem: Problem) -> Truth:
+    """The checker's bounds, or exact arithmetic's where doubles cannot close them."""
+    try:
+        solution = solve_quietly(problem, SOUGHT_GAP)
+        certificate = solution.certificate
+        if certificate.gap > USEFUL_GAP and (proof := proof_of(problem)):
+            lower = math.nextafter(float(proof.lower), -math.inf)
+            return Truth(lower, math.nextafter(float(proof.upper), math.inf), solution)
+        return Truth(certificate.lower, certificate.upper, solution)
+    except NotSeparable:
+        return Truth(math.inf, math.inf)
+    except SolverFailed:
+        return Truth(-math.inf, math.inf)
+
+
+def proof_of(problem: Problem) -> Proof | None:
+    if len(problem.y) <= MOST_PROVED_ROWS:
+        with suppress(SolverFailed, InvalidProblem):  # such as a Gram matrix that was rounded
+            return prove(problem)
+    return None
+
+
+def solve_quietly(problem: Problem, tol: float) -> Solution:
+    with warnings.catch_warnings():
+        warnings.simplefilter("ignore", ConvergenceWarning)
+        return solve(problem, tol=tol)
+
+
+def reach(problem: Problem) -> float:
+    """r, the length of the longest row in the kernel's feature space."""
+    return math.sqrt(max(float(gram.diagonal(problem.kernel, problem.X).max()), 0.0))
+
+
+def difficulty(problem: Problem) -> float:
+    """The number without units that governs the rate of a first-order method."""
+    r = reach(problem)
+    if isinstance(problem, SoftMargin):
+        total = float(problem.costs.sum())
+        return (r * total) ** 2 if problem.penalty == "norm" else r * r * total
+    if isinstance(problem, HardMargin):
+        optimum = truth_of(problem).upper
+        if optimum == math.inf:
+            return math.inf
+        return r * r * (optimum * optimum if problem.penalty == "norm" else 2 * optimum)
+    return (r * problem.radius) ** 2
