@@ -13,7 +13,8 @@ from scipy import sparse
 
 import svmopt as so
 
-KINDS = (so.HardMargin, so.SoftMargin, so.NormConstrained, so.BiasOptimized)
+# By name, because Hypothesis cannot print a class that defines `_repr_pretty_`.
+KINDS = ("HardMargin", "SoftMargin", "NormConstrained", "BiasOptimized")
 KERNELS = ("linear", "rbf", "polynomial", "precomputed")
 OBJECTIVES = (("squared", "hinge"), ("squared", "squared_hinge"), ("norm", "hinge"))
 
@@ -58,12 +59,12 @@ def problems(draw, kinds=KINDS, kernels=KERNELS, objectives=OBJECTIVES, nasty=Fa
         X = whole @ whole.T * (2.0**-40 if nasty else 1)  # exact, and so exactly semidefinite
     if draw(st.booleans()):
         X = sparse.csr_array(X)
-    if kind in (so.HardMargin, so.SoftMargin):
+    if kind in ("HardMargin", "SoftMargin"):
         options = draw(_margin_options(kind, y, objectives, nasty)) | {"kernel": kernel}
     else:
         options = draw(_imitation_options(X, y, kernel))
     try:
-        problem = kind(X, y, **options)
+        problem = getattr(so, kind)(X, y, **options)
     except so.InvalidProblem:
         if "teacher" not in options:
             raise
@@ -102,7 +103,7 @@ def _kernels(name, X):
 def _margin_options(draw, kind, y, objectives, nasty):
     penalty, loss = draw(st.sampled_from(objectives))
     options = {"fit_bias": draw(st.booleans()), "penalty": penalty}
-    if kind is so.HardMargin:
+    if kind == "HardMargin":
         return options
     Cs = [1, 1e-6, 1e-3, 1e3, 1e6] if nasty else [1, 0.1, 10]
     options |= {"loss": loss, "C": draw(st.sampled_from(Cs))}

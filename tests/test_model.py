@@ -13,7 +13,7 @@ from tests.strategies import models, problems
 
 @given(data=st.data(), nasty=st.booleans())
 def test_the_decision_function_is_the_kernel_expansion(data, nasty):
-    problem = data.draw(problems([so.HardMargin], nasty=nasty))
+    problem = data.draw(problems(["HardMargin"], nasty=nasty))
     model = data.draw(models(problem))
     K = oracle.kernel_matrix(model.kernel, problem.X, model.centers)
     expected = np.array(oracle.times(K, model.coef.tolist()), dtype=float) + model.bias

@@ -26,7 +26,7 @@ def assert_covered(kernel, X, weights, rows):
 @pytest.mark.parametrize("name", KERNELS[1:])
 @given(data=st.data(), seed=seeds)
 def test_the_allowance_covers_nasty_data(name, data, seed):
-    problem = data.draw(problems([so.HardMargin], [name], nasty=True))
+    problem = data.draw(problems(["HardMargin"], [name], nasty=True))
     rng, count = np.random.default_rng(seed), len(problem.y)
     weights = rng.normal(size=count) * 10.0 ** rng.integers(-3, 4, size=count)
     assert_covered(problem.kernel, problem.X, weights, np.arange(count))

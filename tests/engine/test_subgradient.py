@@ -24,7 +24,7 @@ def reach(problem):
     return math.sqrt(gram_matrix(problem).diagonal().max())
 
 
-@pytest.mark.parametrize("kind", [so.NormConstrained, so.BiasOptimized])
+@pytest.mark.parametrize("kind", ["NormConstrained", "BiasOptimized"])
 @given(data=st.data(), steps=st.sampled_from([4, 25, 400]))
 def test_imitation_closes_the_gap_to_eps_in_r2_R2_over_eps2_steps(kind, data, steps):
     problem = data.draw(problems([kind]))
@@ -34,7 +34,7 @@ def test_imitation_closes_the_gap_to_eps_in_r2_R2_over_eps2_steps(kind, data, st
     assert so.solve(problem, so.Subgradient(), tol=eps, max_iter=steps + 1).status == "optimal"
 
 
-@given(solved(problems([so.HardMargin], objectives=NORM)))
+@given(solved(problems(["HardMargin"], objectives=NORM)))
 def test_the_hard_margin_takes_r2_over_tol2_m2_steps_once_m_is_known(reference):
     problem, margin, tol = reference.problem, 1 / reference.objective, 0.2
     steps = math.ceil((reach(problem) / (tol * margin)) ** 2)
@@ -43,14 +43,14 @@ def test_the_hard_margin_takes_r2_over_tol2_m2_steps_once_m_is_known(reference):
     assert so.solve(problem, so.Subgradient(eta), tol=tol, max_iter=steps).status == "optimal"
 
 
-@given(problems([so.SoftMargin], objectives=HINGE))
+@given(problems(["SoftMargin"], objectives=HINGE))
 def test_the_hinge_gap_falls_as_one_over_t(problem):
     constant = 10 * (reach(problem) * problem.costs.sum()) ** 2
     for step in islice(so.Subgradient().iterate(problem), 300):
         assert step.upper - step.lower <= constant / (step.iteration + 1) + 1e-12
 
 
-@given(solved(problems([so.SoftMargin], objectives=SQUARED_HINGE)))
+@given(solved(problems(["SoftMargin"], objectives=SQUARED_HINGE)))
 def test_the_squared_hinge_gap_falls_geometrically(reference):
     problem, optimum = reference.problem, reference.certificate.upper
     eta = 1 / (1 + 2 * problem.costs.max() * np.linalg.eigvalsh(gram_matrix(problem))[-1])

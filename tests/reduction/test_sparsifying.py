@@ -22,7 +22,7 @@ def smooth_loss(z):
 def test_it_reaches_eps_within_its_bounds(kind, prefer_support, data, eps, ball):
     drawn = data.draw(problems([kind]))
     X, y, teacher = drawn.X, drawn.y, drawn.teacher
-    problem = kind(X, y, teacher, radius=ball)
+    problem = type(drawn)(X, y, teacher, radius=ball)
     everyone = np.arange(len(y)) if problem.kernel == so.Precomputed() else X
     K = oracle.kernel_matrix(problem.kernel, X, everyone)
     steps = max(float(K[i, i]) for i in range(len(y))) * (problem.teacher_norm / eps) ** 2
