@@ -1,0 +1,116 @@
+"""Learners that are one line of CVXPY: a penalty plus a loss, and the least loss in a ball.
+
+Each answer is held against a lower bound from its dual, and refused if the two are apart.
+"""
+
+from __future__ import annotations
+
+from dataclasses import dataclass
+from typing import Any
+
+import cvxpy as cp
+import numpy as np
+from scipy.special import entr, expit, xlog1py
+
+from svmopt import losses
+from svmopt.arrays import Floats
+from svmopt.errors import SolverFailed
+from svmopt.formulations.solvers import run_solver
+from svmopt.formulations.unknowns import Separator
+from svmopt.kernels import Kernel
+from svmopt.model import Model, rescaled
+from svmopt.problems import LINEAR, SoftMargin
+from svmopt.results import Report
+from svmopt.solving import solve
+from svmopt.validation import as_choice, as_positive
+
+LARGEST_GAP = 1e-6
+
+
+@dataclass(frozen=True, eq=False, repr=False)
+class Fit(Report):
+    """lower ≤ optimum ≤ objective, but for rounding.
+
+    `pulls` is how hard each row pulls on w: minus the slope of its share of the objective.
+    """
+
+    model: Model
+    objective: float
+    lower: float
+    pulls: Floats
+    cvxpy: Any
+
+    def _facts(self) -> dict[str, object]:
+        return {
+            "objective": f"{self.objective:.9g}",
+            "lower": f"{self.lower:.9g}",
+            "model": self.model,
+        }
+
+
+def fit_cost(X: Any, y: Any, loss: str, *, C: float = 1.0, fit_bias: bool = True) -> Fit:
+    """Minimise ½‖w‖² + C Σ loss(z_i): the SVM for "hinge", and logistic regression for "logistic".
+
+    Either way w = Σ pulls_i y_i x_i, and no row pulls harder than C.
+    """
+    problem = SoftMargin(X, y, C=C, fit_bias=fit_bias)
+    loss, g = as_choice(loss, "loss", ("hinge", "logistic")), Separator(problem)
+    terms = cp.pos(1 - g.margins) if loss == "hinge" else cp.logistic(-g.margins)
+    program = cp.Problem(cp.Minimize(cp.sum_squares(g.w) / 2 + C * cp.sum(terms)))
+
+    for solver in ("CLARABEL", "ECOS"):
+        if not run_solver(program, solver).answered:
+            continue
+        model = Model.linear(g.w.value, float(g.b.value), problem.classes)
+        pulls, lower = (
+            _hinge_dual(problem) if loss == "hinge" else _logistic_dual(problem, g.margins.value)
+        )
+        objective = float(program.objective.value)
+        if objective - lower <= LARGEST_GAP * objective:
+            return Fit(model, objective, lower, pulls, program)
+    raise SolverFailed(
+        f"No solver brought the {loss} cost within {LARGEST_GAP:g} of its lower bound. "
+        "Scale X to about 1, or bring C nearer to 1."
+    )
+
+
+def fit_in_ball(X: Any, y: Any, radius: float, *, kernel: Kernel = LINEAR) -> Fit:
+    """The learner of Lemma E.1: the least mean hinge loss with ‖w‖ ≤ `radius`, and no bias."""
+    problem = SoftMargin(X, y, kernel=kernel, fit_bias=False)
+    radius, n = as_positive(radius, "radius"), len(problem.y)
+    g, slack = Separator(problem), cp.Variable(n, name="slack", nonneg=True)
+    constraints = {"margin": g.margins >= 1 - slack, "ball": cp.norm(g.w) <= radius}
+    formulation = g.formulation(cp.Minimize(cp.mean(slack)), constraints, slack)
+
+    answer = formulation.solve()
+    model = rescaled(answer.model, radius / max(radius, answer.model.norm), 0.0)
+    objective = float(losses.hinge(problem.y * model.decision_function(problem.X)).mean())
+    pulls = np.clip(answer.dual, 0.0, 1 / n)
+    lower = float(pulls.sum() - radius * np.linalg.norm(g.features.T @ (pulls * problem.y)))
+    if objective - lower > LARGEST_GAP:  # absolute, since the optimum is between 0 and 1
+        raise SolverFailed(
+            f"The least hinge loss is only known to lie between {lower:.6g} and {objective:.6g}. "
+            "Scale X to about 1, or use a smaller radius."
+        )
+    return Fit(model, objective, max(lower, 0.0), pulls, formulation.cvxpy)
+
+
+def _hinge_dual(problem: SoftMargin) -> tuple[Floats, float]:
+    """The hinge has no one slope at its corner. The soft margin's multipliers choose them."""
+    solution = solve(problem, tol=LARGEST_GAP / 100)
+    return solution.dual, solution.certificate.lower
+
+
+def _logistic_dual(problem: SoftMargin, z: Floats) -> tuple[Floats, float]:
+    """The dual is C Σ entropy(α_i/C) − ½‖v(α)‖², over the same α as the SVM's."""
+    C, y = problem.C, problem.y
+    share = expit(-z)
+    pulls = C * share
+    if problem.fit_bias:
+        positive, negative = share[y > 0].sum(), share[y < 0].sum()
+        if max(positive, negative) > 0:
+            heavier = y > 0 if positive > negative else y < 0
+            share[heavier] *= min(positive, negative) / max(positive, negative)
+    entropy = entr(share) - xlog1py(1 - share, -share)
+    v = problem.X.T @ (C * share * y)
+    return pulls, float(C * entropy.sum() - v @ v / 2)
