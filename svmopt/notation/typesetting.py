@@ -148,8 +148,8 @@ class PrintsAsMathematics:
     def statement(self) -> Mathematics:
         raise NotImplementedError
 
-    def _repr_pretty_(self, printer: Any, cycle: bool) -> None:
-        printer.text(self.statement.text)
+    def _repr_mimebundle_(self, **options: Any) -> dict[str, str]:
+        return {"text/plain": self.statement.text, "text/latex": self._repr_latex_()}
 
     def _repr_latex_(self) -> str:
         return self.statement._repr_latex_()
