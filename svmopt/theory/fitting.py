@@ -10,6 +10,7 @@ from typing import Any
 
 import cvxpy as cp
 import numpy as np
+from scipy.optimize import minimize
 from scipy.special import entr, expit, xlog1py
 
 from svmopt import losses
@@ -61,6 +62,8 @@ def fit_cost(X: Any, y: Any, loss: str, *, C: float = 1.0, fit_bias: bool = True
     for solver in ("CLARABEL", "ECOS"):
         if not run_solver(program, solver).answered:
             continue
+        if loss == "logistic":
+            _polish(problem, g)
         model = Model.linear(g.w.value, float(g.b.value), problem.classes)
         pulls, lower = (
             _hinge_dual(problem) if loss == "hinge" else _logistic_dual(problem, g.margins.value)
@@ -93,6 +96,35 @@ def fit_in_ball(X: Any, y: Any, radius: float, *, kernel: Kernel = LINEAR) -> Fi
             "Scale X to about 1, or use a smaller radius."
         )
     return Fit(model, objective, max(lower, 0.0), pulls, formulation.cvxpy)
+
+
+def _polish(problem: SoftMargin, g: Separator) -> None:
+    """Newton's method from the solver's answer. At a large C the losses are near e⁻ᶻ ≈ 1/C, which
+    is below what a cone solver can resolve."""
+    X, y, C, free = problem.X, problem.y, problem.C, problem.fit_bias
+
+    def margins(wb: Floats) -> Floats:
+        return y * (X @ wb[:-1] + wb[-1])
+
+    def penalty_plus(wb: Floats, weights: Floats) -> Floats:
+        return np.append(wb[:-1] + X.T @ (weights * y), free * weights @ y)
+
+    def cost(wb: Floats) -> tuple[float, Floats]:
+        z = margins(wb)
+        return wb[:-1] @ wb[:-1] / 2 + C * losses.logistic(z).sum(), penalty_plus(
+            wb, -C * expit(-z)
+        )
+
+    def hessian_times(wb: Floats, step: Floats) -> Floats:
+        z = margins(wb)
+        return penalty_plus(step, C * expit(z) * expit(-z) * margins(step))
+
+    start = np.append(g.w.value, g.b.value)
+    with np.errstate(all="ignore"):  # the lower bound judges the result
+        wb = minimize(cost, start, method="trust-ncg", jac=True, hessp=hessian_times, tol=1e-9).x
+    g.w.value = wb[:-1]
+    if free:
+        g.b.value = wb[-1]
 
 
 def _hinge_dual(problem: SoftMargin) -> tuple[Floats, float]:

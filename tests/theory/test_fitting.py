@@ -5,6 +5,8 @@ from sklearn.linear_model import LogisticRegression
 
 import svmopt as so
 from svmopt import losses, theory
+from svmopt.formulations import solvers
+from svmopt.theory import fitting
 from tests import datasets
 
 X, y = datasets.blobs()
@@ -80,15 +82,22 @@ def test_the_ball_by_hand(radius, least):
 
 
 @pytest.mark.parametrize(
-    "fit", [lambda: theory.fit_cost(X, y, "logistic"), lambda: theory.fit_in_ball(X, y, 1)]
+    "fit", [lambda: theory.fit_cost(X, y, "hinge"), lambda: theory.fit_in_ball(X, y, 1)]
 )
 def test_a_sloppy_answer_is_refused(fit, monkeypatch):
-    from svmopt.formulations import solvers
-
     for name, (limit, count, settings) in solvers._SETTINGS.items():
         monkeypatch.setitem(solvers._SETTINGS, name, (limit, count, dict.fromkeys(settings, 0.3)))
     with pytest.raises(so.SolverFailed, match="Scale X"):
         fit()
+
+
+def test_the_logistic_lower_bound_exposes_a_poor_answer(monkeypatch):
+    def spoil(problem, g):
+        g.w.value = 1.01 * g.w.value
+
+    monkeypatch.setattr(fitting, "_polish", spoil)
+    with pytest.raises(so.SolverFailed, match="lower bound"):
+        theory.fit_cost(X, y, "logistic")
 
 
 def test_bad_input():
