@@ -32,10 +32,10 @@ def test_the_model_keeps_its_certificate_where_opposed_rows_cancel(method):
     oracle.assert_true_bounds(so.solve(problem, method))
 
 
-def test_no_dust_stays_on_a_row_that_an_earlier_program_emptied():
-    kernel = so.Polynomial(1, 1 / 9, 0)
-    problem = so.NormConstrained([[1], [-3]], [1, 0], so.Model(kernel, [[1]], [1]), radius=0.5)
-    assert so.solve(problem).support.tolist() == [0]
+def test_no_dust_stays_on_a_row_that_a_step_emptied():
+    X, y = [[-1], [-1], [1], [1], [2], [-3]], [-1, 1, -1, 1, -1, -1]
+    teacher = so.Model(so.Polynomial(1, 1 / 9, 0), X, y)
+    assert 5 not in so.solve(so.NormConstrained(X, y, teacher, radius=0.5)).support
 
 
 @pytest.mark.parametrize("method", METHODS, ids=str)

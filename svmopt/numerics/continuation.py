@@ -93,6 +93,7 @@ def follow(
         program, least_gap = Program.of(incumbent, rho), math.inf
         for rows, point in solver(program, start):
             if point is not None:
+                point = point.swept()
                 gap = _program_gap(incumbent, program, point, rho, _offer(incumbent, point, rho))
                 if gap < least_gap:
                     start, least_gap = point, gap
@@ -103,7 +104,7 @@ def follow(
         following = None if start is None else search.following(rho, start.function.norm)
         if start is None or following is None:
             return
-        start, rho = start.times(following / rho).swept(), following
+        start, rho = start.times(following / rho), following
 
 
 def _offer(incumbent: Incumbent, point: Point, rho: float) -> float:
