@@ -111,9 +111,9 @@ def _step(program: Program, system: System, capped: Indices, state: _State) -> _
     def room(move: _State) -> float:
         return 1 / max(-(move.slack / slack).min(), -(move.price / price).min(), 1e-9)
 
-    mean, predictor = slack @ price / len(slack), towards(0.0)
+    mean, predictor = np.mean(slack * price), towards(0.0)
     ahead = state.plus(min(1.0, room(predictor)), predictor)
-    centring = (ahead.slack @ ahead.price / len(slack) / mean) ** 3
+    centring = float((ahead.slack @ ahead.price / len(slack) / mean) ** 3)
     move = towards(min(centring, 1.0) * mean - predictor.slack * predictor.price)
     if room(move) < 0.1:  # a poor prediction makes a poor correction: try plain centring
         move = max(move, towards(max(min(centring, 1.0), 0.3) * mean), key=room)
