@@ -2,13 +2,16 @@
 PYTHON ?= python3
 BIN := .venv/bin
 
-.PHONY: demo test lint
+.PHONY: demo test lint no-false-alarm
 
 demo: .venv/.installed
 	$(BIN)/svmopt demo
 
 test: .venv/.installed-dev
 	$(BIN)/python -m pytest
+
+no-false-alarm: .venv/.installed-dev
+	OMP_NUM_THREADS=1 OPENBLAS_NUM_THREADS=1 $(BIN)/python -m tests.testing.long_run
 
 lint: .venv/.installed-dev
 	$(BIN)/ruff check .

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import math
 from dataclasses import KW_ONLY, dataclass, replace
 from typing import Any
 
@@ -62,12 +63,15 @@ def as_answer(returned: Any, problem: Problem) -> Answer:
         np.shape(bounds) != (2,) or np.asarray(bounds).dtype.kind not in "if"
     ):
         raise InvalidProblem(f"bounds must be two numbers, lower and upper, not {bounds!r}.")
+    # A hard-margin model that does not separate the rows has an infinite objective.
+    if objective is not None and not (isinstance(objective, float) and objective == math.inf):
+        objective = as_number(objective, "objective")
     return replace(
         returned,
         model=model,
         dual=None if dual is None else as_vector(dual, "dual", len(problem.y)),
         status=None if status is None else str(as_choice(status, "status", STATUSES)),
-        objective=None if objective is None else as_number(objective, "objective"),
+        objective=objective,
     )
 
 

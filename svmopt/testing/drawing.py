@@ -110,18 +110,18 @@ def _soft_options(
 
 
 def _kernel(draw: st.DrawFn, name: str, X: Floats) -> Kernel:
-    """gamma suits the size of the rows, and has one digit."""
     if name == "rbf":
-        return RBF(draw(st.sampled_from([1, 0.2, 5])) / _power_of_ten(X.var(axis=0).sum()))
+        return RBF(_gamma(draw(st.sampled_from([1, 0.2, 5])), X.var(axis=0).sum()))
     if name == "polynomial":
-        gamma = draw(st.sampled_from([1, 0.5])) / _power_of_ten((X * X).sum(axis=1).max())
+        gamma = _gamma(draw(st.sampled_from([1, 0.5])), (X * X).sum(axis=1).max())
         degree, coef0 = draw(st.sampled_from([2, 1, 3])), draw(st.sampled_from([1, 0, 2]))
         return Polynomial(degree, gamma, coef0)
     return Linear() if name == "linear" else Precomputed()
 
 
-def _power_of_ten(size: float) -> float:
-    return 10.0 ** round(math.log10(size)) if size > 1e-15 else 1.0
+def _gamma(factor: float, size: float) -> float:
+    """Near factor/size, and with one digit."""
+    return float(f"{factor}e{-round(math.log10(size)) if size > 1e-15 else 0}")
 
 
 def _exact_gram_matrix(X: Floats) -> Floats:
