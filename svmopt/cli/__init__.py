@@ -11,7 +11,7 @@ from typing import Annotated
 import typer
 
 from svmopt import __version__
-from svmopt.cli import audit, demo, fit, plot, predict, prove, sparsify
+from svmopt.cli import audit, demo, fit, playground, plot, predict, prove, sparsify
 from svmopt.cli.errors import guarded
 
 __all__ = ["main"]
@@ -29,6 +29,7 @@ app.command()(prove.verify)
 app.command()(audit.audit)
 app.command()(sparsify.sparsify)
 app.command()(plot.plot)
+app.command()(playground.playground)
 
 
 def _print_version(wanted: bool) -> None:

@@ -11,7 +11,7 @@ from matplotlib.axes import Axes
 from svmopt.arrays import Floats
 from svmopt.plot.style import INK, SIDES, literal
 
-GRID = 201
+GRID = 161
 BORDER = 0.12
 MOST_OBLONG = 4  # beyond this ratio of the ranges, equal scales would flatten the figure
 

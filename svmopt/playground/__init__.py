@@ -1,0 +1,1 @@
+"""The page that `svmopt playground` serves. Nothing in here is public."""

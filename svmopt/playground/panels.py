@@ -1,0 +1,95 @@
+"""Everything that the page shows for one state of its controls."""
+
+from __future__ import annotations
+
+import base64
+import math
+import threading
+from dataclasses import dataclass
+from decimal import ROUND_CEILING, ROUND_FLOOR, Context
+from html import escape
+
+import numpy as np
+
+from svmopt.playground import pictures
+from svmopt.playground.experiment import Answer, Refusal, Settings, run
+from svmopt.playground.points import Points
+from svmopt.problems import SparseProblem
+
+# Each browser tab has a thread, and neither Matplotlib nor the warning filters are safe in two.
+ONE_AT_A_TIME = threading.Lock()
+
+
+@dataclass(frozen=True)
+class Panels:
+    """`board` is an image's address, `statement` is LaTeX, and the rest is HTML."""
+
+    board: str
+    facts: str
+    charts: str = ""
+    statement: str = ""
+
+
+def panels(points: Points, settings: Settings) -> Panels:
+    with ONE_AT_A_TIME:
+        outcome = run(points, settings)
+        board = _address(pictures.board(points, settings, outcome))
+        if isinstance(outcome, Refusal):
+            return Panels(board, _table(_refusal_facts(outcome)))
+        words = "The multiplier of each row, and the two bounds at each iteration"
+        charts = f'<img alt="{words}" width="100%" src="{_address(pictures.charts(outcome))}">'
+        return Panels(board, _table(_facts(outcome)), charts, outcome.problem.statement.latex)
+
+
+def _facts(answer: Answer) -> dict[str, str]:
+    problem, model, certificate = answer.problem, answer.model, answer.certificate
+    rows = len(problem.y)
+    wrong = np.sum(model.predict(problem.X) != problem.y)
+    gap = f"{certificate.gap:.1e}" if math.isfinite(certificate.gap) else "∞: no separator yet"
+    lower, upper = _bound(certificate.lower, -1), _bound(certificate.upper, 1)
+    return {
+        "status": str(answer.status),
+        "certificate": f"{lower} ≤ optimum ≤ {upper}",
+        "absolute gap" if isinstance(problem, SparseProblem) else "relative gap": gap,
+        **_size(answer),
+        "rows": f"{rows}: {np.count_nonzero(answer.dual)} support vectors, {wrong} misclassified",
+    }
+
+
+def _size(answer: Answer) -> dict[str, str]:
+    norm = answer.model.norm
+    if isinstance(answer.problem, SparseProblem):
+        return {"norm, ‖u‖": f"{norm:.4g}, of at most {answer.problem.radius:.4g}"}
+    if math.isinf(answer.certificate.upper):
+        return {"margin, 1/‖w‖": "none yet"}
+    return {"margin, 1/‖w‖": f"{1 / norm:.4g}" if norm > 1e-9 else "∞, since w = 0"}
+
+
+def _refusal_facts(refusal: Refusal) -> dict[str, str]:
+    facts = {"status": refusal.reason}
+    if refusal.witness:
+        weights = (f"{float(a):.3g} on row {row}" for row, a in enumerate(refusal.witness) if a)
+        facts["witness"] = ", ".join(weights)
+    return facts
+
+
+def _bound(value: float, outward: int) -> str:
+    """Rounded outward, so that it is still a bound as printed."""
+    if not math.isfinite(value):
+        return "∞" if value > 0 else "−∞"
+    rounding = ROUND_CEILING if outward > 0 else ROUND_FLOOR
+    return f"{float(Context(7, rounding).create_decimal(value)):.7g}".replace("-", "−")
+
+
+def _table(facts: dict[str, str]) -> str:
+    cell = "text-align:left; vertical-align:top; padding:1px 12px 1px 0"
+    rows = "".join(
+        f'<tr><th style="{cell}; white-space:nowrap">{escape(name)}</th>'
+        f'<td style="{cell}">{escape(value)}</td></tr>'
+        for name, value in facts.items()
+    )
+    return f'<table id="facts" style="margin-bottom:1em" aria-live="polite">{rows}</table>'
+
+
+def _address(svg: str) -> str:
+    return "data:image/svg+xml;base64," + base64.b64encode(svg.encode()).decode()
