@@ -22,7 +22,7 @@ TILE_ROWS, TILE_COLUMNS = 256, 512
 
 # Roundoffs allowed for one entry and its share of the sum, which BLAS adds up in sequence and
 # NumPy pairwise.
-IN_SEQUENCE, PAIRWISE = 64, 4
+IN_SEQUENCE, PAIRWISE = 64, 8
 
 # Past this value of gamma·‖x‖², distances by ‖x‖² − 2⟨x, x'⟩ + ‖x'‖² are not to be trusted.
 CANCELLATION_LIMIT = 1e4
@@ -148,7 +148,7 @@ class _Entries:
 
 
 def _squares(X: Rows) -> Floats:
-    return np.asarray((X * X).sum(axis=1)).ravel()
+    return np.asarray((X * X).sum(axis=1)).ravel() if sparse.issparse(X) else np.vecdot(X, X)
 
 
 def _distances(A: Rows, B: Rows) -> Floats:

@@ -1,0 +1,100 @@
+"""Where first-order steps crawl: interior-point steps on all the rows whose role is in doubt."""
+
+from __future__ import annotations
+
+import math
+from collections.abc import Generator
+from typing import TypeAlias
+
+import numpy as np
+
+from svmopt.arrays import Floats, Indices
+from svmopt.engine.interior import interior_points
+from svmopt.factor import gram_factor
+from svmopt.numerics.continuation import Iterations, Point
+from svmopt.numerics.newton import FeatureSystem, System, block_program
+from svmopt.numerics.program import Program
+from svmopt.numerics.space import Function, Space
+
+SKETCH_FROM = 1200  # rows
+SKETCH_TARGET = 1e-3  # of a margin
+
+Round: TypeAlias = Generator[tuple[Indices, Point | None], None, Point]
+
+
+def newton_rounds(
+    space: Space, program: Program, point: Point, size: int, largest_block: int
+) -> Iterations:
+    """Solve for at least `size` rows, look at all, and repeat while the objective falls."""
+    objective, doubts = math.inf, _doubts(space, program, point)
+    rows = np.sort(np.argsort(-doubts)[:largest_block])
+    if len(rows) > max(SKETCH_FROM, 4 * int(np.isposinf(doubts).sum())):
+        point = yield from _sketch(space, program, point, rows)
+    while True:
+        doubts = _doubts(space, program, point)
+        doubtful = int(np.count_nonzero(doubts >= 0))
+        size = min(space.size, largest_block, max(2 * doubtful, size + size // 2))
+        point = yield from _round(space, program, point, np.sort(np.argsort(-doubts)[:size]))
+        gradient = program.gradient(point.alpha, space.y * point.function.scores)
+        reached = float(point.alpha @ (gradient - program.gain)) / 2
+        if size == space.size or not reached < objective - 1e-14 * abs(reached):
+            return
+        objective = reached
+
+
+def _doubts(space: Space, program: Program, point: Point) -> Floats:
+    """Each row's violation, or infinity for a free one."""
+    free = (point.alpha > 0) & (point.alpha < program.ceiling)
+    return np.where(free, np.inf, program.violations(point.alpha, space.y * point.function.scores))
+
+
+def _sketch(space: Space, program: Program, point: Point, rows: Indices) -> Round:
+    """A smooth kernel on few features is nearly of low rank. Steps in that rank are cheap, and
+    show nearly every row's role."""
+    inner, system = block_program(space, program, point.alpha, rows)
+    blur = (
+        SKETCH_TARGET / min(float(inner.ceiling.max()), 1e12) / (system.Q.diagonal().max() or 1.0)
+    )
+    L = gram_factor(system.Q, tol=max(blur, 1e-13))[0]
+    if 3 * L.shape[1] > len(rows):
+        return point
+    sketch, target = FeatureSystem(L, np.ones(len(rows))), SKETCH_TARGET * program.gain.max()
+    del system
+    return (yield from _best(space, program, point, rows, inner, sketch, target))
+
+
+def _round(space: Space, program: Program, point: Point, rows: Indices) -> Round:
+    inner, system = block_program(space, program, point.alpha, rows)
+    if len(rows) < space.size:
+        return (yield from _best(space, program, point, rows, inner, system, 0.0))
+    for alpha, _ in interior_points(inner, system):
+        alpha = program.feasible(alpha)
+        point = Point(alpha, Function(alpha * space.y, space.y * (system.Q @ alpha)))
+        yield rows, point
+    return point
+
+
+def _best(
+    space: Space,
+    program: Program,
+    point: Point,
+    rows: Indices,
+    inner: Program,
+    system: System,
+    target: float,
+) -> Round:
+    """Of the interior-point method's answers on `rows`, the one with the least violation."""
+    least, best = math.inf, point.alpha
+    for alpha, w in interior_points(inner, system):
+        trial = point.alpha.copy()
+        trial[rows] = alpha
+        trial = program.feasible(trial)
+        margins = system.margins(trial[rows], w + system.mismatch(trial[rows], w))
+        if (miss := float(inner.violations(trial[rows], margins).max())) < least:
+            least, best = miss, trial
+        yield rows, None
+        if least <= max(target, 16 * program.noise(best, space.lengths)):
+            break
+    point = Point.at(space, program, best)
+    yield rows, point
+    return point

@@ -1,0 +1,63 @@
+"""The scores ⟨w, Φ_i⟩ of a changing w, in single precision for as long as that is enough."""
+
+from __future__ import annotations
+
+import numpy as np
+
+from svmopt.arrays import Floats, Indices
+from svmopt.compiled_rbf import CompiledRBF, fastest
+from svmopt.engine.column_cache import ColumnCache
+from svmopt.numerics.space import Space
+
+FEW_ENTRIES = 10**6  # of a product that is not worth doing roughly
+
+
+class Scores:
+    """A row is `rough` once single precision has touched its value, and until it is refreshed."""
+
+    def __init__(self, space: Space, cache_bytes: int, *, allow_single: bool) -> None:
+        self.space, self.gram = space, fastest(space.gram)
+        self.single: CompiledRBF | None = None
+        if allow_single and isinstance(self.gram, CompiledRBF) and space.size**2 > 4 * FEW_ENTRIES:
+            self.single = self.gram.in_single_precision()
+        self._memory = np.empty(min(cache_bytes // 8, space.size**2))  # untouched, it costs nothing
+        self._cache: ColumnCache | None = None
+        self.reset(np.zeros(space.size))
+
+    def reset(self, values: Floats) -> None:
+        self.values, self.rough = values, np.zeros(len(values), dtype=bool)
+
+    def blur(self, alpha: Floats) -> float:
+        """About how far off a rough score may be."""
+        return np.inf if self.single is None else self.single.error * float(np.linalg.norm(alpha))
+
+    def add(self, rows: Indices, moved: Indices, change: Floats, *, roughly: bool = False) -> None:
+        """Update `rows` for w += Σ change_k Φ_moved[k]."""
+        moved, change = moved[change != 0], change[change != 0]
+        if self.space.features is not None:
+            self.values[rows] += self.space.times(rows, moved, change)
+        elif roughly and self.single is not None and len(rows) * len(moved) > FEW_ENTRIES:
+            self.values[rows] += self.single.times(rows, moved, change)
+            self.rough[rows] = True
+        else:
+            self.values[rows] += self.gram.times(rows, moved, change)
+
+    def columns(self, rows: Indices, wanted: int, *, roughly: bool) -> ColumnCache | None:
+        """A cache for the rounds on `rows`, if it can hold the `wanted` number of columns."""
+        gram, cache = self.single if roughly and self.single else self.gram, self._cache
+        if cache is None or cache.gram is not gram or not np.array_equal(cache.rows, rows):
+            fits = min(wanted, len(rows)) * len(rows) * gram.X.dtype.itemsize <= self._memory.nbytes
+            self._cache = ColumnCache(gram, rows, self._memory) if fits else None
+        return self._cache
+
+    def add_cached(self, cache: ColumnCache, moved: Indices, change: Floats) -> None:
+        self.values[cache.rows] += cache.times(moved[change != 0], change[change != 0])
+        self.rough[cache.rows] |= cache.gram is self.single
+
+    def free_memory(self) -> None:
+        self._memory, self._cache = np.empty(0), None
+
+    def refresh(self, rows: Indices, coef: Floats) -> None:
+        """Work out the scores of `rows` anew, in double precision."""
+        self.values[rows], self.rough[rows] = 0.0, False
+        self.add(rows, self.space.everyone, coef)
