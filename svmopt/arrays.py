@@ -28,7 +28,7 @@ def density(X: Rows) -> float:
 
 def squared_norms(X: Rows) -> Floats:
     if sparse.issparse(X):
-        return np.asarray(X.multiply(X).sum(axis=1)).ravel()
+        return sparse.csr_array((X.data**2, X.indices, X.indptr), X.shape) @ np.ones(X.shape[1])
     return np.einsum("ij,ij->i", X, X)
 
 
@@ -40,7 +40,11 @@ def stack(blocks: list[Rows]) -> Rows:
 
 def used_columns(X: Rows) -> Indices:
     if sparse.issparse(X):
-        return np.unique(X.indices).astype(np.intp)
+        if X.shape[1] > 10 * X.nnz:
+            return np.unique(X.indices).astype(np.intp)
+        used = np.zeros(X.shape[1], dtype=bool)
+        used[X.indices] = True
+        return np.flatnonzero(used)
     return np.flatnonzero(X.any(axis=0))
 
 
@@ -49,8 +53,13 @@ def take_columns(X: Rows, columns: Indices) -> Rows:
     if len(columns) == X.shape[1]:
         return X
     if not sparse.issparse(X):
-        return np.ascontiguousarray(X[:, columns])
-    indices = np.searchsorted(columns, X.indices).astype(X.indices.dtype)
+        return X.take(columns, axis=1)
+    if X.shape[1] > 10 * X.nnz:
+        indices = np.searchsorted(columns, X.indices).astype(X.indices.dtype)
+    else:
+        places = np.zeros(X.shape[1], dtype=X.indices.dtype)
+        places[columns] = np.arange(len(columns))
+        indices = places[X.indices]
     return sparse.csr_array((X.data, indices, X.indptr), shape=(X.shape[0], len(columns)))
 
 
@@ -68,6 +77,8 @@ def nearest_corner(X: Rows) -> Floats:
     Subtracting it brings far-off data home. A column that holds a zero stays where it is, so
     sparse rows stay sparse.
     """
+    if sparse.issparse(X) and np.bincount(X.indices).max(initial=0) < X.shape[0]:
+        return np.zeros(X.shape[1])
     return np.clip(0.0, dense(X.min(axis=0)).ravel(), dense(X.max(axis=0)).ravel())
 
 
@@ -80,17 +91,31 @@ def subtract_corner(X: Rows, corner: Floats) -> Rows:
     return sparse.csr_array((X.data - corner[X.indices], X.indices, X.indptr), shape=X.shape)
 
 
-def row_keys(X: Rows) -> list[bytes]:
-    """One key a row. Two rows of the same matrix are equal exactly when their keys are."""
-    if not sparse.issparse(X):
-        return [row.tobytes() for row in X + 0.0]  # adding zero turns −0.0 into 0.0
-    return [
-        X.indices[start:end].tobytes() + X.data[start:end].tobytes()
-        for start, end in zip(X.indptr[:-1].tolist(), X.indptr[1:].tolist(), strict=True)
-    ]
-
-
 def first_copies(X: Rows) -> Indices:
     """For each row, the index of the first row that equals it."""
-    seen: dict[bytes, int] = {}
-    return np.array([seen.setdefault(key, i) for i, key in enumerate(row_keys(X))], dtype=np.intp)
+    _, first, at = np.unique(_hashes(X), return_index=True, return_inverse=True)
+    first = first[at]
+    later = np.flatnonzero(first != np.arange(len(first)))
+    unlike = np.asarray((X[later] != X[first[later]]).sum(axis=1)).ravel() > 0
+    if unlike.any():  # unequal rows with one hash can only equal each other
+        first[later[unlike]] = later[unlike][first_copies(X[later[unlike]])]
+    return first
+
+
+def _hashes(X: Rows) -> NDArray[np.uint64]:
+    """Integer sums do not depend on their order, so equal rows get equal hashes."""
+
+    def mixed(bits: Any) -> Any:
+        bits = (bits ^ bits >> np.uint64(32)) * np.uint64(0x9E3779B97F4A7C15)
+        return bits ^ bits >> np.uint64(29)
+
+    def terms(values: Floats, columns: Any) -> Any:
+        # Adding zero turns −0.0 into 0.0.
+        return mixed((values + 0.0).view(np.uint64)) * (mixed(columns.astype(np.uint64) + 1) | 1)
+
+    if sparse.issparse(X):
+        sums = np.append(np.uint64(0), np.cumsum(terms(X.data, X.indices)))
+        return np.diff(sums[X.indptr])
+    step, columns = 2**15 // max(X.shape[1], 1) + 1, np.arange(X.shape[1])
+    blocks = (X[start : start + step] for start in range(0, max(len(X), 1), step))
+    return np.concatenate([terms(block, columns).sum(axis=1) for block in blocks])

@@ -16,20 +16,21 @@ def semidefinite(K: Floats) -> Floats:
     return (K + K.T) / 2
 
 
-def gram_factor(K: Floats, *, rounded: bool = False) -> tuple[Floats, Indices]:
+def gram_factor(K: Floats, *, rounded: bool = False, tol: float = -1.0) -> tuple[Floats, Indices]:
     """L with L Lᵀ = K and as few columns as its rank, and the rows on which L is triangular.
 
-    Pivoted Cholesky stops where the rest of K is rounding. A matrix from elsewhere (`rounded`)
-    may be further from semidefinite than that method can bear, so it is repaired first.
+    Pivoted Cholesky stops where the rest of K is rounding, or within a relative `tol`. A matrix
+    from elsewhere (`rounded`) may be further from semidefinite than that method can bear, so it
+    is repaired first.
     """
     K = semidefinite(K) if rounded else K
     lengths = np.sqrt(np.maximum(K.diagonal(), 0.0))
     if not lengths.any():
         return np.zeros((len(K), 1)), np.empty(0, dtype=np.intp)
     scale = np.where(lengths > 0, lengths, 1.0)
-    factor, order, rank, _ = linalg.lapack.dpstrf(K / scale / scale[:, None], lower=1)
+    factor, order, rank, _ = linalg.lapack.dpstrf(K / scale / scale[:, None], tol, lower=1)
     L = np.empty((len(K), rank))
-    L[order - 1] = np.tril(factor)[:, :rank]
+    L[order - 1] = np.tril(factor[:, :rank])
     return L * lengths[:, None], (order[:rank] - 1).astype(np.intp)
 
 

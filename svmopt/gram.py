@@ -2,6 +2,8 @@
 
 from __future__ import annotations
 
+from collections.abc import Callable
+from itertools import product
 from typing import Any
 
 import numpy as np
@@ -49,22 +51,36 @@ class Gram:
         tallest = gamma * arrays.squared_norms(X).max(initial=0.0)
         if tallest > CANCELLATION_LIMIT and self.dense_right:
             X = arrays.dense(X)
-        centred = X - X.mean(axis=0) if tallest > 1 and not sparse.issparse(X) else X
-        heights = gamma * arrays.squared_norms(centred)
+        if sparse.issparse(X):
+            heights = gamma * arrays.squared_norms(X)
+            extended = _append(X, np.column_stack([-heights, np.ones(len(heights))]))
+        else:
+            extended = np.ones((X.shape[0], X.shape[1] + 2))
+            np.subtract(X, X.mean(axis=0) if tallest > 1 else 0.0, out=extended[:, :-2])
+            heights = gamma * arrays.squared_norms(extended[:, :-2])
+            extended[:, -2] = -heights
         self.by_differences = heights.max(initial=0.0) > CANCELLATION_LIMIT
-        if self.by_differences:
-            return X
-        return _append(centred, np.column_stack([-heights, np.ones(len(heights))]))
+        return X if self.by_differences else extended
 
     def block(self, rows: Indices, columns: Indices) -> Floats:
         result = np.empty((len(rows), len(columns)))
-        right = self._right(columns)
-
-        def fill(part: slice) -> None:
-            result[part] = self._tile(self._left(rows[part]), right)
-
-        for_each(fill, tiles(len(rows), self._tile_rows(len(columns))))
+        self.filler(columns)(rows, result)
         return result
+
+    def filler(self, columns: Indices) -> Callable[[Indices, Floats], None]:
+        """A function that writes K[rows, columns] into an array, for any rows."""
+        rights = [(part, self._right(columns[part])) for part in tiles(len(columns), TILE_COLUMNS)]
+        height = self._tile_rows(min(len(columns), TILE_COLUMNS))
+
+        def fill(rows: Indices, result: Floats) -> None:
+            def fill_tile(tile: Any) -> None:
+                (down, left), (across, right) = tile
+                result[down, across] = self._tile(left, right)
+
+            lefts = [(part, self._left(rows[part])) for part in tiles(len(rows), height)]
+            for_each(fill_tile, list(product(lefts, rights)))
+
+        return fill
 
     def times(self, rows: Indices, columns: Indices, weights: Floats) -> Floats:
         """K[rows, columns] @ weights."""
@@ -102,9 +118,14 @@ class Gram:
         if self.by_differences:
             return self.X[columns]
         X: Rows = arrays.dense(self.X[columns]) if self.dense_right else self.X[columns]
-        if isinstance(self.kernel, RBF):
+        if isinstance(self.kernel, RBF) and sparse.issparse(X):
             X = _append(2 * self.kernel.gamma * X[:, :-2], X[:, [-1, -2]])
-        return X.T.tocsr() if sparse.issparse(X) else np.ascontiguousarray(X.T)
+        elif isinstance(self.kernel, RBF):
+            X[:, :-2] *= 2 * self.kernel.gamma
+            X[:, -2:] = X[:, [-1, -2]]
+        if sparse.issparse(X):
+            return X.T.tocsr()
+        return np.ascontiguousarray(X.T) if sparse.issparse(self.X) else X.T
 
     def _tile_times(self, left: Any, right: Any, weights: Floats) -> Floats:
         return self._tile(left, right) @ weights

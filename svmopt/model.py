@@ -16,6 +16,8 @@ from svmopt.gram import Gram
 from svmopt.kernels import Kernel, Linear, Precomputed, as_kernel
 from svmopt.validation import as_number, as_rows, as_vector, plain, read_only
 
+WORTH_COMPILING = 2 * 10**7  # kernel entries
+
 
 @dataclass(frozen=True)
 class GramFacts:
@@ -151,7 +153,12 @@ def scores_and_norm(model: Model, X: Rows, *, with_norm: bool = True) -> tuple[F
     merged = np.bincount(first[count:], weights=model.coef, minlength=len(first)).astype(float)
     centers, rows = np.flatnonzero(merged), np.unique(first if with_norm else first[:count])
     scores = np.zeros(len(first))
-    scores[rows] = Gram(model.kernel, points).times(rows, centers, merged[centers])
+    gram = Gram(model.kernel, points)
+    if len(rows) * len(centers) > WORTH_COMPILING:
+        from svmopt.compiled_rbf import fastest
+
+        gram = fastest(gram)
+    scores[rows] = gram.times(rows, centers, merged[centers])
     return scores[first[:count]], _root(merged @ scores) if with_norm else math.nan
 
 

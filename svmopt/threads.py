@@ -3,8 +3,8 @@
 from __future__ import annotations
 
 import threading
+from collections import deque
 from collections.abc import Callable, Iterator
-from concurrent.futures import ThreadPoolExecutor
 from contextlib import AbstractContextManager, contextmanager
 from functools import cache
 from typing import Any, TypeVar
@@ -74,7 +74,7 @@ def tiles(length: int, size: int) -> list[slice]:
     return [slice(start, min(start + size, length)) for start in range(0, length, size)]
 
 
-def for_each(work: Callable[[slice], None], parts: list[slice]) -> None:
+def for_each(work: Callable[[Item], object], parts: list[Item]) -> None:
     """Call `work` on every part. Parts must write to places of their own."""
     count = min(thread_count(), len(parts)) if len(parts) > 1 else 1
     if count == 1:
@@ -82,14 +82,30 @@ def for_each(work: Callable[[slice], None], parts: list[slice]) -> None:
             work(part)
         return
     settings: Any = np.geterr()
+    waiting, errors = deque(parts), list[BaseException]()
 
-    def work_as_the_caller_would(part: slice) -> None:
-        with np.errstate(**settings):
-            work(part)
-
-    with blas_on_one_thread():
-        pool = ThreadPoolExecutor(count)
+    def take_parts() -> None:
         try:
-            list(pool.map(work_as_the_caller_would, parts))
-        finally:
-            pool.shutdown(cancel_futures=True)  # Ctrl-C waits only for the running tiles
+            with np.errstate(**settings):
+                while (part := _next(waiting)) is not None:
+                    work(part)
+        except BaseException as error:
+            waiting.clear()  # so Ctrl-C waits only for the running tiles
+            errors.append(error)
+
+    helpers = [threading.Thread(target=take_parts) for _ in range(count - 1)]
+    with blas_on_one_thread():
+        for helper in helpers:
+            helper.start()
+        take_parts()
+        for helper in helpers:
+            helper.join()
+    if errors:
+        raise errors[0]
+
+
+def _next(waiting: deque[Item]) -> Item | None:
+    try:
+        return waiting.popleft()
+    except IndexError:
+        return None

@@ -69,6 +69,8 @@ def distinct_points(problem: Problem, model: Model) -> tuple[Rows, Indices, Indi
         return problem.X, np.arange(count), model.centers
     points = arrays.stack([problem.X, model.centers])
     distinct, at = np.unique(arrays.first_copies(points), return_inverse=True)
+    if np.array_equal(distinct, np.arange(count)):  # the usual case, which needs no copy
+        return problem.X, at[:count], at[count:]
     return points[distinct], at[:count], at[count:]
 
 
@@ -93,7 +95,8 @@ def _kernel_norm(weights: Floats, sums: Floats, errors: Floats, reach: float) ->
 def _measure_linear(X: Rows, w: Floats) -> Measured:
     """A sum of k products is off by at most k roundoffs of their magnitudes: the worst case."""
     terms = np.diff(X.indptr) if sparse.issparse(X) else X.shape[1]
-    magnitudes = np.concatenate([abs(X[rows]) @ np.abs(w) for rows in _blocks(X, X.shape[0])])
+    blocks = (X if rows == slice(0, X.shape[0]) else X[rows] for rows in _blocks(X, X.shape[0]))
+    magnitudes = np.concatenate([abs(block) @ np.abs(w) for block in blocks])
     return Measured(X @ w, (terms + 1) * ROUNDOFF * magnitudes, _euclidean(w, np.abs(w)))
 
 

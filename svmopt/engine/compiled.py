@@ -5,9 +5,86 @@ from __future__ import annotations
 import numpy as np
 
 from svmopt.arrays import Floats, Indices
-from svmopt.engine.compiling import compiled
+from svmopt.compiling import compiled
 
 FLAT = 1e-300  # stands in for a curvature of zero, so that the step runs to a bound
+HIGHEST, POSITIONS = 2**63 - 1, 2**10 - 1  # a working set has at most 1,024 rows
+
+
+@compiled
+def survey(
+    rows: Indices,
+    y: Floats,
+    scores: Floats,
+    alpha: Floats,
+    terms: tuple[Floats, Floats, Floats, Floats],
+    group: Indices,
+    groups: int,
+) -> tuple[Floats, Indices]:
+    """`Program.violations` among `rows`, and their sides: 2·group, plus 1 if sign·α would rise."""
+    gain, ceiling, ridge, sign = terms
+    rise, fall = np.empty(len(rows)), np.empty(len(rows))  # the force, if it can move that way
+    most, least = np.full(max(groups, 1), -np.inf), np.full(max(groups, 1), np.inf)
+    for k, i in enumerate(rows):
+        force = sign[i] * (gain[i] - ridge[i] * alpha[i] - y[i] * scores[i])
+        grows, shrinks = alpha[i] < ceiling[i], alpha[i] > 0
+        rise[k] = force if (grows if sign[i] > 0 else shrinks) else -np.inf
+        fall[k] = force if (shrinks if sign[i] > 0 else grows) else np.inf
+        most[group[i]], least[group[i]] = (
+            max(most[group[i]], rise[k]),
+            min(least[group[i]], fall[k]),
+        )
+    level = np.zeros(len(most))
+    for g in range(groups):
+        if most[g] > -np.inf or least[g] < np.inf:
+            top = most[g] if most[g] > -np.inf else least[g]
+            level[g] = (top + (least[g] if least[g] < np.inf else top)) / 2
+    sides = np.empty(len(rows), dtype=np.intp)
+    for k, i in enumerate(rows):
+        up, down = rise[k] - level[group[i]], level[group[i]] - fall[k]
+        rise[k], sides[k] = max(up, down), 2 * group[i] + (up > down)
+    return rise, sides
+
+
+# A compiler vectorises a maximum of integers, but no search for where it is. So we map doubles to
+# integers in the same order, and put each one's position in its lowest bits.
+
+
+@compiled
+def _ordered(bits: int) -> int:
+    """From a double's bits to an integer in the same order, and back."""
+    return bits ^ ((bits >> 63) & HIGHEST)
+
+
+@compiled
+def _keyed(value: float, position: int) -> int:
+    return _ordered(np.float64(value).view(np.int64)) & ~POSITIONS | position
+
+
+@compiled
+def _extremes(force: Floats, x: Floats, low: Floats, high: Floats) -> tuple[int, float]:
+    """Where the force is greatest on an x that can rise, and its least on one that can fall."""
+    most, least = -HIGHEST, HIGHEST
+    for t in range(len(x)):
+        key = _keyed(force[t], t)
+        most = max(most, key if x[t] < high[t] else -HIGHEST)
+        least = min(least, key if x[t] > low[t] else HIGHEST)
+    if most == -HIGHEST or least == HIGHEST:
+        return -1, 0.0
+    return most & POSITIONS, force[least & POSITIONS]
+
+
+@compiled
+def _partner(
+    pull: float, own: float, row: Floats, diagonal: Floats, force: Floats, x: Floats, low: Floats
+) -> int:
+    """The x whose fall gains most, beside the rise of one with this force and row of H."""
+    best = -1
+    for t in range(len(x)):
+        slope, curvature = pull - force[t], own + diagonal[t] - 2 * row[t]
+        key = _keyed(slope * slope / (curvature if curvature > FLAT else FLAT), t)
+        best = max(best, key if (slope > 0) & (x[t] > low[t]) else -1)
+    return -1 if best < 0 else best & POSITIONS
 
 
 @compiled
@@ -28,31 +105,33 @@ def pair_steps(
     """
     diagonal = np.diag(H).copy()
     for steps in range(most_steps):
-        i, group, violation = -1, -1, target
+        i, first, end, violation = -1, 0, 0, target
         for k in range(len(starts) - 1):
-            top, most, least = -1, -np.inf, np.inf
-            for t in range(starts[k], starts[k + 1]):
-                if force[t] > most and x[t] < high[t]:
-                    top, most = t, force[t]
-                if force[t] < least and x[t] > low[t]:
-                    least = force[t]
-            if most - least > violation:
-                i, group, violation = top, k, most - least
+            part = slice(starts[k], starts[k + 1])
+            top, least = _extremes(force[part], x[part], low[part], high[part])
+            if top >= 0 and force[part][top] - least > violation:
+                i, first, end, violation = (
+                    starts[k] + top,
+                    starts[k],
+                    starts[k + 1],
+                    force[part][top] - least,
+                )
         if i < 0:
             return steps
-        j, best, move = -1, -1.0, 0.0
-        for t in range(starts[group], starts[group + 1]):
-            slope = force[i] - force[t]
-            if slope > 0 and x[t] > low[t]:
-                full = slope / max(diagonal[i] + diagonal[t] - 2 * H[i, t], FLAT)
-                if slope * full > best:
-                    j, best, move = t, slope * full, full
+        part = slice(first, end)
+        j = first + _partner(
+            force[i], H[i, i], H[i, part], diagonal[part], force[part], x[part], low[part]
+        )
+        if j < first:
+            return steps
+        move = (force[i] - force[j]) / max(diagonal[i] + diagonal[j] - 2 * H[i, j], FLAT)
         room_i, room_j = high[i] - x[i], x[j] - low[j]
         move = min(move, room_i, room_j)
         x[i] = high[i] if move == room_i else x[i] + move
         x[j] = low[j] if move == room_j else x[j] - move
+        raised, lowered = H[i], H[j]
         for t in range(len(x)):
-            force[t] -= move * (H[i, t] - H[j, t])
+            force[t] -= move * (raised[t] - lowered[t])
     return most_steps
 
 
@@ -73,38 +152,3 @@ def single_steps(
         for t in range(len(x)):
             force[t] -= move * H[i, t]
     return most_steps
-
-
-@compiled
-def coordinate_pass(
-    rows: tuple[Floats, Indices, Indices],
-    y: Floats,
-    order: Indices,
-    terms: tuple[Floats, Floats, Floats, Floats, Floats],
-    group: Indices,
-    stiffness: float,
-    alpha: Floats,
-    w: Floats,
-    level: Floats,
-    pulls: Floats,
-) -> None:
-    """Minimise over each α_i of `order` in turn, at the cost of its row's non-zeros.
-
-    `level` is each equality's multiplier plus `stiffness` times its imbalance, as in an augmented
-    Lagrangian. `pulls` receives how hard each α_i pulled away from where it was.
-    """
-    data, columns, starts = rows
-    gain, ceiling, ridge, sign, curvature = terms
-    for i in order:
-        score = 0.0
-        for k in range(starts[i], starts[i + 1]):
-            score += data[k] * w[columns[k]]
-        slope = y[i] * score + ridge[i] * alpha[i] - gain[i] + sign[i] * level[group[i]]
-        up = -slope if alpha[i] < ceiling[i] else -np.inf
-        pulls[i] = max(up, slope if alpha[i] > 0 else -np.inf)
-        if pulls[i] > 0:
-            new = min(max(alpha[i] - slope / max(curvature[i], FLAT), 0.0), ceiling[i])
-            move, alpha[i] = new - alpha[i], new
-            level[group[i]] += stiffness * sign[i] * move
-            for k in range(starts[i], starts[i + 1]):
-                w[columns[k]] += move * y[i] * data[k]

@@ -1,95 +1,138 @@
 """Decomposition: solve the program on a few hundred rows at a time, with the rest held still.
 
-Only the working set's block of the kernel matrix is ever stored. Rows that rest firmly on a bound
-are set aside, and their scores are brought up to date later in one product. Where pair steps
-crawl, the working set grows to all the rows in doubt, and interior-point steps solve it.
+Only the working set's block of the kernel matrix is ever stored. The cost is in keeping the other
+rows' scores current, so rows that rest firmly on a bound are set aside, and brought up to date
+later in one product. A first solve on a sample shows which rows those are.
 """
 
 from __future__ import annotations
 
 import math
-from collections.abc import Iterator
 
 import numpy as np
 
-from svmopt.arrays import Floats, Indices
-from svmopt.engine.compiled import pair_steps, single_steps
-from svmopt.engine.compiled_rbf import fastest
-from svmopt.engine.interior import interior_points
-from svmopt.numerics.continuation import Iterations, Point
-from svmopt.numerics.newton import block_program
+from svmopt.arrays import Floats, Indices, Mask
+from svmopt.engine.compiled import pair_steps, single_steps, survey
+from svmopt.engine.newton_rounds import newton_rounds
+from svmopt.engine.scores import Scores
+from svmopt.numerics.continuation import Iterations, Point, needs_search
 from svmopt.numerics.program import Program
 from svmopt.numerics.space import Function, Space
 
 WORKING_SET = 512
 STEPS_A_ROW = 20  # pair steps in one round, for each row of the working set
 ROUNDS_UNSEEN = 100  # before the rows that were set aside are looked at again
-ROUNDOFF = 2.0**-53
+SAMPLE_SHRINK = 4
+SAMPLE_TARGET = 0.2  # the violation, in margins, at which a sample is solved well enough
+IN_PLAY = 2  # rows kept, for each one that is free or pulls away from its bound
+ROUND_GAIN, INNER_GAIN = 10, 64  # how far a round, and the rows in play, cut the worst violation
+BLOCKS_HELD = 3  # by a Newton round: the kernel block, its free rows, and a Cholesky factor
 
 # Rough costs, in one unit, for choosing between the methods. Counting work in place of timing it
 # keeps the answer the same from run to run.
-STEP_COST, ENTRY_COST, NEWTON_COST, NEWTON_OVERHEAD = 4.0, 5.0, 0.25, 5e6
+STEP_COST, ENTRY_COST, NEWTON_COST, NEWTON_OVERHEAD = 2.0, 3.0, 0.25, 5e6
 
 
 class Decomposition:
-    """`largest_block` is the most rows whose kernel block may be held at once."""
+    """`tol` is the gap that is wanted, and `cache_bytes` the memory for kernel values."""
 
-    def __init__(self, space: Space, largest_block: int) -> None:
-        self.space, self.largest_block = space, largest_block
-        self.width = min(WORKING_SET, largest_block, space.size)
-        self.gram = fastest(space.gram)
-        self.times = self.gram.times if space.features is None else space.times
+    def __init__(self, space: Space, tol: float, cache_bytes: int) -> None:
+        self.space, self.tol = space, tol
+        self.largest_block = max(math.isqrt(cache_bytes // (8 * BLOCKS_HELD)), 8)
+        self.width = min(WORKING_SET, self.largest_block, space.size)
+        # A root search reads ‖w‖ off the scores, to more digits than single precision has.
+        self.scores = Scores(space, cache_bytes, allow_single=not needs_search(space.problem))
         self.crawling = False
-        self._block: tuple[Indices, Floats] = np.empty(0, dtype=np.intp), np.empty((0, 0))
 
     def __call__(self, program: Program, start: Point | None) -> Iterations:
-        space = self.space
+        space, cold = self.space, start is None
         start = start or Point.at(space, program, np.zeros(space.size))
         self.program, self.alpha = program, program.feasible(start.alpha)
-        self.scores = start.function.scores.copy()
-        if space.features is not None:  # a linear solver's w may be a little off v(α)
-            self.scores = space.function(self.alpha * space.y).scores
+        linear = space.features is not None  # a linear solver's w may be a little off v(α)
+        function = space.function(self.alpha * space.y) if linear else start.function
+        self.scores.reset(function.scores.copy())
         self.working: Indices = np.empty(0, dtype=np.intp)
-        self.effort, self.milestone = 0.0, math.inf
+        self.effort, self.milestone, self.sampling = 0.0, math.inf, True
         yield self.working, self._point()
+        if cold:
+            order = np.random.default_rng(0).permutation(space.size)
+            yield from self._sample(order[np.argsort(self.alpha[order] == 0, kind="stable")])
+        self.sampling = False
         yield from self._settle(space.everyone, 0.0)
         if self.crawling:
-            yield from self._newton_rounds()
+            self.scores.free_memory()
+            self.scores.refresh(np.flatnonzero(self.scores.rough), self.alpha * space.y)
+            yield from newton_rounds(space, program, self._point(), self.width, self.largest_block)
 
     def _point(self) -> Point:
-        return Point(self.alpha.copy(), Function(self.alpha * self.space.y, self.scores.copy()))
+        function = Function(self.alpha * self.space.y, self.scores.values.copy())
+        return Point(self.alpha.copy(), function)
 
-    def _violations(self, rows: Indices) -> Floats:
-        whole = len(rows) == self.space.size
-        program = self.program if whole else self.program.restricted(rows, self.alpha)
-        return program.violations(self.alpha[rows], (self.space.y * self.scores)[rows])
+    def _survey(self, rows: Indices) -> tuple[Floats, Indices]:
+        p, y = self.program, self.space.y
+        terms = p.gain, p.ceiling, p.ridge, p.sign
+        return survey(rows, y, self.scores.values, self.alpha, terms, p.group, len(p.totals))
 
-    def _noise(self) -> float:
-        """A violation this small is rounding in the scores."""
-        lengths = np.sqrt(np.abs(self.space.diagonal))
-        return ROUNDOFF * (
-            np.linalg.norm(self.alpha * lengths) * lengths.max() + np.abs(self.program.gain).max()
-        )
+    def _unit(self) -> float:
+        """The size of a margin, in the units of the gradient."""
+        square = float((self.alpha * self.space.y) @ self.scores.values)
+        return float(np.abs(self.program.gain).max()) or square / (self.alpha.sum() or 1.0)
+
+    def _sample(self, shuffled: Indices) -> Iterations:
+        """Solve roughly on the first part of `shuffled`, and update the rest."""
+        sample, rest = np.split(shuffled, [len(shuffled) // SAMPLE_SHRINK])
+        if len(sample) < 2 * self.width:
+            return
+        before = self.alpha[sample]
+        yield from self._sample(sample)
+        yield from self._settle(np.sort(sample), 0.0)
+        self._catch_up(np.sort(rest), sample, before, roughly=True)
 
     def _settle(self, rows: Indices, target: float) -> Iterations:
         """Bring the violations on `rows` down to `target`, keeping only their scores current."""
-        whole, rounds = len(rows) == self.space.size, 0
+        whole, rounds, scores = len(rows) == self.space.size, 0, self.scores
         while whole or rounds < ROUNDS_UNSEEN:
-            violations = self._violations(rows)
-            worst = float(violations.max())
-            if worst <= max(target, self._noise()) or self._crawls(violations, whole):
+            violations, sides = self._survey(rows)
+            worst, blur, unit = float(violations.max()), scores.blur(self.alpha), self._unit()
+            if worst <= max(target, SAMPLE_TARGET * unit * self.sampling) and not whole:
                 return
-            in_play = violations > -worst
+            if not whole and rounds and self._near_enough(rows, violations, sides):
+                return
+            blurred = scores.rough[rows] & (violations > -blur)
+            if worst < blur and blurred.any():
+                scores.refresh(rows[blurred], self.alpha * self.space.y)
+                continue
+            if worst <= self.program.noise(self.alpha, self.space.lengths) or self._crawls(
+                violations
+            ):
+                return
+            in_play = self._in_play(rows, violations, worst)
             if len(rows) > 2 * self.width and 2 * np.count_nonzero(in_play) < len(rows):
                 before = self.alpha[rows]
-                yield from self._settle(rows[in_play], max(target, worst / 16))
-                self._catch_up(rows[~in_play], rows, before)
+                yield from self._settle(rows[in_play], max(target, worst / INNER_GAIN))
+                self._catch_up(rows[~in_play], rows, before, roughly=blur < unit / 100)
             else:
-                self._round(rows, violations, worst)
+                self._round(rows, violations, sides, roughly=worst > blur)
             rounds += 1
             yield self.working, self._point() if whole else None
 
-    def _crawls(self, violations: Floats, whole: bool) -> bool:
+    def _near_enough(self, rows: Indices, violations: Floats, sides: Indices) -> bool:
+        """Whether what these rows add to the duality gap is within tol: then it is time to look."""
+        program, pulling = self.program, violations > 0
+        rows, rising = rows[pulling], sides[pulling] % 2 == 1
+        alpha = self.alpha[rows]
+        room = np.where(rising == (program.sign[rows] > 0), program.ceiling[rows] - alpha, alpha)
+        square = float((self.alpha * self.space.y) @ self.scores.values)
+        objective = float(program.gain @ self.alpha) - square / 2
+        return bool(violations[pulling] @ room < self.tol * objective)
+
+    def _in_play(self, rows: Indices, violations: Floats, worst: float) -> Mask:
+        count = IN_PLAY * int(np.count_nonzero(violations >= 0)) + self.width
+        if count >= len(rows):
+            return violations > -worst
+        return violations > max(-worst, np.partition(violations, -count - 1)[-count - 1])
+
+    def _crawls(self, violations: Floats) -> bool:
         """Whether the pair steps have spent, on one digit, what interior-point steps would cost."""
         worst = float(violations.max())
         if worst < self.milestone / 10:
@@ -97,48 +140,53 @@ class Decomposition:
         doubtful = int(np.count_nonzero(violations >= 0))
         size = min(self.space.size, max(2 * doubtful, self.width), self.largest_block)
         overdue = self.effort / (NEWTON_COST * size**3 + NEWTON_OVERHEAD)
-        free = np.count_nonzero((self.alpha > 0) & (self.alpha < self.program.ceiling))
         # Many violators may be only a sign that the solve is young.
-        if overdue > (1 if doubtful <= self.largest_block else 8) and free < self.largest_block:
-            self.crawling = True
+        if overdue > (1 if doubtful <= self.largest_block else 8):
+            free = np.count_nonzero((self.alpha > 0) & (self.alpha < self.program.ceiling))
+            self.crawling |= bool(free < self.largest_block)
         return self.crawling
 
-    def _round(self, rows: Indices, violations: Floats, worst: float) -> None:
+    def _round(self, rows: Indices, violations: Floats, sides: Indices, *, roughly: bool) -> None:
         program, y = self.program, self.space.y
-        working = self.working = self._choose(rows, violations)
+        working = self.working = self._choose(rows, violations, sides)
         sign, before = program.sign[working], self.alpha[working]
+        wanted, cache = self.width + int(np.count_nonzero(violations >= 0)), None
+        if self.space.features is None or len(working) == len(rows):
+            cache = self.scores.columns(rows, wanted, roughly=roughly)
+        K = cache.block(working) if cache else self.scores.gram.block(working, working)
         # In x = sign·α, each equality is a plain sum.
-        H = self._kernel_block(working) * (sign * y[working])
-        H *= (sign * y[working])[:, None]
-        H[np.diag_indices_from(H)] += program.ridge[working]
-        force = -sign * program.gradient(self.alpha, y * self.scores)[working]
+        H, flips, ridge = K, sign * y[working], program.ridge[working]
+        if (flips < 0).any() or ridge.any():
+            H = H * flips * flips[:, None] + np.diag(ridge)
+        force = (
+            sign * (program.gain[working] - ridge * before) - flips * self.scores.values[working]
+        )
         x, ends = sign * before, sign * program.ceiling[working]
         low, high = np.minimum(ends, 0.0), np.maximum(ends, 0.0)
-        target = max(worst / (1000 if len(working) == len(rows) else 10), self._noise() / 2)
+        target = violations.max() / (1000 if len(working) == len(rows) else ROUND_GAIN)
+        target = max(target, program.noise(self.alpha, self.space.lengths) / 2)
         if len(program.totals):
             starts = np.searchsorted(program.group[working], np.arange(len(program.totals) + 1))
             steps = pair_steps(H, x, force, low, high, starts, target, STEPS_A_ROW * self.width)
         else:
             steps = single_steps(H, x, force, low, high, target, STEPS_A_ROW * self.width)
         self.alpha[working] = np.abs(x)
-        self._catch_up(rows, working, before)
+        if cache:
+            self.scores.add_cached(cache, working, (np.abs(x) - before) * y[working])
+            self.effort += len(rows) * len(working)
+        else:
+            self._catch_up(rows, working, before, roughly=roughly)
         self.effort += STEP_COST * steps * len(working) + ENTRY_COST * len(working) ** 2 + 2e5
 
-    def _choose(self, rows: Indices, violations: Floats) -> Indices:
+    def _choose(self, rows: Indices, violations: Floats, sides: Indices) -> Indices:
         """The worst violators on each side of each equality, and the last set's free rows."""
         program, chosen = self.program, rows
         if len(rows) > self.width:
-            last = self.working[np.isin(self.working, rows)]
+            last = self.working[rows[np.searchsorted(rows[:-1], self.working)] == self.working]
             free = last[(self.alpha[last] > 0) & (self.alpha[last] < program.ceiling[last])]
-            kept = free[: self.width // 2] if len(free) <= self.width // 2 else self._some(free)
-            inner = program.restricted(rows, self.alpha)
-            alpha = self.alpha[rows]
-            reduced = inner.reduced(alpha, (self.space.y * self.scores)[rows])
-            grows = (alpha == 0) | ((alpha < inner.ceiling) & (reduced < 0))
-            sides = 2 * inner.group + (grows == (inner.sign > 0))
+            picks = [np.random.default_rng(int(free.sum())).permutation(free)[: self.width // 2]]
             count = 2 * max(1, len(program.totals))
-            share = max(1, (self.width - len(kept)) // count)
-            picks = [kept]
+            share = max(1, (self.width - len(picks[0])) // count)
             for side in range(count):
                 members = np.flatnonzero(sides == side)
                 if len(members) > share:
@@ -147,65 +195,9 @@ class Decomposition:
             chosen = np.unique(np.concatenate(picks))
         return chosen[np.argsort(program.group[chosen], kind="stable")]
 
-    def _some(self, rows: Indices) -> Indices:
-        return np.random.default_rng(int(rows.sum())).permutation(rows)[: self.width // 2]
-
-    def _kernel_block(self, rows: Indices) -> Floats:
-        if not np.array_equal(rows, self._block[0]):
-            self._block = rows, self.gram.block(rows, rows)
-        return self._block[1]
-
-    def _catch_up(self, rows: Indices, moved: Indices, before: Floats) -> None:
+    def _catch_up(self, rows: Indices, moved: Indices, before: Floats, *, roughly: bool) -> None:
         """Update the scores of `rows` for how α[moved] has changed since it was `before`."""
         change = (self.alpha[moved] - before) * self.space.y[moved]
-        if (
-            len(rows) == len(moved)
-            and np.array_equal(moved, self._block[0])
-            and np.isin(rows, moved).all()
-        ):
-            self.scores[moved] += self._block[1] @ change
-        elif change.any():
-            self.scores[rows] += self.times(rows, moved[change != 0], change[change != 0])
-            if self.space.features is None:
-                self.effort += ENTRY_COST * len(rows) * np.count_nonzero(change)
-
-    def _newton_rounds(self) -> Iterations:
-        """Solve for the rows in doubt, look at all rows, and repeat while the objective falls."""
-        space, program, y = self.space, self.program, self.space.y
-        size, objective = self.width, math.inf
-        while True:
-            violations = self._violations(space.everyone)
-            doubtful = int(np.count_nonzero(violations >= 0))
-            size = min(space.size, self.largest_block, max(2 * doubtful, size + size // 2))
-            free = (self.alpha > 0) & (self.alpha < program.ceiling)
-            rows = np.sort(np.argsort(np.where(free, -np.inf, -violations))[:size])
-            yield from self._newton_round(rows)
-            margins = y * self.scores
-            reached = float(self.alpha @ (program.gradient(self.alpha, margins) - program.gain)) / 2
-            if size == space.size or not reached < objective - 1e-14 * abs(reached):
-                return
-            objective = reached
-
-    def _newton_round(self, rows: Indices) -> Iterator[tuple[Indices, Point | None]]:
-        space, program, y = self.space, self.program, self.space.y
-        inner, system = block_program(space, program, self.alpha, rows)
-        Q = system.Q
-        whole, least = len(rows) == space.size, (math.inf, self.alpha[rows])
-        for alpha, _ in interior_points(inner, system):
-            if whole:
-                self.alpha = program.feasible(alpha)
-                self.scores = y * (Q @ self.alpha)
-            else:
-                trial = self.alpha.copy()
-                trial[rows] = alpha
-                alpha = program.feasible(trial)[rows]
-                miss = float(inner.violations(alpha, Q @ alpha).max())
-                least = min(least, (miss, alpha), key=lambda pair: pair[0])
-            yield rows, self._point() if whole else None
-            if least[0] <= 16 * self._noise():
-                break
-        if not whole:
-            self.alpha[rows] = least[1]
-            self.alpha = program.feasible(self.alpha)
-            self.scores = space.function(self.alpha * y).scores
-            yield rows, self._point()
+        self.scores.add(rows, moved, change, roughly=roughly)
+        if self.space.features is None:
+            self.effort += ENTRY_COST * len(rows) * np.count_nonzero(change)

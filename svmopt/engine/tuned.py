@@ -1,65 +1,93 @@
-"""The default engine: it chooses a solver for the quadratic program by the shape of the data."""
+"""The default engine: it chooses solvers for the quadratic program by the shape of the data.
+
+- A kernel: decomposition, then Newton rounds if that crawls.
+- Linear with many features: coordinate descent, then as for a kernel.
+- Linear with few features: interior-point steps, after coordinate descent on a large soft margin.
+"""
 
 from __future__ import annotations
 
-import math
 from collections.abc import Iterator
-from contextlib import nullcontext
-from functools import partial
+from contextlib import AbstractContextManager, nullcontext
+from functools import cached_property
+from typing import TYPE_CHECKING, Any
 
 from svmopt.arrays import Indices
 from svmopt.certificate import Checked
 from svmopt.engine.interior import interior_points
+from svmopt.engine.merging import Merged
 from svmopt.numerics.continuation import Iterations, Point, Solver, first_rho, follow, point_from
 from svmopt.numerics.incumbent import Incumbent
 from svmopt.numerics.newton import FeatureSystem, has_few_features
 from svmopt.numerics.polishing import polish
 from svmopt.numerics.program import Program
 from svmopt.numerics.space import Space
+from svmopt.problems import SoftMargin
 from svmopt.threads import blas_on_one_thread, stepwise
 
+if TYPE_CHECKING:
+    from svmopt.engine.decomposition import Decomposition
+
 DEFAULT_CACHE_MB = 384
-BLOCKS_HELD = 3  # the kernel block, its free rows, and a Cholesky factor
+SMALL = 2e6  # rows · features²: below this, loading compiled code costs more than it saves
+FEW_ROUNDS, MANY_ROUNDS = 3, 15  # of coordinate descent without progress
 
 
 def run(best: Incumbent, cache_mb: float | None, start: Checked | None) -> Iterator[Indices]:
-    space = best.space
-    largest_block = math.isqrt(int((cache_mb or DEFAULT_CACHE_MB) * 2**20) // (8 * BLOCKS_HELD))
-    rho, point = first_rho(space), None
+    rho, point = first_rho(best.space), None
     if start is not None:
         rho, alpha = point_from(best, start.dual, start.model.norm)
-        point = Point.at(space, Program.of(best, rho), alpha)
-    if has_few_features(space):
-        return follow(best, partial(_in_feature_space, space), rho, point)
-    from svmopt.engine.decomposition import Decomposition  # Numba loads only if it is needed
-
-    decomposition = Decomposition(space, max(largest_block, 8))
-    solver: Solver = decomposition
-    if space.features is not None:
-        solver = partial(_by_coordinates, space, decomposition)
-    # Pair steps spread their own tiles over the cores. Newton steps leave that to BLAS.
-    return stepwise(
-        follow(best, solver, rho, point),
-        lambda: nullcontext() if decomposition.crawling else blas_on_one_thread(),
-    )
+        point = Point.at(best.space, Program.of(best, rho), alpha)
+    return Engine(best.space, best.tol, cache_mb).run(best, rho, point)
 
 
-def _in_feature_space(space: Space, program: Program, start: Point | None) -> Iterations:
-    system = FeatureSystem(space.features, space.y)
-    # Interior points cannot start warm, but a near start often has the right roles already.
-    if start is not None and start.function.w is not None:
-        for alpha, w in polish(program, system, program.feasible(start.alpha), start.function.w, 4):
+class Engine:
+    """What it sets up for a Space serves every program on that Space. Numba loads if needed."""
+
+    def __init__(self, space: Space, tol: float, cache_mb: float | None) -> None:
+        self.space, self.tol = space, tol
+        self.cache_bytes = int((cache_mb or DEFAULT_CACHE_MB) * 2**20)
+        self.by_coordinates = space.features is not None
+        if has_few_features(space):
+            large = space.size * max(space.X.shape[1], 10) ** 2 > SMALL
+            self.by_coordinates = large and isinstance(space.problem, SoftMargin)
+        self._decomposition: Decomposition | None = None
+
+    def run(self, best: Incumbent, rho: float, start: Point | None) -> Iterator[Indices]:
+        return stepwise(follow(best, self._solve, rho, start), self._threads)
+
+    def _threads(self) -> AbstractContextManager[Any]:
+        """First-order steps spread their own tiles over the cores. Newton steps use BLAS's."""
+        if has_few_features(self.space):
+            by_newton = not self.by_coordinates
+        else:
+            by_newton = self._decomposition is not None and self._decomposition.crawling
+        return nullcontext() if by_newton else blas_on_one_thread()
+
+    def _solve(self, program: Program, start: Point | None) -> Iterations:
+        space, few = self.space, has_few_features(self.space)
+        if self.by_coordinates:
+            from svmopt.engine.coordinate import coordinate_descent
+
+            points = coordinate_descent(space, program, start, FEW_ROUNDS if few else MANY_ROUNDS)
+            for start in points:
+                yield space.everyone, start
+            self.by_coordinates = False  # it crawls on this data
+        yield from (self._in_feature_space if few else self._by_decomposition)(program, start)
+
+    def _in_feature_space(self, program: Program, start: Point | None) -> Iterations:
+        space, system = self.space, FeatureSystem(self.space.features, self.space.y)
+        # Interior points cannot start warm, but a near start often has the right roles already.
+        if start is not None and (w := start.function.w) is not None:
+            for alpha, better in polish(program, system, program.feasible(start.alpha), w, 4):
+                yield space.everyone, Point.at(space, program, alpha, better)
+        for alpha, w in interior_points(program, system):
             yield space.everyone, Point.at(space, program, alpha, w)
-    for alpha, w in interior_points(program, system):
-        yield space.everyone, Point.at(space, program, alpha, w)
 
+    @cached_property
+    def _by_decomposition(self) -> Solver:
+        from svmopt.engine.decomposition import Decomposition
 
-def _by_coordinates(
-    space: Space, fallback: Solver, program: Program, start: Point | None
-) -> Iterations:
-    from svmopt.engine.coordinate import coordinate_descent
-
-    point = start
-    for point in coordinate_descent(space, program, start):
-        yield space.everyone, point
-    yield from fallback(program, point)
+        merged = Merged(self.space)
+        self._decomposition = Decomposition(merged.space, self.tol, self.cache_bytes)
+        return merged.around(self._decomposition)

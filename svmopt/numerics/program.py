@@ -91,6 +91,11 @@ class Program:
         up = np.where(alpha < self.ceiling, -reduced, -np.inf)
         return np.maximum(up, np.where(alpha > 0, reduced, -np.inf))
 
+    def noise(self, alpha: Floats, lengths: Floats) -> float:
+        """A violation this small is rounding in the scores. `lengths` are the rows' ‖Φ_i‖."""
+        reach = float(np.linalg.norm(alpha * lengths) * lengths.max() + np.abs(self.gain).max())
+        return 2.0**-53 * reach
+
     def feasible(self, alpha: Floats) -> Floats:
         """A feasible point near `alpha`, for a program that has not been restricted."""
         # A multiplier that rounding left just under its ceiling must not count as free.

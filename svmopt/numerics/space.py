@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import copy
 import math
 from dataclasses import dataclass
 from functools import cached_property
@@ -70,7 +71,7 @@ class Space:
         self.features: Rows | None = None
         if isinstance(problem.kernel, Linear):
             X = self.features = self._linear_features(X)
-        self._X = X
+        self.X = X
         self.diagonal = gram.diagonal(problem.kernel, X)
 
     def _linear_features(self, X: Rows) -> Rows:
@@ -84,9 +85,19 @@ class Space:
             self._origin = arrays.nearest_corner(X) if sparse.issparse(X) else X.mean(axis=0)
         return arrays.subtract_corner(X, self._origin)
 
+    def restricted(self, rows: Indices) -> Space:
+        """The same space on some of its rows. Not for a precomputed kernel."""
+        part = copy.copy(self)
+        for cached in ("gram", "lengths"):
+            vars(part).pop(cached, None)
+        part.rows, part.y, part.diagonal = self.rows[rows], self.y[rows], self.diagonal[rows]
+        part.size, part.everyone, part.X = len(rows), np.arange(len(rows)), self.X[rows]
+        part.features = None if self.features is None else part.X
+        return part
+
     @cached_property
     def gram(self) -> gram.Gram:
-        return gram.Gram(self.problem.kernel, self._X)
+        return gram.Gram(self.problem.kernel, self.X)
 
     @cached_property
     def lengths(self) -> Floats:
