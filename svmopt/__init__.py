@@ -28,6 +28,7 @@ if TYPE_CHECKING:
     from svmopt.io.sklearn_model import from_sklearn
     from svmopt.io.storage import load, save
     from svmopt.methods import Reference, Subgradient, Tuned
+    from svmopt.pathing import solve_path
     from svmopt.proving import prove, verify
     from svmopt.reduction.sparsifying import sparsify
     from svmopt.solving import solve
@@ -70,6 +71,7 @@ __all__ = [
     "read",
     "save",
     "solve",
+    "solve_path",
     "sparsify",
     "verify",
 ]
@@ -87,6 +89,7 @@ _HOMES = {
     "read": "io.libsvm_data",
     "save": "io.storage",
     "solve": "solving",
+    "solve_path": "pathing",
     "sparsify": "reduction.sparsifying",
     "verify": "proving",
 }

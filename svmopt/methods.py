@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 from collections.abc import Callable, Iterator
-from contextlib import nullcontext
 from dataclasses import KW_ONLY, dataclass
 from typing import ClassVar, TypeAlias
 
@@ -16,7 +15,6 @@ from svmopt.numerics.incumbent import Incumbent
 from svmopt.numerics.space import Space
 from svmopt.problems import Problem, SoftMargin, as_problem
 from svmopt.results import Step
-from svmopt.threads import limit_threads
 from svmopt.validation import as_count, as_flag, as_positive, as_solver
 from svmopt.watching import Watch
 
@@ -37,6 +35,7 @@ class Tuned:
 
     tol: ClassVar[float] = 1e-6
     _max_iter: ClassVar[int] = 1_000_000
+    _starts_warm: ClassVar[bool] = True
     _patience: ClassVar[int] = 3000
     _collapse: ClassVar[float] = 1e-6
 
@@ -49,8 +48,7 @@ class Tuned:
     def _run(
         self, best: Incumbent, budget: Budget, start: Checked | None, guess: Guess | None
     ) -> Iterator[Indices]:
-        with limit_threads(self.threads) if self.threads else nullcontext():
-            yield from tuned.run(best, self.cache_mb, start)
+        return tuned.run(best, self.cache_mb, start)
 
 
 @dataclass(frozen=True)
@@ -61,6 +59,7 @@ class Subgradient:
 
     tol: ClassVar[float] = 1e-2
     _max_iter: ClassVar[int] = 1_000_000
+    _starts_warm: ClassVar[bool] = False
     _patience: ClassVar[int] = 50_000
     _collapse: ClassVar[float] = 3e-2
 
@@ -127,6 +126,10 @@ class Reference:
         object.__setattr__(self, "solver", as_solver(self.solver))
         as_flag(self.plain, "plain")
 
+    @property
+    def _starts_warm(self) -> bool:
+        return not self.plain
+
     def _run(
         self, best: Incumbent, budget: Budget, start: Checked | None, guess: Guess
     ) -> Iterator[Indices]:
@@ -141,3 +144,11 @@ class Reference:
 
 
 Method: TypeAlias = Tuned | Subgradient | Reference
+
+
+def as_method(method: object) -> Method:
+    if not isinstance(method, Method | None):
+        raise InvalidProblem(
+            f"method must be Tuned(), Subgradient() or Reference(), not {method!r}."
+        )
+    return method or Tuned()

@@ -128,26 +128,16 @@ class SoftMargin(_Data):
         sample_weight: Any = None,
     ) -> None:
         self._set_data(X, y, kernel)
-        if isinstance(C, float) and math.inf == C:
-            raise InvalidProblem("C must be finite. For no slack at all, use the hard margin.")
-        C = as_positive(C, "C")
         penalty, loss = as_choice(penalty, "penalty", PENALTIES), as_choice(loss, "loss", LOSSES)
         if (penalty, loss) == ("norm", "squared_hinge"):
             raise InvalidProblem('The squared hinge is offered only with penalty="squared".')
         weights = None if sample_weight is None else _as_weights(sample_weight, self.y)
-        with np.errstate(over="ignore"):
-            costs = np.full(len(self.y), C) if weights is None else C * weights
-        if not min(costs[self.y > 0].max(), costs[self.y < 0].max()) >= 1 / LARGEST:
-            raise InvalidProblem(f"C · sample_weight must reach {1 / LARGEST:g} in each class.")
-        if costs.max() > LARGEST:
-            raise InvalidProblem(f"C · sample_weight must be at most {LARGEST:g}.")
         self.__dict__.update(
-            C=C,
+            _costs(C, weights, self.y),
             fit_bias=as_flag(fit_bias, "fit_bias"),
             penalty=penalty,
             loss=loss,
             sample_weight=weights,
-            costs=read_only(costs),
         )
 
     def __repr__(self) -> str:
@@ -247,6 +237,11 @@ def altered(problem: SomeProblem, **fields: Any) -> SomeProblem:
     return result
 
 
+def with_C(problem: SoftMargin, C: float) -> SoftMargin:
+    """The same problem, on the same rows in memory, at another C."""
+    return altered(problem, **_costs(C, problem.sample_weight, problem.y))
+
+
 def fixed_bias(problem: Problem) -> float:
     """The bias of a problem in which it is not free."""
     return problem.teacher.bias if isinstance(problem, NormConstrained) else 0.0
@@ -259,6 +254,19 @@ def relevant_rows(problem: Problem) -> Mask:
     if isinstance(problem, HardMargin):
         return np.ones(len(problem.y), dtype=bool)
     return problem.active
+
+
+def _costs(C: Any, weights: Floats | None, y: Floats) -> dict[str, Any]:
+    if isinstance(C, float) and math.inf == C:
+        raise InvalidProblem("C must be finite. For no slack at all, use the hard margin.")
+    C = as_positive(C, "C")
+    with np.errstate(over="ignore"):
+        costs = np.full(len(y), C) if weights is None else C * weights
+    if not min(costs[y > 0].max(), costs[y < 0].max()) >= 1 / LARGEST:
+        raise InvalidProblem(f"C · sample_weight must reach {1 / LARGEST:g} in each class.")
+    if costs.max() > LARGEST:
+        raise InvalidProblem(f"C · sample_weight must be at most {LARGEST:g}.")
+    return {"C": C, "costs": read_only(costs)}
 
 
 def _as_weights(sample_weight: Any, y: Floats) -> Floats:

@@ -13,18 +13,21 @@ import numpy as np
 from svmopt.certificate import Checked, check
 from svmopt.classifier import Classifier, as_model
 from svmopt.errors import ConvergenceWarning, InvalidProblem, Unbounded
-from svmopt.methods import Method, Tuned
+from svmopt.methods import Method, Tuned, as_method
 from svmopt.model import Model, rescaled
 from svmopt.numerics.budget import Budget
 from svmopt.numerics.incumbent import Incumbent
 from svmopt.numerics.space import Space
 from svmopt.problems import Problem, SparseProblem, altered, as_problem, require_fit
 from svmopt.results import Certificate, History, Solution, Status, Step
+from svmopt.threads import limit_threads
 from svmopt.validation import as_count, as_positive, as_vector
 from svmopt.watching import Watch
 
 MOST_REJECTIONS = 20
 GUESS_TOL = 1e-7
+
+Record = list[tuple[int, float, float, float]]  # iteration, seconds, lower, upper
 
 
 def solve(
@@ -44,11 +47,7 @@ def solve(
     `callback` receives a Step after each iteration. Any status but `optimal` comes with a
     ConvergenceWarning, and still carries the best model and true bounds.
     """
-    problem, method = as_problem(problem), Tuned() if method is None else method
-    if not isinstance(method, Method):
-        raise InvalidProblem(
-            f"method must be Tuned(), Subgradient() or Reference(), not {method!r}."
-        )
+    problem, method = as_problem(problem), as_method(method)
     tol = method.tol if tol is None else as_positive(tol, "tol")
     budget = Budget(
         method._max_iter if max_iter is None else as_count(max_iter, "max_iter"),
@@ -58,9 +57,10 @@ def solve(
         raise InvalidProblem(f"callback must be a function of one Step, not {callback!r}.")
     if isinstance(problem, SparseProblem) and math.isinf(problem.radius):
         raise _without_a_ball(problem)
-    solution = drive(problem, method, tol, budget, _checked_start(problem, start), callback)
+    with limit_threads(method.threads if isinstance(method, Tuned) else None):
+        solution = drive(problem, method, tol, budget, _checked_start(problem, start), callback)
     if solution.status != Status.OPTIMAL:
-        warnings.warn(_shortfall(solution.status, solution.certificate, tol), ConvergenceWarning, 2)
+        warnings.warn(shortfall(solution.status, solution.certificate, tol), ConvergenceWarning, 2)
     return solution
 
 
@@ -75,7 +75,7 @@ def drive(
     """`solve`, for arguments that are known to be good, and without the warning."""
     best = Incumbent(Space(problem), tol)
     iterations = method._run(best, budget, start, lambda: _guess(best.space, budget, start))
-    record: list[tuple[int, float, float, float]] = []
+    record = Record()
     checks: list[Checked] = []
     threshold, unchecked = tol, True
 
@@ -106,17 +106,13 @@ def drive(
     if start and not checked.is_optimal(tol) and start.certificate.gap < checked.certificate.gap:
         checked = start
     status = Status.OPTIMAL if checked.is_optimal(tol) else budget.limit_reached() or Status.STALLED
-    history = _history(record, budget, checked.certificate)
-    return Solution(
-        problem,
-        checked.model,
-        checked.objective,
-        checked.dual,
-        checked.certificate,
-        status,
-        budget.iterations,
-        history,
-    )
+    history = history_of(record, budget.iterations, budget.seconds, checked.certificate)
+    return solution_of(problem, checked, status, history)
+
+
+def solution_of(problem: Problem, checked: Checked, status: Status, history: History) -> Solution:
+    answer = checked.model, checked.objective, checked.dual, checked.certificate
+    return Solution(problem, *answer, status, int(history.iteration[-1]), history)
 
 
 def _guess(space: Space, budget: Budget, start: Checked | None) -> Incumbent:
@@ -142,18 +138,16 @@ def _checked_start(problem: Problem, start: Any) -> Checked | None:
     return check(problem, model, as_vector(start.dual, "start.dual", len(problem.y)))
 
 
-def _history(
-    record: list[tuple[int, float, float, float]], budget: Budget, certificate: Certificate
-) -> History:
+def history_of(record: Record, iterations: int, took: float, certificate: Certificate) -> History:
     """The last entry is the certificate, and no earlier estimate may claim more than it does."""
-    final = (budget.iterations, budget.seconds, certificate.lower, certificate.upper)
+    final = (iterations, took, certificate.lower, certificate.upper)
     iteration, seconds, lower, upper = np.array([*record[:-1], final]).T
     lower = np.minimum.accumulate(lower[::-1])[::-1]
     upper = np.maximum.accumulate(upper[::-1])[::-1]
     return History(iteration.astype(np.intp), seconds, lower, upper)
 
 
-def _shortfall(status: Status, certificate: Certificate, tol: float) -> str:
+def shortfall(status: Status, certificate: Certificate, tol: float) -> str:
     advice = {
         Status.ITERATION_LIMIT: "Raise max_iter or tol.",
         Status.TIME_LIMIT: "Raise time_limit or tol.",

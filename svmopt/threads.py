@@ -5,7 +5,7 @@ from __future__ import annotations
 import threading
 from collections import deque
 from collections.abc import Callable, Iterator
-from contextlib import AbstractContextManager, contextmanager
+from contextlib import AbstractContextManager, contextmanager, nullcontext
 from functools import cache
 from typing import Any, TypeVar
 
@@ -38,7 +38,7 @@ def thread_count() -> int:
 
 
 def limit_threads(count: int | None) -> AbstractContextManager[Any]:
-    return _blas().limit(limits=count)
+    return nullcontext() if count is None else _blas().limit(limits=count)
 
 
 @contextmanager

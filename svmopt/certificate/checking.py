@@ -3,13 +3,14 @@
 from __future__ import annotations
 
 import math
+from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from typing import Any
 
 import numpy as np
 
 from svmopt.arrays import Floats, first_copies
-from svmopt.certificate.evaluation import Measured, Norm, measure
+from svmopt.certificate.evaluation import Measured, Norm, measure, measure_together
 from svmopt.certificate.lower import Lower, lower_bound, make_feasible
 from svmopt.certificate.recovery import best_multiple, guess_duals
 from svmopt.certificate.upper import upper_bound
@@ -23,7 +24,7 @@ from svmopt.validation import as_vector
 
 SEMIDEFINITE = "the precomputed kernel is positive semidefinite"
 
-UNDERFLOW = 1e-300  # the most that a sum of products can lose where they fall below the doubles
+RESOLUTION = 1 / 20  # of tol: the rounding allowance that the arithmetic aims to stay under
 
 
 @dataclass(frozen=True)
@@ -64,15 +65,33 @@ def check(
     problem: Problem, model: Model, dual: Floats | None, tol: float = 1e-8, *, nudge: bool = False
 ) -> Checked:
     """`certify`, with the repaired answer. `tol` only says how much care the arithmetic needs."""
-    resolution = tol / 20
-    if dual is None:
-        measured = _measure(problem, model, [], resolution)[0]
-        lower = _best_guess(problem, model, measured, resolution)
-    else:
-        dual, repairs = make_feasible(problem, dual)
-        measured, (v,) = _measure(problem, model, [dual], resolution)
-        lower = lower_bound(problem, dual, v)
-        lower = replace(lower, repairs=repairs + lower.repairs)
+    if dual is not None:
+        return check_together([problem], [(model, dual)], tol, nudge=nudge)[0]
+    measured = measure(problem, model, [], RESOLUTION * tol)[0]
+    lower = _best_guess(problem, model, measured, RESOLUTION * tol)
+    return _conclude(problem, model, measured, lower, nudge)
+
+
+@np.errstate(over="ignore", invalid="ignore")
+def check_together(
+    problems: Sequence[Problem], answers: list[tuple[Model, Floats]], tol: float, *, nudge: bool
+) -> list[Checked]:
+    """A model and a dual point for each of several problems that differ in their costs alone."""
+    models = [model for model, _ in answers]
+    feasible = [make_feasible(p, dual) for p, (_, dual) in zip(problems, answers, strict=True)]
+    duals = [dual for dual, _ in feasible]
+    measured, norms = measure_together(problems[0], models, duals, RESOLUTION * tol)
+    checks = []
+    for k, problem in enumerate(problems):
+        lower = lower_bound(problem, duals[k], norms[k])
+        lower = replace(lower, repairs=feasible[k][1] + lower.repairs)
+        checks.append(_conclude(problem, models[k], measured[k], lower, nudge))
+    return checks
+
+
+def _conclude(
+    problem: Problem, model: Model, measured: Measured, lower: Lower, nudge: bool
+) -> Checked:
     upper = upper_bound(problem, measured, model.bias, nudge=nudge)
     if isinstance(problem, SoftMargin) and upper.factor != 1 and _has_opposed_centers(model):
         upper = upper_bound(problem, measured, model.bias, nudge=False)
@@ -91,21 +110,6 @@ def check(
     return Checked(rescaled(model, upper.factor, upper.bias), upper.value, lower.dual, certificate)
 
 
-def _measure(
-    problem: Problem, model: Model, duals: list[Floats], resolution: float
-) -> tuple[Measured, list[Norm]]:
-    """`measure` allows for relative errors. Underflow is an absolute one, and shrinks a norm."""
-
-    def widened(norm: Norm, weights: Floats) -> Norm:
-        lost = math.sqrt(UNDERFLOW) * (1 + float(np.abs(weights).sum()))
-        return Norm(norm.value, norm.at_most + lost)
-
-    measured, norms = measure(problem, model, duals, resolution)
-    errors = measured.errors + UNDERFLOW * (1 + np.abs(model.coef).sum())
-    measured = replace(measured, errors=errors, norm=widened(measured.norm, model.coef))
-    return measured, list(map(widened, norms, duals))
-
-
 def _has_opposed_centers(model: Model) -> bool:
     """Their coefficients cancel exactly as measured, but would not once each is rescaled."""
     if isinstance(model.kernel, Precomputed):
@@ -117,7 +121,7 @@ def _best_guess(problem: Problem, model: Model, measured: Measured, resolution: 
     guesses = [np.zeros(len(problem.y)), *guess_duals(problem, model, measured)]
     duals = [make_feasible(problem, guess)[0] for guess in guesses]
     lowers = []
-    for dual, v in zip(duals, _measure(problem, model, duals, resolution)[1], strict=True):
+    for dual, v in zip(duals, measure(problem, model, duals, resolution)[1], strict=True):
         factor = best_multiple(problem, dual, v)
         shorter = Norm(factor * v.value, factor * v.at_most)
         lowers.append(replace(lower_bound(problem, factor * dual, shorter), repairs=()))

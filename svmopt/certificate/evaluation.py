@@ -22,6 +22,8 @@ PAIRWISE_SUM = 8 * ROUNDOFF
 # Scaling α until its classes balance leaves it this close to a point that balances exactly.
 BALANCING = 4 * ROUNDOFF
 
+UNDERFLOW = 1e-300  # the most that a sum of products can lose where they fall below the doubles
+
 
 @dataclass(frozen=True)
 class Norm:
@@ -48,10 +50,44 @@ def measure(
     problem: Problem, model: Model, duals: list[Floats], resolution: float
 ) -> tuple[Measured, list[Norm]]:
     """The model, and ‖v(α)‖ = ‖Σ α_i y_i Φ(x_i)‖ for each dual point, in one pass."""
+    (measured,), norms = measure_together(problem, [model], duals, resolution)
+    return measured, norms
+
+
+def measure_together(
+    problem: Problem, models: list[Model], duals: list[Floats], resolution: float
+) -> tuple[list[Measured], list[Norm]]:
     if isinstance(problem.kernel, Linear):
-        return _measure_linear(problem.X, model.w), [_linear_norm(problem, a) for a in duals]
-    points, row_at, center_at = distinct_points(problem, model)
-    placed = [(center_at, model.coef)] + [(row_at, alpha * problem.y) for alpha in duals]
+        measured = [_measure_linear(problem.X, model.w) for model in models]
+        norms = [_linear_norm(problem, alpha) for alpha in duals]
+    else:
+        measured, norms = _measure_with_kernel(problem, models, duals, resolution)
+    # The allowances so far are relative. Underflow is an absolute error, and shrinks a norm.
+    measured = [
+        Measured(m.scores, m.errors + UNDERFLOW * _mass(model.coef), _widened(m.norm, model.coef))
+        for m, model in zip(measured, models, strict=True)
+    ]
+    return measured, list(map(_widened, norms, duals))
+
+
+def distinct_points(problem: Problem, *models: Model) -> tuple[Rows, list[Indices]]:
+    """The distinct points, and where among them are the rows, and then each model's centres."""
+    count, centers = len(problem.y), [model.centers for model in models]
+    if isinstance(problem.kernel, Precomputed):
+        return problem.X, [np.arange(count), *centers]
+    points = arrays.stack([problem.X, *centers])
+    distinct, at = np.unique(arrays.first_copies(points), return_inverse=True)
+    places = np.split(at, np.cumsum([count] + [model.size for model in models])[:-1])
+    just_the_rows = np.array_equal(distinct, np.arange(count))  # then no copy is needed
+    return problem.X if just_the_rows else points[distinct], places
+
+
+def _measure_with_kernel(
+    problem: Problem, models: list[Model], duals: list[Floats], resolution: float
+) -> tuple[list[Measured], list[Norm]]:
+    points, (row_at, *centers_at) = distinct_points(problem, *models)
+    placed = [(at, model.coef) for at, model in zip(centers_at, models, strict=True)]
+    placed += [(row_at, alpha * problem.y) for alpha in duals]
     weights = np.column_stack([_merge(at, values, points.shape[0]) for at, values in placed])
     sums, errors = kernel_sums(problem.kernel, points, weights, resolution)
     reach = lengths(problem.kernel, points)
@@ -59,19 +95,16 @@ def measure(
         _kernel_norm(weights[:, k], sums[:, k], errors[:, k], float(np.abs(values) @ reach[at]))
         for k, (at, values) in enumerate(placed)
     ]
-    return Measured(sums[row_at, 0], errors[row_at, 0], norms[0]), norms[1:]
+    measured = [Measured(sums[row_at, k], errors[row_at, k], norms[k]) for k in range(len(models))]
+    return measured, norms[len(models) :]
 
 
-def distinct_points(problem: Problem, model: Model) -> tuple[Rows, Indices, Indices]:
-    """The distinct points among the rows and the centres, and where each of those is."""
-    count = len(problem.y)
-    if isinstance(problem.kernel, Precomputed):
-        return problem.X, np.arange(count), model.centers
-    points = arrays.stack([problem.X, model.centers])
-    distinct, at = np.unique(arrays.first_copies(points), return_inverse=True)
-    if np.array_equal(distinct, np.arange(count)):  # the usual case, which needs no copy
-        return problem.X, at[:count], at[count:]
-    return points[distinct], at[:count], at[count:]
+def _mass(weights: Floats) -> float:
+    return 1 + float(np.abs(weights).sum())
+
+
+def _widened(norm: Norm, weights: Floats) -> Norm:
+    return Norm(norm.value, norm.at_most + math.sqrt(UNDERFLOW) * _mass(weights))
 
 
 def _merge(at: Indices, values: Floats, length: int) -> Floats:

@@ -61,7 +61,7 @@ def _from_losses(problem: Problem, shortfall: Floats) -> Floats:
 
 def _from_coefficients(problem: Problem, model: Model) -> Floats:
     """α_i = y_i coef_i, shared among the rows that equal the centre and have its sign as label."""
-    points, row_at, center_at = distinct_points(problem, model)
+    points, (row_at, center_at) = distinct_points(problem, model)
     rows, centers = 2 * row_at + (problem.y > 0), 2 * center_at + (model.coef > 0)
     shares = problem.costs if isinstance(problem, SoftMargin) else relevant_rows(problem) * 1.0
     totals = np.bincount(centers, np.abs(model.coef), minlength=2 * points.shape[0])

@@ -50,7 +50,7 @@ class Decomposition:
         self.program, self.alpha = program, program.feasible(start.alpha)
         linear = space.features is not None  # a linear solver's w may be a little off v(α)
         function = space.function(self.alpha * space.y) if linear else start.function
-        self.scores.reset(function.scores.copy())
+        self.scores.values = function.scores.copy()  # no less rough than we left them
         self.working: Indices = np.empty(0, dtype=np.intp)
         self.effort, self.milestone, self.sampling = 0.0, math.inf, True
         yield self.working, self._point()

@@ -22,10 +22,7 @@ class Scores:
             self.single = self.gram.in_single_precision()
         self._memory = np.empty(min(cache_bytes // 8, space.size**2))  # untouched, it costs nothing
         self._cache: ColumnCache | None = None
-        self.reset(np.zeros(space.size))
-
-    def reset(self, values: Floats) -> None:
-        self.values, self.rough = values, np.zeros(len(values), dtype=bool)
+        self.values, self.rough = np.zeros(space.size), np.zeros(space.size, dtype=bool)
 
     def blur(self, alpha: Floats) -> float:
         """About how far off a rough score may be."""

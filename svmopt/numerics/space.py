@@ -85,6 +85,12 @@ class Space:
             self._origin = arrays.nearest_corner(X) if sparse.issparse(X) else X.mean(axis=0)
         return arrays.subtract_corner(X, self._origin)
 
+    def of(self, problem: Problem) -> Space:
+        """The same rows, for a problem that differs only in C."""
+        other = copy.copy(self)
+        other.problem = problem
+        return other
+
     def restricted(self, rows: Indices) -> Space:
         """The same space on some of its rows. Not for a precomputed kernel."""
         part = copy.copy(self)

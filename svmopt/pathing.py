@@ -1,0 +1,100 @@
+"""`solve_path`: one soft margin at many values of C."""
+
+from __future__ import annotations
+
+import warnings
+from collections.abc import Iterator
+from contextlib import closing
+from typing import Any
+
+import numpy as np
+
+from svmopt.certificate import check, check_together
+from svmopt.engine.tuned import Engine
+from svmopt.errors import ConvergenceWarning, InvalidProblem
+from svmopt.kernels import Linear
+from svmopt.methods import Method, Tuned, as_method
+from svmopt.numerics.budget import Budget
+from svmopt.numerics.continuation import Point, needs_search
+from svmopt.numerics.incumbent import Incumbent
+from svmopt.numerics.space import Space
+from svmopt.problems import SoftMargin, with_C
+from svmopt.results import Solution, Status
+from svmopt.solving import Record, drive, history_of, shortfall, solution_of
+from svmopt.threads import limit_threads, tiles
+from svmopt.validation import as_positive, as_vector
+from svmopt.watching import Watch
+
+TOGETHER = 32  # the most answers that share one pass of the checker
+
+
+def solve_path(
+    problem: SoftMargin, Cs: Any, method: Method | None = None, *, tol: float | None = None
+) -> list[Solution]:
+    """`solve` at each C in `Cs`, in their order, each with its own certificate.
+
+    The work goes from the least C upward, and each solve starts from the one before.
+    """
+    if not isinstance(problem, SoftMargin):
+        raise InvalidProblem(f"Only a SoftMargin has a C to vary, not {type(problem).__name__}.")
+    method = as_method(method)
+    tol = method.tol if tol is None else as_positive(tol, "tol")
+    rising, at = np.unique(as_vector(Cs, "Cs"), return_inverse=True)
+    if not len(rising):
+        raise InvalidProblem("Cs must hold at least one value of C.")
+    problems = [with_C(problem, C) for C in rising.tolist()]
+    if isinstance(method, Tuned) and not needs_search(problem):
+        with limit_threads(method.threads):
+            solutions = list(_in_one_engine(problems, method, tol))
+    else:
+        solutions = list(_one_by_one(problems, method, tol))
+    for C, solution in zip(rising, solutions, strict=True):
+        if solution.status != Status.OPTIMAL:
+            message = shortfall(solution.status, solution.certificate, tol)
+            warnings.warn(f"At C = {C:g}: {message}", ConvergenceWarning, 2)
+    return [solutions[k] for k in at]
+
+
+def _one_by_one(problems: list[SoftMargin], method: Method, tol: float) -> Iterator[Solution]:
+    last = None
+    for problem in problems:
+        start = check(problem, last.model, last.dual) if last and method._starts_warm else None
+        yield (last := drive(problem, method, tol, Budget(method._max_iter), start))
+
+
+def _in_one_engine(problems: list[SoftMargin], method: Tuned, tol: float) -> Iterator[Solution]:
+    """The engine keeps its kernel columns and scores, and the checker computes the kernel once."""
+    runs = _engine_runs(problems, method, tol)
+    size = 1 if isinstance(problems[0].kernel, Linear) else TOGETHER
+    for part in tiles(len(problems), size):
+        done = [next(runs) for _ in problems[part]]
+        steps = [best.step(budget.iterations, best.space.everyone) for best, budget, _ in done]
+        answers = [(step.model, step.dual) for step in steps]
+        checks = check_together(problems[part], answers, tol, nudge=True)
+        for problem, checked, (_, budget, record) in zip(problems[part], checks, done, strict=True):
+            if not checked.is_optimal(tol):
+                yield drive(problem, method, tol, Budget(method._max_iter), checked)
+                continue
+            history = history_of(record, budget.iterations, record[-1][1], checked.certificate)
+            yield solution_of(problem, checked, Status.OPTIMAL, history)
+
+
+def _engine_runs(
+    problems: list[SoftMargin], method: Tuned, tol: float
+) -> Iterator[tuple[Incumbent, Budget, Record]]:
+    space = Space(problems[0])
+    engine, last = Engine(space, tol, method.cache_mb), None
+    for problem in problems:
+        best, budget, record = Incumbent(space.of(problem), tol), Budget(method._max_iter), Record()
+        start = last and last[1].times(problem.C / last[0])
+        watch = Watch(best, budget, method._patience, method._collapse)
+        with closing(watch.over(engine.run(best, 1.0, start))) as steps:
+            for _ in steps:
+                record.append(
+                    (budget.iterations, budget.seconds, best.dual.lower, best.primal.upper)
+                )
+                if best.gap <= tol:
+                    break
+        function = best.primal.function
+        last = problem.C, Point(function.coef * space.y, function)
+        yield best, budget, record
