@@ -11,7 +11,7 @@ from typing import Annotated
 import typer
 
 from svmopt import __version__
-from svmopt.cli import audit, demo, fit, playground, plot, predict, prove, sparsify
+from svmopt.cli import audit, demo, fit, playground, plot, predict, prove, sparsify, test_solver
 from svmopt.cli.errors import guarded
 
 __all__ = ["main"]
@@ -28,6 +28,7 @@ app.command()(prove.prove)
 app.command()(prove.verify)
 app.command()(audit.audit)
 app.command()(sparsify.sparsify)
+app.command()(test_solver.test_solver)
 app.command()(plot.plot)
 app.command()(playground.playground)
 

@@ -57,6 +57,12 @@ class Tally:
         legend = "ok: always held.  k/n: failed k times in n.  -: never applied."
         return "\n".join([*filter(None, lines), "", legend])
 
+    def as_json(self) -> dict[str, object]:
+        table: dict[str, dict[str, object]] = {name: {} for name in self.properties}
+        for (name, kind), judged in self.judged.items():
+            table[name][kind] = {"judged": judged, "failed": self.failed[name, kind]}
+        return {"examples": self.examples, "gave_up": self.gave_up, "properties": table}
+
     def _cell(self, name: str, kind: str) -> str:
         judged, failed = self.judged[name, kind], self.failed[name, kind]
         return f"{failed}/{judged}" if failed else "ok" if judged else "-"

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Callable, Mapping, Sequence
+from contextlib import suppress
 from dataclasses import dataclass, field
 from functools import partial
 from numbers import Integral
@@ -87,7 +88,7 @@ class Search:
             self.survey(stop_at_failure=True)
             if self.found:
                 __tracebackhide__ = True
-                raise self.counterexample(next(iter(self.found)))
+                raise self.counterexample(self._plainest())
         self.require_evidence()
         return self.tally
 
@@ -144,6 +145,18 @@ class Search:
         test = regression_test(subject.check, subject.function, trial.problem, name, options)
         with np.errstate(all="ignore"):
             return counterexample(broken, trial, failure, test)
+
+    def _plainest(self) -> str:
+        """If an invariance fails because of the changed problem, that one alone can show it."""
+        ((name, (_, failure)),) = self.found.items()
+        for each in self.properties:
+            if failure.twin is None or each.name == name:
+                break
+            with suppress(Inapplicable):
+                if (alone := _judge(each, failure.twin)) is not None and alone.twin is None:
+                    self.found[each.name] = failure.twin, alone
+                    return each.name
+        return name
 
     def _shrink(self, broken: Property, claim: Problems) -> None:
         first, attempts, self.hangs = self.found[broken.name][0].problem, 0, 0

@@ -95,13 +95,18 @@ def _plainer_options(claim: Problems, problem: Problem) -> Moves:
         if "linear" in claim.kernel:
             changes.append({"kernel": Linear()})
         if isinstance(kernel, RBF | Polynomial):
-            changes.append({"kernel": replace(kernel, gamma=1.0)})
+            gammas = 1.0, kernel.gamma * 10, kernel.gamma / 10
+            changes += [{"kernel": replace(kernel, gamma=_short(gamma))} for gamma in gammas]
     if isinstance(problem, SoftMargin):
         changes += [{"loss": claim.loss[0]}, {"sample_weight": None}]
-        changes += [{"C": C} for C in (1.0, 2.0, 10.0, problem.C / 10, problem.C * 10)]
+        changes += [{"C": _short(C)} for C in (1.0, 2.0, 10.0, problem.C / 10, problem.C * 10)]
     yield partial(densified, problem)
     for change in changes:
         yield partial(edited, problem, **change)
+
+
+def _short(number: float, digits: int = 2) -> float:
+    return float(f"{number:.{digits}g}")
 
 
 def _smaller_numbers(problem: Problem) -> Moves:
@@ -136,7 +141,7 @@ def _smaller_as_a_whole(X: Floats) -> Iterator[Floats]:
 def _smaller_one_by_one(values: Floats) -> Iterator[Floats]:
     for index, value in np.ndenumerate(values):
         x = float(value)
-        rounded = [float(f"{x:.{digits}g}") for digits in (1, 2, 4)]
+        rounded = [_short(x, digits) for digits in (1, 2, 4)]
         nearer = [math.trunc(x / 2), math.trunc(x), round(x), x - np.sign(x), -x]
         for other in dict.fromkeys([0, 1, -1, 2, *nearer, *rounded]):
             if _cost(other) < _cost(x):

@@ -1,0 +1,57 @@
+"""How soon the testing kit catches each wrong solver, and how small it makes the case.
+
+python -m benchmarks.zoo [--seeds N]
+"""
+
+from __future__ import annotations
+
+import argparse
+import os
+import time
+
+import numpy as np
+
+from benchmarks.measuring import print_table
+from svmopt.arrays import dense
+from svmopt.testing import Counterexample
+from tests.testing.zoo import ZOO
+
+
+def processor_seconds() -> float:
+    """With those of the process that a timeout starts."""
+    times = os.times()
+    return time.process_time() + times.children_user + times.children_system
+
+
+def row(name: str, seeds: int) -> list[object]:
+    caught, seconds = [], []
+    for seed in range(seeds):
+        started = processor_seconds()
+        try:
+            ZOO[name].hunt(seed=seed)
+        except Counterexample as found:
+            caught.append(found)
+        seconds.append(processor_seconds() - started)
+    tables = [dense(found.problem.X) for found in caught]
+    whole = sum(np.array_equal(X, X.round()) for X in tables)
+    return [
+        name,
+        f"{len(caught)} of {seeds}",
+        ", ".join(dict.fromkeys(found.property for found in caught)),
+        f"{max(seconds):.1f}",
+        max(map(len, tables), default="-"),
+        f"{whole} of {len(caught)}",
+        f"{max((np.abs(X).max() for X in tables), default=0):g}",
+    ]
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("--seeds", type=int, default=1, help="The table has the worst of these.")
+    seeds = parser.parse_args().seeds
+    header = ["Solver", "Caught", "By", "Processor seconds", "Rows", "Integers", "Largest entry"]
+    print_table(header, (row(name, seeds) for name in ZOO))
+
+
+if __name__ == "__main__":
+    main()

@@ -1,0 +1,149 @@
+"""`svmopt test-solver`: the testing kit, for a function in the user's own module."""
+
+import sys
+from contextlib import redirect_stdout
+from functools import reduce
+from importlib import import_module
+from pathlib import Path
+from typing import Annotated, Any
+
+import typer
+
+import svmopt as so
+from svmopt.cli.errors import ExitCode, UsageError
+from svmopt.cli.options import AsJson, positive
+from svmopt.cli.output import print_json
+from svmopt.cli.progress import working
+
+KINDS = {
+    "soft": so.SoftMargin,
+    "hard": so.HardMargin,
+    "norm-constrained": so.NormConstrained,
+    "bias-optimized": so.BiasOptimized,
+}
+BIASES = {"free": True, "none": False}
+
+
+def _names(flag: str, text: str) -> Any:
+    return typer.Option(flag, metavar="NAMES", help=text)
+
+
+Target = Annotated[
+    str, typer.Argument(metavar="MODULE:FUNCTION", help="Such as mysvm:solve, or lab/svm.py:solve.")
+]
+Kinds = Annotated[str, _names("--problem", f"Of {', '.join(KINDS)}.")]
+Kernels = Annotated[str, _names("--kernel", "Of linear, rbf, polynomial, precomputed.")]
+Biases = Annotated[str | None, _names("--bias", "Of free, none. By default, free.")]
+Penalties = Annotated[str | None, _names("--penalty", "Of squared, norm. By default, squared.")]
+Losses = Annotated[str | None, _names("--loss", "Of hinge, squared_hinge. By default, hinge.")]
+Data = Annotated[str | None, _names("--data", "Kinds of data. By default, the well-scaled ones.")]
+Properties = Annotated[str | None, _names("--property", "What to check. By default, all.")]
+Weights = Annotated[bool, typer.Option("--weights", help="It takes sample weights.")]
+Sparse = Annotated[bool, typer.Option("--sparse", help="It takes sparse rows.")]
+Radius = Annotated[bool, typer.Option("--radius", help="It takes any radius.")]
+Margin = Annotated[
+    float | None, typer.Option(callback=positive, help="The least margin of the separable data.")
+]
+Tol = Annotated[float, typer.Option(callback=positive, help="The gap that it may leave.")]
+Examples = Annotated[int, typer.Option(min=1, metavar="<int>", help="How many problems to try.")]
+Seed = Annotated[int, typer.Option(help="Another seed draws other problems.")]
+Timeout = Annotated[
+    float | None, typer.Option(callback=positive, help="Seconds for a call. More is a finding.")
+]
+
+
+def test_solver(
+    target: Target,
+    kinds: Kinds = "soft",
+    kernels: Kernels = "linear",
+    biases: Biases = None,
+    penalties: Penalties = None,
+    losses: Losses = None,
+    weights: Weights = False,
+    sparse: Sparse = False,
+    radius: Radius = False,
+    data: Data = None,
+    margin: Margin = None,
+    properties: Properties = None,
+    tol: Tol = 1e-3,
+    max_examples: Examples = 100,
+    seed: Seed = 0,
+    timeout: Timeout = None,
+    as_json: AsJson = False,
+) -> None:
+    """Find the smallest problem on which your own solver is wrong.
+
+    NAMES is a list with commas between, or all. A finding gives the exit code 3.
+    """
+    try:
+        from svmopt.testing import Problems
+        from svmopt.testing.checks import solver_search
+    except ModuleNotFoundError as error:
+        raise so.SvmoptError(str(error)) from None
+
+    with redirect_stdout(sys.stderr):  # what the solver prints is no part of the report
+        try:
+            claim = Problems(
+                _translated(kinds, "--problem", KINDS),
+                kernel=_split(kernels),
+                fit_bias=_translated(biases, "--bias", BIASES),
+                penalty=_split(penalties),
+                loss=_split(losses),
+                weights=weights,
+                sparse=sparse,
+                radius=radius,
+                data=_split(data),
+                margin=margin,
+            )
+            settings = _split(properties), tol, max_examples, seed, timeout
+            search = solver_search(_imported(target), claim, *settings)
+        except so.InvalidProblem as error:
+            raise UsageError(str(error)) from None
+        with search, working("Testing"):
+            search.survey()
+            search.require_evidence()
+            failing = [name for name in search.tally.properties if name in search.found]
+            found = search.counterexample(failing[0]) if failing else None
+    if as_json:
+        example = found and {"property": found.property, "report": str(found), "test": found.test}
+        print_json({"passed": not found, **search.tally.as_json(), "counterexample": example})
+    else:
+        print(search.tally, found or "No property failed.", sep="\n\n")
+    if found:
+        raise typer.Exit(ExitCode.NOT_OPTIMAL)
+
+
+def _split(names: str | None) -> Any:
+    return names if names in (None, "all") else [name.strip() for name in str(names).split(",")]
+
+
+def _translated(names: str | None, flag: str, meanings: dict[str, Any]) -> Any:
+    if not isinstance(listed := _split(names), list):
+        return listed
+    if not set(listed) <= set(meanings):
+        raise UsageError(f"{flag} takes all, or some of {', '.join(meanings)}, not {names!r}.")
+    return [meanings[name] for name in listed]
+
+
+def _imported(target: str) -> Any:
+    module, _, name = target.rpartition(":")
+    if not (module and name):
+        raise UsageError(
+            f"Name the solver as MODULE:FUNCTION, such as mysvm:solve, not {target!r}."
+        )
+    folder, path = Path.cwd(), Path(module)
+    if path.suffix == ".py":
+        if not path.is_file():
+            raise so.SvmoptError(f"{path}: No such file.")
+        folder, module = path.resolve().parent, path.stem
+    sys.path.insert(0, str(folder))
+    try:
+        loaded = import_module(module)
+    except (Exception, SystemExit) as error:
+        raise so.SvmoptError(f"Importing {module} raised {error!r}.") from None
+    if path.suffix == ".py" and Path(getattr(loaded, "__file__", None) or "").parent != folder:
+        raise so.SvmoptError(f"Python already has a module named {module}. Rename {path}.")
+    try:
+        return reduce(getattr, name.split("."), loaded)
+    except AttributeError:
+        raise so.SvmoptError(f"{module} has no function {name}.") from None
