@@ -2,7 +2,7 @@
 PYTHON ?= python3
 BIN := .venv/bin
 
-.PHONY: demo test lint no-false-alarm
+.PHONY: demo test lint docs no-false-alarm
 
 demo: .venv/.installed
 	$(BIN)/svmopt demo
@@ -18,6 +18,13 @@ lint: .venv/.installed-dev
 	$(BIN)/ruff format --check .
 	$(BIN)/mypy
 	$(BIN)/lint-imports
+
+# Always from scratch, since a lesson's output depends on the whole library. A warning fails it.
+docs: .venv/.installed-dev
+	rm -rf build/site
+	$(BIN)/python -m sphinx --quiet --fail-on-warning --jobs 2 --conf-dir docs/site \
+		--doctree-dir build/site/doctrees . build/site/html
+	@echo "The site is at build/site/html/index.html"
 
 $(BIN)/python:
 	$(PYTHON) -m venv .venv

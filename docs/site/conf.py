@@ -1,0 +1,63 @@
+"""Settings for `make docs`. The source folder is the repository, so links need no change."""
+
+import os
+import sys
+from pathlib import Path
+
+import svmopt
+
+HERE = Path(__file__).parent
+sys.path.insert(0, str(HERE.parent.parent))
+
+project = "svmopt"
+release = svmopt.__version__
+extensions = [
+    "myst_nb",
+    "sphinx.ext.autodoc",
+    "docs.site.contents",
+    "docs.site.markdown",
+    "docs.site.docstrings",
+    "docs.site.mathml",
+    "docs.site.offline",
+]
+
+root_doc = "README"
+include_patterns = [
+    "README.md",
+    "docs",
+    "docs/**/",
+    "docs/**.md",
+    "examples",
+    "examples/lessons",
+    "examples/lessons/*.py",
+]
+exclude_patterns = [".*", "build", "**/__pycache__", "docs/site/*.py"]
+
+myst_enable_extensions = ["dollarmath"]
+myst_heading_anchors = 4
+myst_dmath_double_inline = True
+highlight_language = "text"
+smartquotes = False  # it would turn --flag into a dash
+
+nb_custom_formats = {".py": ["jupytext.reads", {"fmt": "py:percent"}]}
+nb_execution_mode = "force"
+nb_execution_in_temp = True
+nb_execution_timeout = 600
+nb_execution_show_tb = True
+nb_merge_streams = True
+os.environ["MPLBACKEND"] = "module://matplotlib_inline.backend_inline"
+os.environ["MATPLOTLIBRC"] = str(HERE / "matplotlibrc")
+
+default_role = "literal"
+autodoc_default_options = {"members": True, "undoc-members": True}
+autodoc_member_order = "bysource"
+autodoc_typehints = "none"
+add_module_names = False
+toc_object_entries_show_parents = "hide"
+
+html_theme = "furo"
+html_title = project
+html_math_renderer = "mathml"
+html_static_path = ["style.css"]
+html_css_files = ["style.css"]
+html_show_copyright = html_show_sphinx = html_copy_source = False
