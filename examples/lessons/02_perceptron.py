@@ -32,7 +32,7 @@ print(run)
 #
 # $$tm \le \langle w, u\rangle \le \|w\| \le r\sqrt{t},$$
 #
-# and a straight line cannot stay under a square root for ever.
+# and $t$ cannot stay under a multiple of $\sqrt{t}$ for ever.
 
 # %%
 widest = so.solve(so.HardMargin(X, y, fit_bias=False)).model
@@ -48,10 +48,10 @@ for ax, model, name in zip(axes, (run.model, widest), ("Perceptron", "Widest"), 
     tube = so.Model.linear(model.w / theory.heights(model, X, y).min())
     plot.boundary(tube, X, y, ax=ax).set_title(f"{name}: margin {theory.margin(model, X, y):.3f}")
 
-t = np.linspace(0, 1.1 * float(run.bound), 200)
-axes[2].plot(t, r * np.sqrt(t), "--", color="#D55E00", label=r"ceiling $r\sqrt{t}$")
+t = np.geomspace(1, 2 * float(run.bound))
+axes[2].loglog(t, r * np.sqrt(t), "--", color="#D55E00", label=r"ceiling $r\sqrt{t}$")
 axes[2].plot(t, m * t, color="#0072B2", label="floor $tm$")
-axes[2].plot(mistakes, lengths, "k.", label=r"$\|w\|$ in this run")
+axes[2].plot(mistakes, lengths, "ko", label=r"$\|w\|$ in this run")
 axes[2].set(xlabel="mistakes $t$", ylabel="length", title="No room is left at $t = r^2/m^2$")
 axes[2].legend()
 plt.show()

@@ -70,7 +70,7 @@ for loss, colour, marker in ("hinge", "#0072B2", "o"), ("logistic", "#D55E00", "
     outlier.plot(places, shifts[loss], **style)
     limit.semilogx(prices, angles[loss], **style)
 pulls.set(xlabel="margin $z$", ylabel=r"pull $\alpha$", title="The hinge lets go beyond $z = 1$")
-outlier.set(xlabel="$x_1$ of one more positive row", ylabel="change in $w$", title="An outlier")
+outlier.set(xlabel="$x_1$ of a positive outlier", ylabel="change in $w$", title="A long lever")
 limit.set(xlabel="$C$", ylabel="degrees from the widest margin", title="As the penalty vanishes")
 for ax in pulls, outlier, limit:
     ax.legend()

@@ -55,7 +55,7 @@ def gap(world, n):
     return abs(world.expected(losses.phi, learnt) - losses.phi(theory.heights(learnt, X, y)).mean())
 
 
-counts, gaps, slopes = np.array([32, 128, 512]), {}, {}
+counts, gaps, slopes = np.array([64, 256, 1024]), {}, {}
 for L in 0, 0.4:
     world = theory.OrthonormalDistribution(14, L, frequencies=0.5 ** np.arange(14))
     gaps[L] = np.array([np.mean([gap(world, n) for _ in range(40)]) for n in counts])
@@ -70,6 +70,8 @@ for L, power, style, colour in (0.4, -0.5, "^--", "#D55E00"), (0, -1.0, "o-", "#
     ax.loglog(counts, gaps[L], style[0], color=colour, label=f"$L = {L}$: slope {slopes[L]:.2f}")
     ax.loglog(counts, line, style[1:], color=colour, label=f"the rate's slope, {power:g}")
 ax.set_xticks(counts, labels=counts)
+ax.set_ylim(1e-3, 1e-1)
+ax.minorticks_off()
 ax.set(xlabel="rows $n$", ylabel=r"mean gap in the $\phi$ loss", title="Noise halves the slope")
 ax.legend()
 plt.show()

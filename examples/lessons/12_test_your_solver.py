@@ -80,7 +80,9 @@ left.axhline(0, color="grey", linewidth=0.8)
 left.set(xlabel="$x$", ylabel="$g(x)$", title="The shortcut cannot afford its bias")
 right.plot(offsets + 2, true, color="#0072B2", label="optimum")
 right.plot(offsets + 2, shortcut, "--", color="#D55E00", label="shortcut")
-right.set(xlabel="centre of the rows", ylabel="objective", title="It is right only where $b = 0$")
+right.set(
+    xlabel="centre of the rows", ylabel="objective", title="The error grows away from the origin"
+)
 left.legend()
 right.legend()
 plt.show()

@@ -47,6 +47,8 @@ _SPECIALS = {character: "\\" + character for character in "_{}%&#$"} | {
     ">": "{>}",
     "|": "{|}",
     "`": r"\grave{}",
+    "‖": r"\|",
+    "γ": r"{\gamma}",
 }
 
 

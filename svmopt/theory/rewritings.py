@@ -156,7 +156,7 @@ def by_class(X: Rows, y: Floats) -> Rewriting:
     w = cp.Variable(X.shape[1], name="w")
     return Rewriting(
         (19, 20, 21),
-        "Call v w again, and give each class its own constraint.",
+        "Rename v to w, and give each class its own constraint.",
         "‖w‖",
         ("⟨w, xᵢ⟩ ≥ 1 where yᵢ = +1", "⟨w, xᵢ⟩ ≤ −1 where yᵢ = −1"),
         cp.Problem(cp.Minimize(cp.norm(w)), [X[y > 0] @ w >= 1, X[y < 0] @ w <= -1]),

@@ -63,6 +63,7 @@ def test_a_form_prints_its_mathematics(forms):
     assert "maximise γ/‖w‖ over w, γ subject to yᵢ⟨w, xᵢ⟩ ≥ γ for all i w ≠ 0 convex No." in text
     assert "0.894427, found by bisection" in text
     assert r"\gamma /\|w\|" in forms[3]._repr_latex_()
+    assert all(form.statement.latex.isascii() for form in forms)
 
 
 def test_sparse_rows_in_more_dimensions():
