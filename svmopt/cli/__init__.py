@@ -28,7 +28,7 @@ app.command()(prove.prove)
 app.command()(prove.verify)
 app.command()(audit.audit)
 app.command()(sparsify.sparsify)
-app.command()(test_solver.test_solver)
+app.command("test-solver")(test_solver.examine)
 app.command()(plot.plot)
 app.command()(playground.playground)
 

@@ -52,7 +52,7 @@ Timeout = Annotated[
 ]
 
 
-def test_solver(
+def examine(
     target: Target,
     kinds: Kinds = "soft",
     kernels: Kernels = "linear",
