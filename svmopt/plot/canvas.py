@@ -13,6 +13,7 @@ from svmopt.plot.style import INK, SIDES, literal
 
 GRID = 161
 BORDER = 0.12
+MOST_MARKS = 600  # more rings or slacks than this are a blot that hides the rows
 MOST_OBLONG = 4  # beyond this ratio of the ranges, equal scales would flatten the figure
 
 
@@ -54,6 +55,7 @@ def draw_rows(ax: Axes, points: Floats, y: Floats, classes: Sequence[Any], **opt
             marker=side.marker,
             edgecolors="white",
             linewidths=0.4 if len(y) <= 1000 else 0,
+            alpha=1.0 if len(y) <= 1000 else 0.45,
             zorder=4,
             label=f"class {literal(label)}",
             **options,
@@ -62,7 +64,9 @@ def draw_rows(ax: Axes, points: Floats, y: Floats, classes: Sequence[Any], **opt
 
 def draw_rings(ax: Axes, points: Floats, crowd: int, label: str) -> None:
     """`crowd` is the number of rows in the figure."""
-    if len(points):
+    if len(points) > MOST_MARKS:
+        ax.plot([], [], linestyle="", label=f"{label}: {len(points):,} rows, not ringed")
+    elif len(points):
         ax.scatter(
             points[:, 0],
             points[:, 1],

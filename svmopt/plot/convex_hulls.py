@@ -75,7 +75,7 @@ def _draw_bridge(ax: Axes, negative: Floats, positive: Floats) -> None:
         label="nearest points",
     )
     distance = np.hypot(run, rise)
-    ax.set_title(f"The hulls are {distance:.3g} apart, so the margin is {distance / 2:.3g}")
+    ax.set_title(f"Hulls {distance:.3g} apart: the margin is {distance / 2:.3g}")
 
 
 def _draw_witness(ax: Axes, points: Floats, y: Floats, weights: Floats) -> None:
@@ -92,4 +92,4 @@ def _draw_witness(ax: Axes, points: Floats, y: Floats, weights: Floats) -> None:
         zorder=6,
         label="witness, in both hulls",
     )
-    ax.set_title("The hulls meet, so no line separates the classes")
+    ax.set_title("The hulls meet: no line separates them")

@@ -16,7 +16,7 @@ from svmopt.arrays import Floats
 from svmopt.errors import InvalidProblem
 from svmopt.kernels import Precomputed
 from svmopt.model import Model
-from svmopt.plot.canvas import draw_rings, draw_rows, heights, open_window
+from svmopt.plot.canvas import MOST_MARKS, draw_rings, draw_rows, heights, open_window
 from svmopt.plot.scenes import ON_MARGIN, Fitted, Scene, as_scene
 from svmopt.plot.side_view import side_view
 from svmopt.plot.style import INK, SIDES, add_legend, as_axes, new_axes
@@ -126,6 +126,7 @@ def _level(
     if not grid[2].min() < level < grid[2].max():
         return np.empty((0, 2))
     curve = ax.contour(*grid, levels=[level], colors=INK, linestyles=dashes, linewidths=width)
+    curve.set_zorder(4.5)  # above the rows, which in a crowd would hide it
     if label not in ax.get_legend_handles_labels()[1]:  # a legend cannot show a contour itself
         ax.plot([], [], color=INK, linestyle=dashes, linewidth=width, label=label)
     return np.concatenate(curve.allsegs[0])
@@ -147,7 +148,7 @@ def _draw_slacks(
             continue
         segments += list(np.stack([starts, ends], axis=1))
         colours += [side.colour] * len(starts)
-    if segments:
+    if 0 < len(segments) <= MOST_MARKS:
         alpha = float(np.clip(6 / np.sqrt(len(segments)), 0.1, 0.9))
         lines = LineCollection(segments, colors=colours, linewidths=1.1, alpha=alpha, zorder=3)
         lines.set_label("slack")

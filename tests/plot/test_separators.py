@@ -85,6 +85,14 @@ def test_a_constant_function_has_no_boundary(square, ax):
     assert not [label for label in legend(ax) if "g =" in label]
 
 
+def test_a_crowd_keeps_its_rows_but_not_its_rings_and_slacks(ax):
+    X = np.random.default_rng(0).uniform(-0.5, 0.5, (700, 2))
+    plot.boundary(so.Model.linear([1, 0]), X, np.ones(700), ax=ax)
+    assert len(points(ax, "class 1")) == 700
+    assert legend(ax)[-1] == "not past its margin: 700 rows, not ringed"
+    assert "slack" not in legend(ax)
+
+
 def test_the_callers_limits_are_kept(square, ax):
     ax.set(xlim=(-9, 9), ylim=(-7, 7))
     plot.boundary(so.solve(so.HardMargin(*square)), ax=ax)
