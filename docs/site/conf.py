@@ -17,6 +17,7 @@ extensions = [
     "docs.site.contents",
     "docs.site.markdown",
     "docs.site.docstrings",
+    "docs.site.returned",
     "docs.site.mathml",
     "docs.site.offline",
 ]

@@ -13,6 +13,7 @@ from sphinx.util.docutils import docutils_namespace
 from docs.site.contents import sections
 from docs.site.docstrings import escaped
 from docs.site.offline import missing_resources
+from docs.site.returned import returned_classes
 
 CONFIGURATION = Path(__file__).parents[2] / "docs" / "site"
 
@@ -99,6 +100,12 @@ def test_resources_that_the_site_does_not_hold_are_found(tmp_path, name, text, m
     (tmp_path / "held.png").touch()
     (tmp_path / name).write_text(text)
     assert len(list(missing_resources(tmp_path))) == missing
+
+
+def test_the_api_finds_classes_that_are_returned_but_not_exported():
+    names = {found.__name__ for found in returned_classes(["svmopt"])}
+    assert {"Sparsified", "History", "Unverified"} <= names
+    assert "Solution" not in names
 
 
 def test_a_docstring_is_plain_text_outside_its_code():
