@@ -2,14 +2,13 @@
 
 from __future__ import annotations
 
-import statistics
 from collections.abc import Iterator
 from functools import partial
 from pathlib import Path
 
 import svmopt as so
 from benchmarks.datasets import arguments, training
-from benchmarks.measuring import print_table, timed
+from benchmarks.measuring import interleaved, print_table
 
 METHODS = (so.Reference(), so.Subgradient(), so.Tuned())
 
@@ -27,9 +26,9 @@ def rows(folder: Path, name: str, runs: int) -> Iterator[list[object]]:
     for method in METHODS:
         so.solve(soft, method)
     for what, problem in problems.items():
-        done = [[timed(partial(so.solve, problem, m)) for m in METHODS] for _ in range(runs)]
-        for method, its_runs in zip(METHODS, zip(*done, strict=True), strict=True):
-            solution = its_runs[0][0]
+        results = interleaved([partial(so.solve, problem, method) for method in METHODS], runs)
+        for method, run in zip(METHODS, results, strict=True):
+            solution = run.answer
             yield [
                 name,
                 what,
@@ -38,7 +37,7 @@ def rows(folder: Path, name: str, runs: int) -> Iterator[list[object]]:
                 f"{solution.objective:.9g}",
                 f"{solution.certificate.gap:.1e}",
                 f"{solution.iterations:,}",
-                f"{statistics.median(seconds for _, seconds in its_runs):.2f}",
+                f"{run.seconds:.2f}",
             ]
 
 

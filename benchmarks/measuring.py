@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import math
 import multiprocessing
 import resource
 import statistics
@@ -20,7 +21,7 @@ Contestant = Callable[[], Callable[[], Any]]
 class Run:
     answer: Any
     seconds: float
-    peak_mib: float
+    peak_mib: float = math.nan
 
 
 def timed(work: Callable[[], Any]) -> tuple[Any, float]:
@@ -43,6 +44,15 @@ def race(contestants: dict[str, Contestant], runs: int) -> dict[str, Run]:
         )
         for name, done in results.items()
     }
+
+
+def interleaved(works: Sequence[Callable[[], Any]], runs: int) -> list[Run]:
+    """In this process, where memory is not the question."""
+    done = [[timed(work) for work in works] for _ in range(runs)]
+    return [
+        Run(its[0][0], statistics.median(seconds for _, seconds in its))
+        for its in zip(*done, strict=True)
+    ]
 
 
 def print_table(header: Sequence[str], rows: Iterable[Sequence[object]]) -> None:

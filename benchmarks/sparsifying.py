@@ -2,8 +2,8 @@
 
 from __future__ import annotations
 
-import statistics
 from collections.abc import Iterator
+from functools import partial
 from pathlib import Path
 from typing import Any
 
@@ -11,7 +11,7 @@ import numpy as np
 
 import svmopt as so
 from benchmarks.datasets import RBF_SETTINGS, arguments, rbf_problem, training_and_test
-from benchmarks.measuring import print_table, timed
+from benchmarks.measuring import interleaved, print_table, timed
 
 
 def rows(folder: Path, name: str, runs: int) -> Iterator[list[object]]:
@@ -27,9 +27,9 @@ def rows(folder: Path, name: str, runs: int) -> Iterator[list[object]]:
 
     yield row("teacher", solution.model, "", seconds)
     for what, kind in {"C.1": so.NormConstrained, "D.1": so.BiasOptimized}.items():
-        done = [timed(lambda kind=kind: sparsified(kind)) for _ in range(runs)]
-        result, median = done[0][0], statistics.median(seconds for _, seconds in done)
-        yield row(what, result.model, f"{result.steps:,} ({result.step_bound:,})", median)
+        (run,) = interleaved([partial(sparsified, kind)], runs)
+        result = run.answer
+        yield row(what, result.model, f"{result.steps:,} ({result.step_bound:,})", run.seconds)
 
 
 if __name__ == "__main__":

@@ -1,0 +1,79 @@
+"""Every benchmark runs, at a tiny size. No time is asserted."""
+
+import bz2
+import math
+import subprocess
+import sys
+from pathlib import Path
+
+import numpy as np
+import pytest
+from sklearn.datasets import dump_svmlight_file
+
+from benchmarks.trust.judging import verdict
+
+ROOT = Path(__file__).parent.parent
+
+
+@pytest.fixture(scope="module")
+def folder(tmp_path_factory):
+    folder, rng = tmp_path_factory.mktemp("data"), np.random.default_rng(0)
+    for name in ("a9a", "a9a.t"):
+        X = rng.normal(size=(16, 8))
+        with bz2.open(folder / f"{name}.bz2", "wb") as file:
+            dump_svmlight_file(X, np.sign(X[:, 0]), file, zero_based=False)
+    return folder
+
+
+def run(name, *words):
+    command = [sys.executable, "-m", f"benchmarks.{name}", *map(str, words)]
+    return subprocess.run(command, cwd=ROOT, check=True, stdout=subprocess.PIPE, text=True).stdout
+
+
+@pytest.mark.parametrize(
+    ("name", "last_row"),
+    [
+        ("four_problems", "| a9a | D.1 | Tuned | optimal |"),
+        ("kernel_training", "| geometric mean | svmopt, 1e-6 |"),
+        ("linear_training", "| geometric mean |"),
+        ("prediction", "| a9a | 16 × "),
+        ("paths", "| a9a, 16 rows | linear |"),
+        ("sparsifying", "| a9a | D.1 |"),
+        ("exact_answers", "| a9a, RBF | Reference |"),
+    ],
+)
+def test_on_a_folder(name, last_row, folder):
+    assert run(name, folder, "--sets", "a9a", "--runs", 1).splitlines()[-1].startswith(last_row)
+
+
+def test_scale():
+    assert run("scale", "--rows", 100).count("| optimal") == 2
+
+
+def test_latency():
+    assert "| 100 rows, rbf |" in run("latency", "--runs", 1)
+
+
+def test_trust(tmp_path):
+    (tmp_path / "tiny.bz2").write_bytes(bz2.compress(b"-1 1:1\n1 1:2\n-1 1:3\n1 1:7\n"))
+    assert "| svmopt | 20 | 20 | 0 (0) | 0 (0) | 0 |" in run("trust", tmp_path, "--limit", 0.5)
+
+
+@pytest.mark.parametrize(
+    ("claim", "upper", "truth", "expected"),
+    [
+        ("success", 1 + 1e-7, "success", "solved"),
+        ("failure", 1 + 1e-7, "success", "solved"),
+        ("success", 1 + 1e-5, "success", "false claim"),
+        ("success", math.inf, "success", "false claim"),
+        ("success", 0.9, "success", "false claim"),
+        ("failure", 2, "success", "honest failure"),
+        ("inseparable", 1, "success", "false claim"),
+        ("success", 1, "inseparable", "false claim"),
+        ("inseparable", 1, "inseparable", "solved"),
+        ("success", 1, "failure", "undecided"),
+    ],
+)
+def test_the_trust_table_judges_claims(claim, upper, truth, expected):
+    attempt = {"claim": claim, "lower": 0, "upper": upper}
+    assert verdict(attempt, {"claim": truth, "lower": 1, "upper": 1})[0] == expected
