@@ -2,6 +2,8 @@
 
 from __future__ import annotations
 
+from typing import Any
+
 import numpy as np
 
 from svmopt.arrays import Floats, Indices
@@ -51,7 +53,7 @@ def survey(
 
 
 @compiled
-def _ordered(bits: int) -> int:
+def _ordered(bits: Any) -> int:
     """From a double's bits to an integer in the same order, and back."""
     return bits ^ ((bits >> 63) & HIGHEST)
 

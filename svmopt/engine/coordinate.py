@@ -21,6 +21,7 @@ from svmopt.validation import read_only
 
 ROUND_GAIN = 30  # how far a round cuts the worst violation
 ROUND_PASSES = 8  # the most work in a round, counted in passes over all the rows
+PATIENCE = 12  # rounds allowed for halving the worst violation
 
 # As shares of the worst violation: how firmly a row must rest on its bound to sit out a round, or
 # the rest of one; and how hard it must pull to get extra visits.
@@ -42,10 +43,8 @@ class _State(NamedTuple):
     seed: Any
 
 
-def coordinate_descent(
-    space: Space, program: Program, start: Point | None, patience: int
-) -> Iterator[Point]:
-    """Yield a point after each round, until `patience` rounds fail to halve the worst violation."""
+def coordinate_descent(space: Space, program: Program, start: Point | None) -> Iterator[Point]:
+    """Yield a point after each round, until the rounds stop paying."""
     X, rows = space.X, _as_parts(space.X)
     alpha = program.feasible(np.zeros(space.size) if start is None else start.alpha)
     w = X.T @ (alpha * space.y) if alpha.any() else np.zeros(X.shape[1])
@@ -58,7 +57,7 @@ def coordinate_descent(
         level = _levels(program, alpha, space.y * start.function.scores)
     state = _State(table, w, level, np.zeros(len(level)), stiffness, np.ones(1, np.uint64))
     order, least, waited = space.everyone.copy(), np.inf, 0
-    while waited < patience:
+    while waited < PATIENCE:
         _round(rows, state, order, ROUND_PASSES * space.size)
         alpha = table[:, ALPHA].copy()
         yield (point := Point.at(space, program, alpha, w.copy()))

@@ -31,6 +31,7 @@ BLOCKS_HELD = 3  # by a Newton round: the kernel block, its free rows, and a Cho
 # Rough costs, in one unit, for choosing between the methods. Counting work in place of timing it
 # keeps the answer the same from run to run.
 STEP_COST, ENTRY_COST, NEWTON_COST, NEWTON_OVERHEAD = 2.0, 3.0, 0.25, 5e6
+NEWTON_ROUNDS = 8  # each ends by scoring every row anew
 
 
 class Decomposition:
@@ -52,7 +53,7 @@ class Decomposition:
         function = space.function(self.alpha * space.y) if linear else start.function
         self.scores.values = function.scores.copy()  # no less rough than we left them
         self.working: Indices = np.empty(0, dtype=np.intp)
-        self.effort, self.milestone, self.sampling = 0.0, math.inf, True
+        self.effort, self.milestone, self.sampling, self.crawling = 0.0, math.inf, True, False
         yield self.working, self._point()
         if cold:
             order = np.random.default_rng(0).permutation(space.size)
@@ -139,7 +140,9 @@ class Decomposition:
             self.effort, self.milestone = 0.0, worst
         doubtful = int(np.count_nonzero(violations >= 0))
         size = min(self.space.size, max(2 * doubtful, self.width), self.largest_block)
-        overdue = self.effort / (NEWTON_COST * size**3 + NEWTON_OVERHEAD)
+        rescoring = 0 if self.space.features is not None else np.count_nonzero(self.alpha)
+        rescoring = NEWTON_ROUNDS * ENTRY_COST * self.space.size * rescoring
+        overdue = self.effort / (NEWTON_COST * size**3 + NEWTON_OVERHEAD + rescoring)
         # Many violators may be only a sign that the solve is young.
         if overdue > (1 if doubtful <= self.largest_block else 8):
             free = np.count_nonzero((self.alpha > 0) & (self.alpha < self.program.ceiling))

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import math
 from collections.abc import Generator
+from dataclasses import replace
 from typing import TypeAlias
 
 import numpy as np
@@ -17,7 +18,7 @@ from svmopt.numerics.program import Program
 from svmopt.numerics.space import Function, Space
 
 SKETCH_FROM = 1200  # rows
-SKETCH_TARGET = 1e-3  # of a margin
+SKETCH_TARGET, FINISH_TARGET = 1e-3, 1e-9  # of a margin
 
 Round: TypeAlias = Generator[tuple[Indices, Point | None], None, Point]
 
@@ -28,7 +29,8 @@ def newton_rounds(
     """Solve for at least `size` rows, look at all, and repeat while the objective falls."""
     objective, doubts = math.inf, _doubts(space, program, point)
     rows = np.sort(np.argsort(-doubts)[:largest_block])
-    if len(rows) > max(SKETCH_FROM, 4 * int(np.isposinf(doubts).sum())):
+    free, doubtful = int(np.isposinf(doubts).sum()), int((doubts >= 0).sum())
+    if len(rows) > max(SKETCH_FROM, 4 * free) and doubtful > 1.2 * free:  # far from done
         point = yield from _sketch(space, program, point, rows)
     while True:
         doubts = _doubts(space, program, point)
@@ -40,6 +42,21 @@ def newton_rounds(
         if size == space.size or not reached < objective - 1e-14 * abs(reached):
             return
         objective = reached
+
+
+def finish_in_features(space: Space, program: Program, point: Point) -> Round:
+    """For few features: one try at the rows in doubt, if they are a small part of all."""
+    doubts = _doubts(space, program, point)
+    size = 3 * int((doubts >= 0).sum())
+    if not 0 < 4 * size < space.size:
+        return point
+    rows = np.sort(np.argpartition(-doubts, size)[:size])
+    held = point.alpha * space.y
+    held[rows] = 0
+    X, y, inner = space.X[rows], space.y[rows], program.restricted(rows, point.alpha)
+    inner = replace(inner, gain=inner.gain - y * (X @ (space.X.T @ held)))
+    system = FeatureSystem(X, y)
+    return (yield from _best(space, program, point, rows, inner, system, FINISH_TARGET))
 
 
 def _doubts(space: Space, program: Program, point: Point) -> Floats:

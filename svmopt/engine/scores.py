@@ -20,8 +20,8 @@ class Scores:
         self.single: CompiledRBF | None = None
         if allow_single and isinstance(self.gram, CompiledRBF) and space.size**2 > 4 * FEW_ENTRIES:
             self.single = self.gram.in_single_precision()
-        self._memory = np.empty(min(cache_bytes // 8, space.size**2))  # untouched, it costs nothing
-        self._cache: ColumnCache | None = None
+        self._entries = min(cache_bytes // 8, space.size**2)
+        self.free_memory()
         self.values, self.rough = np.zeros(space.size), np.zeros(space.size, dtype=bool)
 
     def blur(self, alpha: Floats) -> float:
@@ -52,7 +52,8 @@ class Scores:
         self.rough[cache.rows] |= cache.gram is self.single
 
     def free_memory(self) -> None:
-        self._memory, self._cache = np.empty(0), None
+        self._memory = np.empty(self._entries)  # until it is written to, it costs nothing
+        self._cache: ColumnCache | None = None
 
     def refresh(self, rows: Indices, coef: Floats) -> None:
         """Work out the scores of `rows` anew, in double precision."""

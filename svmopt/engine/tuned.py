@@ -16,6 +16,7 @@ from svmopt.arrays import Indices
 from svmopt.certificate import Checked
 from svmopt.engine.interior import interior_points
 from svmopt.engine.merging import Merged
+from svmopt.engine.newton_rounds import finish_in_features
 from svmopt.numerics.continuation import Iterations, Point, Solver, first_rho, follow, point_from
 from svmopt.numerics.incumbent import Incumbent
 from svmopt.numerics.newton import FeatureSystem, has_few_features
@@ -30,7 +31,7 @@ if TYPE_CHECKING:
 
 DEFAULT_CACHE_MB = 384
 SMALL = 2e6  # rows · features²: below this, loading compiled code costs more than it saves
-FEW_ROUNDS, MANY_ROUNDS = 3, 15  # of coordinate descent without progress
+SLOW_FROM = 16  # rounds of coordinate descent; at each doubling, Newton steps try to finish
 
 
 def run(best: Incumbent, cache_mb: float | None, start: Checked | None) -> Iterator[Indices]:
@@ -69,9 +70,11 @@ class Engine:
         if self.by_coordinates:
             from svmopt.engine.coordinate import coordinate_descent
 
-            points = coordinate_descent(space, program, start, FEW_ROUNDS if few else MANY_ROUNDS)
-            for start in points:
+            points = coordinate_descent(space, program, start)
+            for rounds, start in enumerate(points, 1):
                 yield space.everyone, start
+                if few and rounds >= SLOW_FROM and rounds.bit_count() == 1:
+                    yield from finish_in_features(space, program, start)
             self.by_coordinates = False  # it crawls on this data
         yield from (self._in_feature_space if few else self._by_decomposition)(program, start)
 

@@ -27,6 +27,15 @@ def hinge_bias(scores: Floats, y: Floats, costs: Floats) -> tuple[float, Floats]
     return float(first + last) / 2, np.where(y > 0, costs - below, below)
 
 
+def hinge_bias_alone(scores: Floats, y: Floats, costs: Floats) -> float:
+    """With equal costs, the quantile needs no sort."""
+    if costs.min() < costs.max():
+        return hinge_bias(scores, y, costs)[0]
+    positives = int(np.count_nonzero(y > 0))
+    kinks = np.partition(y - scores, positives)
+    return float(kinks[:positives].max() + kinks[positives]) / 2
+
+
 def squared_hinge_bias(scores: Floats, y: Floats, costs: Floats) -> float:
     """The root of Σ c_i s_i y_i, which is linear between neighbouring t_i."""
     order = np.argsort(y - scores)

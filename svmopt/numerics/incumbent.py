@@ -11,7 +11,7 @@ from svmopt import losses
 from svmopt.arrays import Floats, Indices
 from svmopt.certificate import Checked
 from svmopt.model import Model
-from svmopt.numerics.bias import balancing_bias, hinge_bias, squared_hinge_bias
+from svmopt.numerics.bias import balancing_bias, hinge_bias_alone, squared_hinge_bias
 from svmopt.numerics.space import Function, Space
 from svmopt.problems import HardMargin, SoftMargin, SparseProblem, fixed_bias
 from svmopt.results import Step, gap_between
@@ -109,7 +109,7 @@ class Incumbent:
             return float(violations.max()), fixed_bias(problem)
         bias = 0.0
         if problem.fit_bias and problem.loss == "hinge":
-            bias = hinge_bias(scores, y, self.costs)[0]
+            bias = hinge_bias_alone(scores, y, self.costs)
         elif problem.fit_bias:
             bias = squared_hinge_bias(scores, y, self.costs)
         return self._total_loss(y * (scores + bias)), bias

@@ -1,0 +1,152 @@
+"""The parts of the tuned engine that only large data reaches."""
+
+import os
+import shutil
+import subprocess
+import sys
+import threading
+from pathlib import Path
+
+import numpy as np
+import pytest
+from scipy import sparse
+from scipy.spatial.distance import cdist
+from threadpoolctl import threadpool_limits
+
+import svmopt as so
+from svmopt import arrays, model, threads
+from svmopt.compiled_rbf import CompiledRBF
+from svmopt.engine import newton_rounds, tuned
+from svmopt.engine.column_cache import ColumnCache
+from svmopt.engine.scores import Scores
+from svmopt.gram import Gram
+
+
+def rows(count, width, density, seed=0):
+    rng = np.random.default_rng(seed)
+    X = rng.normal(size=(count, width)) * (rng.random((count, width)) < density)
+    y = np.where(X.sum(axis=1) + rng.normal(size=count) / 2 > 0, 1, -1)
+    return X if density == 1 else sparse.csr_array(X), y
+
+
+def spy(monkeypatch, owner, name):
+    calls, real = [], getattr(owner, name)
+    monkeypatch.setattr(owner, name, lambda *a, **k: calls.append(a) or real(*a, **k))
+    return calls
+
+
+@pytest.mark.parametrize(("width", "density"), [(5, 1), (60, 0.1), (600, 0.01)])
+def test_the_compiled_kernel_in_both_precisions(width, density):
+    X, everyone = rows(700, width, density)[0], np.arange(700)
+    K = np.exp(-0.3 * cdist(arrays.dense(X), arrays.dense(X), "sqeuclidean"))
+    double = CompiledRBF(Gram(so.RBF(0.3), X))
+    single, weights = double.in_single_precision(), np.cos(everyone)
+    assert np.abs(double.block(everyone, everyone) / K - 1).max() < 1e-13
+    assert np.abs(double.times(everyone, everyone, weights) - K @ weights).max() < 1e-13
+    error = np.abs(single.times(everyone, everyone, weights) - K @ weights).max()
+    assert 1e-9 < error < single.error * np.linalg.norm(weights)
+
+
+def test_single_precision_is_refused_where_it_would_lose_the_exponent():
+    assert CompiledRBF(Gram(so.RBF(1), np.array([[0.0], [40]]))).in_single_precision() is None
+
+
+def test_a_full_cache_starts_anew():
+    gram, kept = Gram(so.RBF(0.3), rows(100, 3, 1)[0]), np.arange(0, 100, 2)
+    cache, rng = ColumnCache(gram, kept, np.empty(50 * 12)), np.random.default_rng(0)
+    for _ in range(20):
+        columns, weights = rng.choice(kept[:20], 8, replace=False), rng.normal(size=8)
+        assert cache.times(columns, weights) == pytest.approx(gram.times(kept, columns, weights))
+        assert cache.block(columns) == pytest.approx(gram.block(columns, columns))
+
+
+def test_single_precision_gives_way_to_double_for_the_finish(monkeypatch):
+    refreshes = spy(monkeypatch, Scores, "refresh")
+    solution = so.solve(so.SoftMargin(*rows(5000, 8, 1), kernel=so.RBF(0.2)), tol=1e-9)
+    assert refreshes
+    assert solution.status == "optimal"
+
+
+@pytest.mark.parametrize("loss", ["hinge", "squared_hinge"])
+def test_repeated_rows_are_weights(loss):
+    (X, y), rng = rows(150, 3, 1), np.random.default_rng(0)
+    again, weights = rng.integers(150, size=900), rng.choice([0, 0.5, 1, 3], size=900)
+    options = {"kernel": so.RBF(0.5), "loss": loss}
+    repeated = so.solve(so.SoftMargin(X[again], y[again], sample_weight=weights, **options))
+    merged = so.SoftMargin(X, y, sample_weight=np.bincount(again, weights, 150), **options)
+    assert repeated.objective == pytest.approx(so.solve(merged).objective, rel=2e-6)
+    assert not repeated.certificate.repairs
+
+
+def test_equal_hashes_do_not_make_rows_equal(monkeypatch):
+    X = np.array([[1, 0], [2, 0], [1, -0.0], [3, 1], [2, 0]])
+    for hashes in (arrays._hashes, lambda X: np.zeros(X.shape[0], dtype=np.uint64)):
+        monkeypatch.setattr(arrays, "_hashes", hashes)
+        for form in (X, sparse.csr_array(X)):
+            assert arrays.first_copies(form).tolist() == [0, 1, 0, 3, 1]
+
+
+def test_a_smooth_kernel_at_a_large_C_is_sketched(monkeypatch):
+    sketches = spy(monkeypatch, newton_rounds, "_sketch")
+    assert so.solve(so.SoftMargin(*rows(1500, 2, 1), C=1e5, kernel=so.RBF(0.1))).status == "optimal"
+    assert sketches
+
+
+@pytest.mark.parametrize("fit_bias", [False, True])
+@pytest.mark.parametrize(("scale", "rescued"), [(0.3, False), (1000, True)])
+def test_coordinate_descent_hands_over_if_it_crawls(monkeypatch, fit_bias, scale, rescued):
+    (X, y), rescues = rows(3000, 30, 0.2), spy(monkeypatch, tuned.Engine, "_in_feature_space")
+    assert so.solve(so.SoftMargin(scale * X, y, fit_bias=fit_bias)).status == "optimal"
+    assert bool(rescues) == rescued
+
+
+def test_the_answer_does_not_depend_on_the_threads():
+    problem = so.SoftMargin(*rows(5000, 40, 0.1), kernel=so.RBF(0.2))
+    one, *others = (so.solve(problem, so.Tuned(threads=n), tol=1e-4) for n in (1, 2, 2))
+    assert all(np.array_equal(one.dual, other.dual) for other in others)
+
+
+@pytest.mark.parametrize("count", [1, 2])
+def test_the_thread_count_follows_threadpoolctl_and_the_option(count):
+    seen, problem = set(), so.SoftMargin(*rows(50, 2, 1), kernel=so.RBF(1))
+    with threadpool_limits(count):
+        so.solve(problem, callback=lambda _: seen.add(threads.thread_count()))
+        so.solve(problem, so.Tuned(threads=3), callback=lambda _: seen.add(threads.thread_count()))
+        assert threads.thread_count() == count
+        together = threading.Barrier(count)
+        threads.for_each(lambda _: together.wait(60), [0, 1])
+    assert seen == {count, 3}
+
+
+def test_an_error_in_any_thread_reaches_the_caller():
+    with threadpool_limits(2), pytest.raises(ZeroDivisionError):
+        threads.for_each(lambda k: 1 / (k - 5), list(range(9)))
+
+
+def test_a_large_prediction_is_compiled(monkeypatch):
+    X = rows(300, 40, 0.1)[0]
+    fitted = so.Model(so.RBF(0.1), X[:50], np.cos(np.arange(50)))
+    plain, tiles = fitted.decision_function(X), spy(monkeypatch, CompiledRBF, "_tile_times")
+    monkeypatch.setattr(model, "WORTH_COMPILING", 0)
+    assert fitted.decision_function(X) == pytest.approx(plain, abs=1e-13)
+    assert tiles
+
+
+@pytest.mark.parametrize("writable", [True, False])
+def test_only_a_run_without_a_cache_says_that_it_compiles(tmp_path, writable):
+    ignored = shutil.ignore_patterns("__pycache__")
+    shutil.copytree(Path(so.__file__).parent, tmp_path / "svmopt", ignore=ignored)
+    if not writable:  # a file in a folder's place stops even root
+        for folder in ("svmopt", "svmopt/engine", "."):
+            (tmp_path / folder / "__pycache__").touch()
+    home = str(tmp_path / "__pycache__")
+    settings = os.environ | {"HOME": home, "XDG_CACHE_HOME": home, "NUMBA_CACHE_DIR": ""}
+    code = "from svmopt.engine.compiled import _keyed; print(_keyed(0.0, 7))"
+    runs = [
+        subprocess.run(
+            [sys.executable, "-c", code], cwd=tmp_path, env=settings, capture_output=True, text=True
+        )
+        for _ in range(2)
+    ]
+    assert [run.stdout for run in runs] == ["7\n", "7\n"]
+    assert [run.stderr.count("compiling") for run in runs] == [1, 0 if writable else 1]
