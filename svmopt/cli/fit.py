@@ -91,7 +91,7 @@ def _facts(
 ) -> dict[str, object]:
     certificate = solution.certificate
     return {
-        "problem": solution.problem,
+        "problem": repr(solution.problem),
         "method": method,
         "status": solution.status,
         "lower": rounded_down(certificate.lower),

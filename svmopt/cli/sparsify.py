@@ -83,7 +83,7 @@ def sparsify(
     else:
         print_facts(
             {
-                "problem": f"{problem_name}, {problem}",
+                "problem": f"{problem_name}, {problem!r}",
                 "violation": f"{rounded_up(result.violation, 6)} (eps {eps:g})",
                 "steps": f"{result.steps:,} (at most {result.step_bound:,}) in {seconds:.2f} s",
                 "vectors": f"{result.model.size:,} (at most {result.vector_bound:,}); "

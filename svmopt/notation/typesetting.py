@@ -150,6 +150,9 @@ class PrintsAsMathematics:
     def statement(self) -> Mathematics:
         raise NotImplementedError
 
+    def __str__(self) -> str:
+        return self.statement.text
+
     def _repr_mimebundle_(self, **options: Any) -> dict[str, str]:
         return {"text/plain": self.statement.text, "text/latex": self._repr_latex_()}
 
