@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import time
 from collections.abc import Callable, Mapping, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, field
@@ -26,8 +27,8 @@ from svmopt.testing.truth import truth_of
 from svmopt.testing.worker import Worker
 from svmopt.validation import as_count, as_positive
 
-MOST_SHRINKS = 1000
-MOST_HANGS = 20  # each costs a whole timeout
+MOST_SHRINKS, MOST_SHRINK_SECONDS = 1000, 120
+ENOUGH_HANGS, MOST_HANGS = 5, 20  # to end a survey, and a shrink: each costs a whole timeout
 LEAST_TOL = 1e-12
 LONGEST_TIMEOUT = 1e6
 
@@ -100,7 +101,7 @@ class Search:
             cases = [("given", problem) for problem in self.problems]
         for data, problem in cases:
             self.examine(data, problem, self.properties, stop_at_failure)
-            if (stop_at_failure and self.found) or self.hangs >= MOST_HANGS // 4:
+            if (stop_at_failure and self.found) or self.hangs >= ENOUGH_HANGS:
                 break
 
     def examine(
@@ -175,7 +176,11 @@ class Search:
                 self.found[broken.name] = trial, failure
             return failure is not None
 
-        shrink(first, claim, fails, lambda: attempts >= MOST_SHRINKS or self.hangs >= MOST_HANGS)
+        def spent() -> bool:
+            return attempts >= MOST_SHRINKS or self.hangs >= MOST_HANGS or time.monotonic() > end
+
+        end = time.monotonic() + MOST_SHRINK_SECONDS
+        shrink(first, claim, fails, spent)
 
     def _run(self, problem: Problem) -> Outcome:
         outcome = self.call(problem)

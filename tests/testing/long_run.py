@@ -85,9 +85,11 @@ def main():
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--examples", type=int, default=10_000, help="for each of the problems")
     parser.add_argument("--seed", type=int, default=0)
+    names = [kind.__name__ for kind in KINDS]
+    parser.add_argument("--problems", nargs="+", choices=names, default=names)
     options = parser.parse_args()
     failures, judged = 0, Counter()
-    for kind in KINDS:
+    for kind in [getattr(so, name) for name in options.problems]:
         started = time.process_time()
         searches = run(kind, options.examples, options.seed)
         print(f"{kind.__name__}, in {time.process_time() - started:.0f} processor seconds")
@@ -95,7 +97,8 @@ def main():
             tally = search.tally
             print(
                 f"  {solver.__name__}: {tally.examples.total()} examples, gave up on "
-                f"{tally.gave_up.total()}, {tally.failed.total()} alarms"
+                f"{tally.gave_up.total()}, {tally.failed.total()} alarms",
+                flush=True,
             )
             failures += tally.failed.total()
             for (name, _), times in tally.judged.items():

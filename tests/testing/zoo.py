@@ -20,7 +20,7 @@ from svmopt.testing.editing import edited, with_rows
 class Member:
     solver: object
     check: object
-    shows_in: str  # a property that is sure to see the mistake
+    shows_in: str | None  # a property that sees the mistake without help from the others
     options: dict = field(default_factory=dict)
 
     def hunt(self, **options):
@@ -30,7 +30,7 @@ class Member:
 ZOO = {}
 
 
-def wrong(shows_in="optimality", check=check_solver, **options):
+def wrong(shows_in=None, check=check_solver, **options):
     def enter(solver):
         ZOO[solver.__name__] = Member(solver, check, shows_in, options)
         return solver
@@ -45,7 +45,7 @@ def exactly(problem, **changes):
 # The wrong objective
 
 
-@wrong()
+@wrong("optimality")
 def penalised_bias(problem):
     ones = np.ones(len(problem.y))
     w = exactly(problem, X=np.column_stack([problem.X, ones]), fit_bias=False).model.w
@@ -62,18 +62,18 @@ def unwanted_bias(problem):
     return exactly(problem, fit_bias=True)
 
 
-@wrong()
+@wrong("idle_row")
 def C_divided_by_n(problem):
     return exactly(problem, C=problem.C / len(problem.y))
 
 
-@wrong()
+@wrong("stationarity")
 def half_left_out(problem):
     """‖w‖² for ½‖w‖²."""
     return exactly(problem, C=problem.C / 2)
 
 
-@wrong()
+@wrong("scaling")
 def C_on_the_penalty(problem):
     return exactly(problem, C=1 / problem.C)
 
@@ -145,7 +145,7 @@ def last_row_skipped(problem):
     return so.solve(with_rows(problem, rows) if len(set(problem.y[rows])) == 2 else problem)
 
 
-@wrong("row_order")
+@wrong("label_flip")
 def first_label_is_positive(problem):
     """As in LIBSVM's files, whose sign follows the order of the labels."""
     return exactly(problem, y=problem.y * problem.y[0])
@@ -226,7 +226,7 @@ def by_smo(problem, **options):
     return Answer(((alpha * problem.y) @ problem.X, bias), dual=alpha)
 
 
-@wrong()
+@wrong("monotone_in_C")
 def early_stop(problem):
     """One pass over the rows, and no word of it."""
     return by_smo(problem, steps=len(problem.y))
@@ -271,7 +271,7 @@ def multipliers_sorted_by_class(problem):
     return Answer(solution.model, dual=dual)
 
 
-@wrong("no_hang", timeout=0.25)
+@wrong(timeout=0.25)
 def perceptron_start(problem):
     """It looks for a separator to start from, and a soft margin need not have one."""
     X = np.column_stack([problem.X, np.ones(len(problem.y))]) * problem.y[:, None]
@@ -284,7 +284,7 @@ def perceptron_start(problem):
 # Hard margins
 
 
-@wrong("feasibility", problems=Problems(so.HardMargin))
+@wrong(problems=Problems(so.HardMargin))
 def soft_margin_for_a_hard_one(problem):
     return so.solve(so.SoftMargin(problem.X, problem.y, C=1))
 
@@ -296,7 +296,7 @@ def any_separator(problem):
     return w[:-1], w[-1]
 
 
-@wrong("feasibility", problems=Problems(so.HardMargin, data=["separable", "inseparable"]))
+@wrong(problems=Problems(so.HardMargin, data=["separable", "inseparable"]))
 def never_says_inseparable(problem):
     return so.solve(so.SoftMargin(problem.X, problem.y, C=1e6))
 
@@ -325,7 +325,7 @@ def D1_as_misprinted(problem):
     return so.solve(altered(problem, active=scores > 0, targets=targets))
 
 
-@wrong("no_crash", problems=Problems(so.BiasOptimized))
+@wrong(problems=Problems(so.BiasOptimized))
 def D1_without_its_ball(problem):
     return exactly(problem, radius=np.inf)
 
