@@ -12,7 +12,7 @@ import numpy as np
 from svmopt.arrays import Floats, first_copies
 from svmopt.certificate.evaluation import Measured, Norm, measure, measure_together
 from svmopt.certificate.lower import Lower, lower_bound, make_feasible
-from svmopt.certificate.recovery import best_multiple, guess_duals
+from svmopt.certificate.recovery import LARGEST_DUAL, best_multiple, guess_duals
 from svmopt.certificate.upper import upper_bound
 from svmopt.classifier import as_model
 from svmopt.errors import InvalidProblem
@@ -55,7 +55,7 @@ def certify(problem: Problem, model: Model, dual: Any = None) -> Certificate:
     require_fit(problem, model, "model")
     if dual is not None:
         dual = as_vector(dual, "dual", len(problem.y))
-        if np.abs(dual).max() > 1e300:
+        if np.abs(dual).max() > LARGEST_DUAL:
             raise InvalidProblem("dual is too large to add up in double precision.")
     return check(problem, model, dual).certificate
 

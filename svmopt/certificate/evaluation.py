@@ -10,7 +10,7 @@ from scipy import sparse
 
 from svmopt import arrays
 from svmopt.arrays import Floats, Indices, Rows
-from svmopt.certificate.kernel_sums import ROUNDOFF, kernel_sums, lengths
+from svmopt.certificate.kernel_sums import ROUNDOFF, UNDERFLOW, kernel_sums, lengths
 from svmopt.kernels import Linear, Precomputed
 from svmopt.model import Model
 from svmopt.problems import Problem
@@ -21,8 +21,6 @@ PAIRWISE_SUM = 8 * ROUNDOFF
 
 # Scaling α until its classes balance leaves it this close to a point that balances exactly.
 BALANCING = 4 * ROUNDOFF
-
-UNDERFLOW = 1e-300  # the most that a sum of products can lose where they fall below the doubles
 
 
 @dataclass(frozen=True)
@@ -43,7 +41,8 @@ class Measured:
         """The margins of factor·w with this bias, and the least that they could truly be."""
         scores = factor * self.scores
         margins = y * (scores + bias)
-        return margins, margins - factor * self.errors - 2 * ROUNDOFF * (np.abs(scores) + abs(bias))
+        allowance = factor * self.errors + 2 * ROUNDOFF * (np.abs(scores) + abs(bias))
+        return margins, margins - allowance
 
 
 def measure(
@@ -104,6 +103,8 @@ def _mass(weights: Floats) -> float:
 
 
 def _widened(norm: Norm, weights: Floats) -> Norm:
+    if math.isnan(norm.at_most):  # overflow, which would pass every test of being too long
+        return Norm(math.inf, math.inf)
     return Norm(norm.value, norm.at_most + math.sqrt(UNDERFLOW) * _mass(weights))
 
 
@@ -114,7 +115,10 @@ def _merge(at: Indices, values: Floats, length: int) -> Floats:
     counts = np.bincount(at, minlength=length)
     in_order, ends = values[np.argsort(at)], np.cumsum(counts)
     for point in np.flatnonzero(counts > 2):
-        merged[point] = math.fsum(in_order[ends[point] - counts[point] : ends[point]])
+        try:
+            merged[point] = math.fsum(in_order[ends[point] - counts[point] : ends[point]])
+        except OverflowError:
+            merged[point] = math.inf
     return merged
 
 

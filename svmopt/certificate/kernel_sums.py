@@ -18,25 +18,29 @@ from svmopt.kernels import RBF, Kernel, Polynomial, Precomputed
 from svmopt.threads import for_each, tiles
 
 ROUNDOFF = 2.0**-53
+UNDERFLOW = 1e-300  # the most that a sum of products can lose where they fall below the doubles
 TILE_ROWS, TILE_COLUMNS = 256, 512
 
 # Roundoffs allowed for one entry and its share of the sum, which BLAS adds up in sequence and
 # NumPy pairwise.
 IN_SEQUENCE, PAIRWISE = 64, 8
 
+# Equal terms, as in one-hot data, all round the same way: added in sequence, by up to this many
+# roundoffs of the sum each. BLAS starts a new sum after a run of a few hundred.
+PER_EQUAL_TERM, BLAS_RUN = 3 / 8, 256
+
 # Past this value of gamma·‖x‖², distances by ‖x‖² − 2⟨x, x'⟩ + ‖x'‖² are not to be trusted.
 CANCELLATION_LIMIT = 1e4
 
 
 def lengths(kernel: Kernel, X: Rows) -> Floats:
-    """‖Φ(x)‖ for each row."""
+    """‖Φ(x)‖ for each row, under any kernel but the linear one."""
     if isinstance(kernel, Precomputed):
         return np.sqrt(np.abs(X.diagonal()))
-    if isinstance(kernel, RBF):
-        return np.ones(X.shape[0])
-    if isinstance(kernel, Polynomial):
-        return (kernel.gamma * _squares(X) + kernel.coef0) ** (kernel.degree / 2)
-    return np.sqrt(_squares(X))
+    if isinstance(kernel, Polynomial):  # gamma, or a long row, magnifies what underflow loses
+        base = kernel.gamma * (_squares(X) + UNDERFLOW) + kernel.coef0 + UNDERFLOW
+        return base ** (kernel.degree / 2)
+    return np.ones(X.shape[0])
 
 
 def kernel_sums(
@@ -46,6 +50,9 @@ def kernel_sums(
 
     A slower and more accurate method takes over where the allowance could pass `resolution`.
     """
+    if isinstance(kernel, RBF) and abs(shift := math.frexp(kernel.gamma)[1] // 2) > 256:
+        # The same kernel exactly, in units in which no distance that matters leaves the doubles.
+        kernel, X = RBF(math.ldexp(kernel.gamma, -2 * shift)), X * 2.0**shift
     entries = _Entries(kernel, X, np.abs(weights), resolution)
     support = np.flatnonzero(weights.any(axis=1))
     parts = [support[part] for part in tiles(len(support), TILE_COLUMNS)]
@@ -92,13 +99,13 @@ class _Entries:
         reach = self.lengths.max() * (self.lengths @ magnitudes).max()
         quick_error = ROUNDOFF * (IN_SEQUENCE + 4 * self.per_product * tallest) * reach
         self.careful = quick_error > resolution
-        if self.careful:  # equal terms, as in one-hot data, all round the same way
-            self.per_product += terms / 8
         self.by_differences = isinstance(kernel, RBF) and (
             tallest > CANCELLATION_LIMIT or (self.careful and not sparse.issparse(X))
         )
         if self.by_differences:
             self.X = X
+        by_blas = not (self.by_differences or sparse.issparse(X))
+        self.per_product += PER_EQUAL_TERM * (min(terms, BLAS_RUN) if by_blas else terms)
 
     def operand(self, rows: np.ndarray, *, right: bool) -> Rows:
         if isinstance(self.kernel, Precomputed):

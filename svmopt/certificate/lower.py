@@ -108,7 +108,8 @@ def _balanced(y: Floats, alpha: Floats) -> Floats:
     if positive == negative:
         return alpha
     heavier = y > 0 if positive > negative else y < 0
-    return np.where(heavier, alpha * (min(positive, negative) / max(positive, negative)), alpha)
+    # Divide first: the ratio of the two totals could underflow, and leave them unequal.
+    return np.where(heavier, alpha / max(positive, negative) * min(positive, negative), alpha)
 
 
 def _distribution(problem: SparseProblem, p: Floats) -> Floats:

@@ -14,6 +14,7 @@ from svmopt.problems import HardMargin, Problem, SoftMargin, SparseProblem, rele
 
 BANDS = (1e-9, 1e-7, 1e-5, 1e-3, 1e-2, 1e-1)  # how near the margin a row must be to count as on it
 MOST_ROWS, MOST_ENTRIES = 1000, 10**6  # of the least-squares problem for one band
+LARGEST_DUAL = 1e300  # larger entries could not be added up
 
 
 def guess_duals(problem: Problem, model: Model, measured: Measured) -> list[Floats]:
@@ -37,7 +38,7 @@ def guess_duals(problem: Problem, model: Model, measured: Measured) -> list[Floa
         nearest = np.argsort(near)[:MOST_ROWS]
         for count in {int(np.count_nonzero(near[nearest] <= band)) for band in BANDS} - {0}:
             guesses.append(_from_weights(problem, model.w / scale, guesses[0], nearest[:count]))
-    return [guess for guess in guesses if np.isfinite(guess).all()]
+    return [guess for guess in guesses if np.abs(guess).max() <= LARGEST_DUAL]
 
 
 def best_multiple(problem: Problem, alpha: Floats, v: Norm) -> float:
@@ -89,7 +90,7 @@ def _from_weights(problem: Problem, w: Floats, slopes: Floats, band: Indices) ->
         matrix = np.block([[matrix, -direction[:, None]], [np.ones(len(band)), np.zeros(1)]])
         wanted, tops = np.append(np.zeros(len(wanted)), 1.0), np.append(tops, np.inf)
     size = np.abs(wanted).max(initial=0.0)
-    if not 0 < size < np.inf:
+    if not (0 < size < np.inf and (tops / size).all()):
         return alpha
     fitted = lsq_linear(matrix, wanted / size, (0.0, tops / size), "bvls", tol=1e-14, max_iter=200)
     alpha[band] = size * fitted.x[: len(band)]

@@ -1,5 +1,8 @@
 """The checker's allowance for rounding is an estimate, so hold it against 200-bit arithmetic."""
 
+from fractions import Fraction
+from functools import cache
+
 import numpy as np
 import pytest
 from hypothesis import given
@@ -60,6 +63,59 @@ def test_the_allowance_covers_one_value_repeated_along_a_row(width, filled):
     for value in (0.1, 0.3, 1 / 3, 0.7):
         for kernel in (so.RBF(4 / (width * value**2)), so.Polynomial(3, 1 / width, 0)):
             assert_covered(kernel, value * pattern, np.eye(8)[0], np.arange(8))
+
+
+@pytest.mark.parametrize(
+    ("kernel", "true"), [(so.RBF(4), lambda _: 1), (so.Polynomial(3, 1, 0), lambda s: s**3)]
+)
+def test_the_allowance_covers_one_value_repeated_along_a_sparse_row(kernel, true):
+    """SciPy adds up the whole row in sequence."""
+    values = np.random.default_rng(0).uniform(0.01, 0.03, 8)
+    X = sparse.csr_array(np.kron(np.diag(values), np.ones(2000)))
+    sums, errors = kernel_sums(kernel, X, np.eye(8), QUICK)
+    for i, value in enumerate(values):
+        assert abs(Fraction(sums[i, i]) - true(2000 * Fraction(value) ** 2)) <= errors[i, i]
+
+
+@cache
+def small(kernel, form, offset):
+    rng = np.random.default_rng(0)
+    X = rng.normal(size=(7, 3)) + offset * rng.choice([-1, 1], (7, 1))
+    if form != "dense":  # one density for each way of multiplying
+        rest = sparse.eye_array(7, 8) if form == "sparse" else sparse.eye_array(90, 200)
+        X = sparse.block_diag([X, rest], format="csr")
+        X = sparse.csr_array(X)
+    weights = np.zeros((X.shape[0], 2))
+    weights[1:5, 0], weights[3:7, 1] = rng.normal(size=(2, 4))
+    K = oracle.kernel_matrix(kernel, X[:9], X[:7])
+    exact = [list(map(float, oracle.times(K, column[:7].tolist()))) for column in weights.T]
+    return X, weights, np.transpose(exact)
+
+
+@pytest.mark.parametrize("form", ["dense", "sparse", "very sparse"])
+@pytest.mark.parametrize(
+    ("kernel", "offset"),
+    [(so.RBF(0.3), 0), (so.RBF(0.3), 1e6), (so.Polynomial(3, 0.3, 0.7), 0)],
+    ids=str,
+)
+def test_every_arithmetic_gives_the_sums_closely(kernel, offset, form, monkeypatch):
+    X, weights, exact = small(kernel, form, offset)
+    monkeypatch.setattr("svmopt.certificate.kernel_sums.TILE_ROWS", X.shape[0] // 2 + 1)
+    monkeypatch.setattr("svmopt.certificate.kernel_sums.TILE_COLUMNS", 4)
+    for resolution in (QUICK, CAREFUL):
+        sums, errors = (part[:9] for part in kernel_sums(kernel, X, weights, resolution))
+        assert (np.abs(sums - exact) <= errors + 1e-300).all()
+        assert errors.max() < 1e-11
+
+
+@pytest.mark.parametrize("columns", [1, 512])
+def test_small_terms_after_a_large_one_are_not_lost(columns, monkeypatch):
+    monkeypatch.setattr("svmopt.certificate.kernel_sums.TILE_COLUMNS", columns)
+    count = 40 if columns == 1 else 256
+    weights = np.append(1, np.full(count - 1, 2.0**-54))[:, None]
+    for K in (np.ones((count, count)), np.ones((count, count), order="F")):
+        sums, errors = kernel_sums(so.Precomputed(), K, weights, CAREFUL)
+        assert (np.abs(sums - 1 - (count - 1) * 2.0**-54) <= errors).all()
 
 
 def test_the_allowance_is_small_on_ordinary_data():

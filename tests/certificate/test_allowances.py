@@ -1,0 +1,201 @@
+"""Each allowance for rounding, against a budget worked out by hand.
+
+Real rounding seldom comes near its worst case, so no example would show that a term of an allowance
+had been lost. These tests would. Whether the budgets suffice is for the tests against the oracle.
+"""
+
+import math
+
+import numpy as np
+import pytest
+from scipy import sparse
+
+import svmopt as so
+from svmopt.certificate import evaluation
+from svmopt.certificate.evaluation import Measured, Norm, measure
+from svmopt.certificate.kernel_sums import kernel_sums
+from svmopt.certificate.lower import lower_bound
+from svmopt.certificate.upper import upper_bound
+
+U = 2.0**-53
+QUICK, CAREFUL = 1.0, 0.0
+PAIR, TEACHER = ([[-1], [1]], [-1, 1]), so.Model.linear([4], -3)
+PROBLEMS = {
+    "hard": so.HardMargin(*PAIR),
+    "hard-norm": so.HardMargin(*PAIR, penalty="norm"),
+    "hinge": so.SoftMargin(*PAIR, C=8),
+    "squared": so.SoftMargin(*PAIR, C=8, loss="squared_hinge"),
+    "soft-norm": so.SoftMargin(*PAIR, C=8, penalty="norm"),
+    "C.1": so.NormConstrained(*PAIR, TEACHER, radius=2),
+}
+
+
+def roundoffs(budget, within=0.01):
+    return pytest.approx(U * np.asarray(budget), rel=0, abs=within * U)
+
+
+@pytest.mark.parametrize(
+    ("name", "alpha", "value", "bound", "budget"),
+    [  # With ‖v‖ seen as 2, and at most 4. The budget is 64 roundoffs of each term.
+        ("hard", [6, 6], 18, 4.5, 4.5),
+        ("hard-norm", [6, 6], 6, 3, 3),
+        ("hinge", [6, 6], 10, 4, 12 + 8),
+        ("squared", [6, 6], 7.75, 1.75, 12 + 8 + 2.25),
+        ("soft-norm", [6, 6], 6, 3, 3),
+        ("C.1", [0.25, 0.75], -1.5, -5.5, 1 + 3 + 8),
+    ],
+)
+def test_a_lower_bound_takes_the_longest_v(name, alpha, value, bound, budget):
+    lower = lower_bound(PROBLEMS[name], np.array(alpha, dtype=float), Norm(2, 4))
+    assert lower.value == value
+    assert bound - lower.bound == roundoffs(64 * budget, within=2 * budget)
+
+
+@pytest.mark.parametrize(
+    ("name", "alpha", "v", "value", "bound"),
+    [
+        ("soft-norm", 0.125, Norm(0.25, 0.5), 0.25, 0.25),  # inside the ball: left as it is
+        ("hinge", 0.25, Norm(0.5, 2), 0.375, 0),  # α = 0 does better
+        ("hinge", 0.25, Norm(2, 2), 0, 0),
+        ("hard", 0, Norm(0, 0), 0, 0),
+        ("hard", 1, Norm(0, 1e-150), 0, 0),
+        ("hard", 1, Norm(0, 4), 1 / 8, 1 / 8),
+    ],
+)
+def test_a_lower_bound_at_its_edges(name, alpha, v, value, bound):
+    lower = lower_bound(PROBLEMS[name], np.full(2, float(alpha)), v)
+    assert (lower.value, lower.bound) == pytest.approx((value, bound))
+
+
+@pytest.mark.parametrize(
+    ("name", "value", "bound"),
+    [  # The margins are seen as ¾ and ½, and are at least ½ and ¼; ‖w‖ is seen as 3, at most 4.
+        ("hard", 18, 128),
+        ("hard-norm", 6, 16),
+        ("hinge", 4.5 + 6, 8 + 10),
+        ("squared", 4.5 + 2.5, 8 + 6.5),
+        ("soft-norm", 3 + 6, 4 + 10),
+        ("C.1", 4 - 1 / 3, 4 - 1 / 8),
+    ],
+)
+def test_an_upper_bound_takes_the_least_margins_and_the_longest_w(name, value, bound):
+    measured = Measured(np.array([-0.75, 0.5]), np.full(2, 0.25), Norm(3, 4))
+    upper = upper_bound(PROBLEMS[name], measured, 0.0, nudge=False)
+    assert upper.value == pytest.approx(value)
+    budget = 1 + bound if name == "C.1" else bound
+    assert upper.bound - bound == roundoffs(68 * budget, within=8 * budget)
+
+
+def test_an_upper_bound_for_imitation_far_below_zero():
+    measured = Measured(np.array([-7.0, 13]), np.zeros(2), Norm(1, 1))
+    upper = upper_bound(PROBLEMS["C.1"], measured, -3.0, nudge=False)
+    assert upper.bound + 9 == roundoffs(64 * (1 + 9) + 2 * (13 + 3), within=16)
+
+
+@pytest.mark.parametrize("error", [0.5, 1])
+def test_a_margin_that_could_be_zero_does_not_separate(error):
+    measured = Measured(np.zeros(2), np.zeros(2), Norm(1, 1))
+    unsure = Measured(np.array([-0.5, 2]), np.full(2, error), Norm(1, 1))
+    for each in (measured, unsure):
+        assert upper_bound(PROBLEMS["hard"], each, 0.0, nudge=False).bound == math.inf
+
+
+def test_margins_allow_two_roundoffs_of_the_score_and_of_the_bias():
+    measured = Measured(np.array([3.0, -3]), U * np.array([0, 8]), Norm(1, 1))
+    for bias, expected in ((-6.0, [0, 12]), (6.0, [12, 0])):
+        margins, at_least = measured.margins(np.array([1, -1]), 2.0, bias)
+        assert margins.tolist() == expected
+        assert -at_least[margins == 0] == roundoffs([24 if bias < 0 else 40])
+
+
+@pytest.mark.parametrize(("form", "terms"), [(np.array, [3, 3, 3]), (sparse.csr_array, [2, 3, 1])])
+@pytest.mark.parametrize("block", [2**20, 1])
+def test_a_linear_score_allows_a_roundoff_a_term_and_one_more(form, terms, block, monkeypatch):
+    monkeypatch.setattr(evaluation, "BLOCK_ENTRIES", block)
+    problem = so.HardMargin(form([[1, -2, 0], [-3, 1, 1], [0, 0, 5]]), [-1, 1, 1], fit_bias=False)
+    alpha = np.array([5.0, 0, 0])
+    measured, (v,) = measure(problem, so.Model.linear([3, 0, -4]), [alpha], QUICK)
+    assert measured.scores.tolist() == [3, -13, -20]
+    assert measured.errors == roundoffs((np.array(terms) + 1) * [3, 13, 20])
+    assert measured.norm == Norm(5, 5 * (1 + 4 * U))
+    assert v.value == pytest.approx(math.sqrt(125))
+
+
+@pytest.mark.parametrize("block", [2**20, 1])
+@pytest.mark.parametrize(("fit_bias", "magnitude"), [(False, 64), (True, 16)])
+def test_a_linear_v_allows_a_roundoff_a_row_and_six_more(fit_bias, magnitude, block, monkeypatch):
+    """With a bias, the rows are measured from the corner of their box, −3."""
+    monkeypatch.setattr(evaluation, "BLOCK_ENTRIES", block)
+    problem = so.HardMargin([[-3], [-4], [-5], [9]], [1, -1, 1, 1], fit_bias=fit_bias)
+    (v,) = measure(problem, so.Model.linear([1]), [np.array([4.0, 8, 4, 0])], QUICK)[1]
+    assert v.value == 0
+    assert v.at_most == roundoffs((3 + 6) * magnitude)
+
+
+def test_a_kernel_norm_allows_for_its_sums_and_for_balancing():
+    problem = so.HardMargin(np.diag([16.0, 9]), [-1, 1], kernel=so.Precomputed())
+    model = so.Model(so.Precomputed(), [0, 0], [2.0**20 - 2, -(2.0**20)])
+    measured, (v,) = measure(problem, model, [np.array([2.0, 2])], QUICK)
+    assert (measured.norm.value, v.value) == (8, 10)
+    assert measured.errors == roundoffs([64 * 32, 0])
+    # Half of the square's 64 + 8 roundoffs, and 4 of each term of v.
+    assert v.at_most - 10 == roundoffs(36 * 10 + 4 * (8 + 6), within=16)
+    assert measured.norm.at_most - 8 == pytest.approx(U * 4 * 4 * 2**21, rel=1e-4, abs=0)
+
+
+def test_a_negative_square_counts_as_error():
+    problem = so.HardMargin([[1, 1 + 2e-8], [1 + 2e-8, 1]], [-1, 1], kernel=so.Precomputed())
+    (v,) = measure(problem, so.Model(so.Precomputed(), [0], [1]), [np.ones(2)], QUICK)[1]
+    assert (v.value, v.at_most) == (0, pytest.approx(2e-4))
+
+
+def test_underflow_is_allowed_for_in_proportion_to_the_weights():
+    problem = so.HardMargin([[0], [0]], [-1, 1])
+    model = so.Model(so.Linear(), [[0], [0]], [3, -4])
+    measured, (v,) = measure(problem, model, [np.ones(2)], QUICK)
+    found = *measured.errors, measured.norm.at_most, v.at_most
+    assert found == pytest.approx((8e-300, 8e-300, 8e-150, 3e-150), rel=1e-9, abs=0)
+
+
+@pytest.mark.parametrize("coef", [[1e20, 1, -1e20], [1, 0, 1e20, 1, -1e20, -1]])
+def test_the_weights_of_one_point_are_added_with_one_rounding(coef):
+    problem = so.HardMargin([[0], [99], [7]], [-1, 1, 1], kernel=so.RBF(1))
+    model = so.Model(so.RBF(1), [[0]] * 3 + [[99]] * len(coef), [2, 3, 4, *coef])
+    assert measure(problem, model, [], QUICK)[0].scores == pytest.approx([9, 1, 0])
+
+
+# Four terms a product: 2 + √4/2 + 4·⅜ roundoffs.
+ROWS, PER_PRODUCT = np.array([[3, 1, 1, 1], [1, 1, -1, 1], [-1, 1, 3, 1.0]]), 4.5
+SIZES, SIGNS = np.array([2, 0, 3.0]), np.array([1, 1, -1])
+
+
+def allowance(kernel, X, resolution):
+    return kernel_sums(kernel, X, (SIGNS * SIZES)[:, None], resolution)[1][:, 0]
+
+
+@pytest.mark.parametrize(("resolution", "per_sum"), [(QUICK, 64), (CAREFUL, 8)])
+def test_the_budget_of_a_precomputed_or_polynomial_sum(resolution, per_sum):
+    K = np.array([[4, -1, -2], [-1, 4, 1], [-2, 1, 4.0]])
+    assert allowance(so.Precomputed(), K, resolution) == roundoffs(per_sum * np.array([14, 5, 16]))
+    lengths = np.array([26, 10, 26]) ** 1.5
+    budget = (per_sum + 3 * (PER_PRODUCT + 1)) * lengths * (lengths @ SIZES)
+    assert allowance(so.Polynomial(3, 2, 2), ROWS, resolution) == roundoffs(budget)
+
+
+@pytest.mark.parametrize("form", [np.array, sparse.csr_array])
+def test_the_budget_of_an_rbf_sum(form):
+    exponents = np.array([[0, 8, 20], [8, 0, 20], [20, 20, 0]]) / 8
+    K, heights = np.exp(-exponents), np.array([4, 4, 8]) / 8  # measured from the mean
+    quick = K * (64 + 2 * PER_PRODUCT * (heights[:, None] + heights))
+    X = form(ROWS + 1000)
+    assert allowance(so.RBF(1 / 8), X, QUICK) == roundoffs(quick @ SIZES)
+    careful = K * (8 + PER_PRODUCT * exponents)
+    assert allowance(so.RBF(1 / 8), X, CAREFUL) == roundoffs(careful @ SIZES)
+
+
+@pytest.mark.parametrize(("rows", "run"), [(1, 256), (8, 400)])
+def test_the_budget_of_a_long_product(rows, run):
+    """One such row is dense enough for BLAS, and eight are not."""
+    X = sparse.csr_array(np.kron(np.eye(rows), np.full(400, 1 / 20)))
+    errors = kernel_sums(so.Polynomial(1, 1, 0), X, np.eye(X.shape[0], 1), QUICK)[1]
+    assert errors[0, 0] == roundoffs(64 + 1 + 2 + 20 / 2 + run * 3 / 8)
