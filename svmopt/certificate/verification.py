@@ -42,6 +42,8 @@ def check_proof(proof: Proof, problem: Statement, X: Rows, y: Floats, progress: 
         interval = proof.bias_interval and tuple(map(rational, proof.bias_interval))
         _require(interval == (low, high) and low <= bias <= high, "the optimal biases differ")
         _require(proof.roles == dual.roles(bias), "a row has another role")
+    if proof.statement != problem:  # a teacher's margins may differ, and the proof shows its own
+        check_proof(proof, proof.statement, X, y, progress)
 
 
 @dataclass(frozen=True)
@@ -137,6 +139,7 @@ class DualPoint:
                 (lows if y > 0 else highs).append(bias)
             if a:  # it may have no more
                 (highs if y > 0 else lows).append(bias)
+        _require(lows and highs, "a class has no weight")
         return max(lows), min(highs)
 
 

@@ -26,8 +26,13 @@ _FRACTION = re.compile(r"(-?[0-9]+)(?:/([0-9]+))?")
 
 
 def write_proof(proof: Proof, stream: BinaryIO) -> None:
+    body = _body(proof)
+    stream.write(json.dumps(body | {"checksum": _checksum(body)}, indent=1).encode() + b"\n")
+
+
+def _body(proof: Proof) -> dict[str, Any]:
     statement, interval = proof.statement, proof.bias_interval
-    body = {
+    return {
         "format": FORMAT,
         "version": VERSION,
         "lower": _text(proof.lower),
@@ -42,14 +47,13 @@ def write_proof(proof: Proof, stream: BinaryIO) -> None:
         "dual": _sparse(proof.dual),
         "roles": proof.roles,
     }
-    stream.write(json.dumps(body | {"checksum": _checksum(body)}, indent=1).encode() + b"\n")
 
 
 def read_proof(stream: BinaryIO, path: PathLike) -> Proof:
     try:
         if len(content := stream.read(LARGEST_BYTES + 1)) > LARGEST_BYTES:
             raise ValueError(f"it is larger than {LARGEST_BYTES >> 30} GiB")
-        body = json.loads(content, parse_float=_double)
+        body = json.loads(content, parse_float=_double, object_pairs_hook=_unambiguous)
         if body["format"] != FORMAT:
             raise ValueError("it names another format")
         if body["version"] != VERSION:
@@ -59,7 +63,10 @@ def read_proof(stream: BinaryIO, path: PathLike) -> Proof:
             )
         if body.pop("checksum") != _checksum(body):
             raise ValueError("it has been changed since it was written")
-        return _proof(body)
+        # Whoever reads the file must find no claim in it that the verifier will not see.
+        if _checksum(_body(proof := _proof(body))) != _checksum(body):
+            raise ValueError("it has an entry that is unknown, unused, or not in its plain form")
+        return proof
     except (
         ValueError,
         LookupError,
@@ -103,10 +110,14 @@ def _statement(entry: dict[str, Any], rows: int) -> Statement:
         options["radius"] = as_number(entry["radius"], "radius")
         if options["radius"] < 0 or fit_bias != (kind == "BiasOptimized"):
             raise ValueError("its radius or its bias does not suit its problem")
+        if max(options["targets"]) > 1:
+            raise ValueError("a target is above 1")
     if kind == "NormConstrained":
         options["fixed_bias"] = as_number(entry["fixed_bias"], "fixed_bias")
     if kind == "SoftMargin":
         options["loss"] = as_choice(entry["loss"], "loss", LOSSES)
+        if (options["penalty"], options["loss"]) == ("norm", "squared_hinge"):
+            raise ValueError("its loss does not suit its penalty")
         options["C"] = as_positive(entry["C"], "C")
         if entry["sample_weight"] is not None:
             weights = as_vector(entry["sample_weight"], "sample_weight", rows)
@@ -120,6 +131,12 @@ def _checksum(body: dict[str, Any]) -> str:
     """It shows a change even where the changed proof would still be true."""
     canonical = json.dumps(body, sort_keys=True, separators=(",", ":"))
     return f"sha256:{hashlib.sha256(canonical.encode()).hexdigest()}"
+
+
+def _unambiguous(pairs: list[tuple[str, Any]]) -> dict[str, Any]:
+    if len(entries := dict(pairs)) < len(pairs):
+        raise ValueError("it has two entries with one name")
+    return entries
 
 
 def _double(text: str) -> float:
