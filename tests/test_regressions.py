@@ -66,3 +66,12 @@ def test_an_extreme_radius_ends_with_true_bounds(radius, kernel):
     X, y = [[-1, 1], [1, 2], [3, 0]], [-1, 1, 1]
     problem = so.BiasOptimized(X, y, so.Model(kernel, X, y), radius=radius)
     oracle.assert_true_bounds(so.solve(problem))
+
+
+def test_the_subgradient_search_for_rho_neither_cycles_nor_underflows():
+    x, weights = np.array([1, -1, -2, 2, -3, 1, -1, -1, 3, -1.0]), [2, 1, 0, 0, 1, 1, 1, 0, 1, 1]
+    at_zero = so.SoftMargin(x[:, None], np.sign(x), C=0.1, penalty="norm", sample_weight=weights)
+    options = {"kernel": so.Polynomial(1, 0.1, 2.0), "fit_bias": False, "penalty": "norm"}
+    cycling = so.SoftMargin([[-3], [2], [-3]], [1, -1, -1], sample_weight=[1, 2, 1], **options)
+    for problem in (at_zero, cycling):
+        assert so.solve(problem, so.Subgradient(), max_iter=1000).status == "optimal"

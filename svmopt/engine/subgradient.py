@@ -139,7 +139,7 @@ def norm_penalty(K: RowCache, best: Incumbent) -> Iterator[Indices]:
     """
     rho = 1 / math.sqrt(K.space.diagonal.max() or 1.0)
     v = average = pull = K.space.zero()
-    t = 0
+    t = moves = 0
     while True:
         t += 1
         average = average.towards(v, 2 / (t + 1))
@@ -152,5 +152,7 @@ def norm_penalty(K: RowCache, best: Incumbent) -> Iterator[Indices]:
         inner_gap = rho * (average.norm**2 + v.norm**2) / 2 + loss - alpha.sum()
         outer_gap = best.latest.upper - alpha.sum() / max(1.0, v.norm)
         if inner_gap <= outer_gap / 2:
-            ratio = min(max(v.norm, 0.25), 4.0)
-            rho, average, t = rho * ratio, average.times(1 / ratio), max(1, t // 2)
+            # Where w = 0 is optimal, ρ need fall only until it is a small part of tol.
+            ratio = min(max(v.norm, 0.25, best.tol * best.primal.upper / 8 / rho), 4.0)
+            rho, average, moves = rho * ratio, average.times(1 / ratio), moves + 1
+            t = max(t // 2, moves)  # longer steps for a while, but they must shrink in the end
