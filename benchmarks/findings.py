@@ -108,19 +108,23 @@ TRIALS: dict[str, tuple[Callable[..., Any], dict[str, Any]]] = {
 }
 
 
-def surveyed(name: str, data: list[str] | None, examples: int) -> tuple[Search, float]:
-    """The search, and the largest gap of an answer that was given as optimal."""
+def surveyed(name: str, data: list[str] | None, examples: int) -> tuple[Search, float, list[int]]:
+    """The search, the largest gap of an answer given as optimal, and the rows of each wrong one."""
     solver, options = TRIALS[name]
     claim = Problems(data=data, **options)
     search, gaps = solver_search(solver, claim, "optimality", GAP, examples, 0, None), [0.0]
 
+    sizes = []
+
     def note_gap(trial: Trial) -> None:
         only_if(trial.claims_optimum)
         gaps.append(1 - trial.truth.upper / trial.least_objective)
+        if trial.suboptimal:
+            sizes.append(len(trial.problem.y))
 
     search.properties.append(Property("gap", "", note_gap))
     search.survey()
-    return search, max(gaps)
+    return search, max(gaps), sizes
 
 
 def main() -> None:
@@ -135,11 +139,12 @@ def main() -> None:
             continue
         rows.append([name])
         for sort, data in (("well-scaled", None), ("ill-scaled", list(ILL_SCALED))):
-            search, gap = surveyed(name, data, options.examples)
+            search, gap, sizes = surveyed(name, data, options.examples)
             rows[-1] += [search.tally.failed.total(), search.tally.gave_up.total(), f"{gap:.1g}"]
             for failing in search.found:
                 report = str(search.counterexample(failing)).partition("\nA test to paste")[0]
-                print(f"\n## {name}, on {sort} data\n\n{report}", flush=True)
+                print(f"\n## {name}, on {sort} data\n\nWrong on {sorted(set(sizes))} rows.")
+                print(report, flush=True)
     columns = ["gave up", "worst gap"]
     print_table(["Tool", "Well-scaled: wrong", *columns, "Ill-scaled: wrong", *columns], rows)
 

@@ -123,6 +123,8 @@ def serve() -> None:
     """The other process. What the solver prints goes to stderr, clear of the replies."""
     replies = os.fdopen(os.dup(1), "wb")
     os.dup2(2, 1)
+    if hasattr(os, "register_at_fork"):  # or a solver's own forks would hide this process's death
+        os.register_at_fork(after_in_child=replies.close)
     signal.signal(signal.SIGINT, signal.SIG_IGN)  # Ctrl-C is the parent's to handle
     with suppress(EOFError, BrokenPipeError), open(os.devnull, "w") as nowhere:
         solver = _receive_solver(replies)
