@@ -16,17 +16,19 @@ from benchmarks.trust.cases import Case, cases
 from benchmarks.trust.running import Journal, Record, attempt
 from benchmarks.trust.solvers import FAILURE, SOLVERS, takes_part
 
-JUDGE_FACTOR = 6  # the judge has this many times a contestant's limit
+JUDGE_FACTOR = 3  # the judge has this many times a contestant's limit
+MOST_PROVED_ROWS = 1500  # with RBF, whose proofs cost the square of that
 
 
 def truth_of(case: Case, journal: Journal, limit: float, *, penalised: bool) -> Record:
-    prove = partial(judging.proved, case, penalised_intercept=penalised)
-    key = f"{'penalised ' * penalised}proof; {case.name}"
-    truth = journal.result(key, prove, JUDGE_FACTOR * limit)
-    if truth["claim"] != FAILURE or penalised:
-        return truth
-    certify = partial(judging.certified, case, JUDGE_FACTOR * limit / 2)
-    return journal.result(f"bounds; {case.name}", certify, JUDGE_FACTOR * limit) | {"proved": False}
+    """A proof where there is one in time, and otherwise the checker's bounds."""
+    limit, name = JUDGE_FACTOR * limit, f"{'penalised ' * penalised}{case.name}"
+    if case.gamma is None or len(case.y) <= MOST_PROVED_ROWS:
+        prove = partial(judging.proved, case, penalised_intercept=penalised)
+        if (truth := journal.result(f"proof; {name}", prove, limit))["claim"] != FAILURE:
+            return truth
+    certify = partial(judging.certified, case, limit / 2, penalised_intercept=penalised)
+    return journal.result(f"bounds; {name}", certify, limit) | {"proved": False}
 
 
 def warm_up(everything: list[Case]) -> None:

@@ -23,12 +23,17 @@ def proved(case: Case, *, penalised_intercept: bool = False) -> Record:
     return {"claim": SUCCESS, "lower": lower, "upper": upper, "mass": float(sum(proof.dual))}
 
 
-def certified(case: Case, seconds: float) -> Record:
-    """Where there is no proof in time: the checker's bounds on our best answer."""
-    solution = so.solve(case.problem(), tol=TOL / 100, time_limit=seconds)
+def certified(case: Case, seconds: float, *, penalised_intercept: bool = False) -> Record:
+    """The checker's bounds on our best answer."""
+    problem = case.problem(penalised_intercept=penalised_intercept)
+    try:
+        solution = so.solve(problem, tol=TOL / 100, time_limit=seconds)
+    except so.NotSeparable:
+        return {"claim": INSEPARABLE}
     lower, upper = solution.certificate.lower, solution.certificate.upper
-    # At the optimum Σα is at least the objective.
-    return {"claim": SUCCESS, "lower": lower, "upper": upper, "mass": lower}
+    # At the optimum Σα is at least the objective, and twice that for the hard margin.
+    mass = lower * (2 if math.isinf(case.C) else 1)
+    return {"claim": SUCCESS, "lower": lower, "upper": upper, "mass": mass}
 
 
 def is_resolvable(case: Case, truth: Record) -> bool:
