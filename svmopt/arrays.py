@@ -103,19 +103,21 @@ def first_copies(X: Rows) -> Indices:
 
 
 def _hashes(X: Rows) -> NDArray[np.uint64]:
-    """Integer sums do not depend on their order, so equal rows get equal hashes."""
-
-    def mixed(bits: Any) -> Any:
-        bits = (bits ^ bits >> np.uint64(32)) * np.uint64(0x9E3779B97F4A7C15)
-        return bits ^ bits >> np.uint64(29)
-
-    def terms(values: Floats, columns: Any) -> Any:
-        # Adding zero turns −0.0 into 0.0.
-        return mixed((values + 0.0).view(np.uint64)) * (mixed(columns.astype(np.uint64) + 1) | 1)
-
+    """A random linear form in the entries' bits. Integer sums do not depend on their order."""
     if sparse.issparse(X):
-        sums = np.append(np.uint64(0), np.cumsum(terms(X.data, X.indices)))
-        return np.diff(sums[X.indptr])
-    step, columns = 2**15 // max(X.shape[1], 1) + 1, np.arange(X.shape[1])
+        bits = X.data.view(np.uint64)
+        terms = (bits ^ bits >> np.uint64(32)) * _scrambled(X.indices)
+        return np.diff(np.append(np.uint64(0), np.cumsum(terms))[X.indptr])
+    step, factors = 2**15 // max(X.shape[1], 1) + 1, _scrambled(np.arange(2 * X.shape[1]))
     blocks = (X[start : start + step] for start in range(0, max(len(X), 1), step))
-    return np.concatenate([terms(block, columns).sum(axis=1) for block in blocks])
+    # Adding zero turns −0.0 into 0.0.
+    halves = (np.add(block, 0.0, order="C").view(np.uint32) for block in blocks)
+    return np.concatenate([np.einsum("ij,j->i", half, factors) for half in halves])
+
+
+def _scrambled(places: Any) -> NDArray[np.uint64]:
+    bits = places.astype(np.uint64) + np.uint64(1)
+    for _ in range(2):
+        bits *= np.uint64(0x9E3779B97F4A7C15)
+        bits ^= bits >> np.uint64(29)
+    return bits | np.uint64(1)

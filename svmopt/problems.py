@@ -51,7 +51,7 @@ class _Data(PrintsAsMathematics):
             raise InvalidProblem(f"X needs rows and features, but its shape is {X.shape}.")
         labels, classes = as_labels(y, X.shape[0])
         if len(classes) != 2:
-            shown = ", ".join(map(repr, classes[:5])) + (", ..." if len(classes) > 5 else "")
+            shown = ", ".join(map(repr, classes[:5])) + (" and more" if len(classes) > 5 else "")
             raise InvalidProblem(
                 f"The labels must have exactly two classes, but they have {len(classes)}: {shown}."
             )
