@@ -55,7 +55,7 @@ def certify(problem: Problem, model: Model, dual: Any = None) -> Certificate:
     require_fit(problem, model, "model")
     if dual is not None:
         dual = as_vector(dual, "dual", len(problem.y))
-        if np.abs(dual).max() > LARGEST_DUAL:
+        if dual.max() > LARGEST_DUAL:
             raise InvalidProblem("dual is too large to add up in double precision.")
     return check(problem, model, dual).certificate
 

@@ -134,7 +134,7 @@ def _measure_linear(X: Rows, w: Floats) -> Measured:
     terms = np.diff(X.indptr) if sparse.issparse(X) else X.shape[1]
     blocks = (X if rows == slice(0, X.shape[0]) else X[rows] for rows in _blocks(X, X.shape[0]))
     magnitudes = np.concatenate([abs(block) @ np.abs(w) for block in blocks])
-    return Measured(X @ w, (terms + 1) * ROUNDOFF * magnitudes, _euclidean(w, np.abs(w)))
+    return Measured(X @ w, (terms + 1) * ROUNDOFF * magnitudes, _euclidean(w, w))
 
 
 def _linear_norm(problem: Problem, alpha: Floats) -> Norm:

@@ -90,7 +90,7 @@ class _Entries:
         kernel = self.kernel
         terms = np.diff(X.indptr).max() if sparse.issparse(X) else X.shape[1]
         self.per_product = 2 + math.sqrt(terms) / 2
-        self.X, self.heights, tallest = X, np.zeros(X.shape[0]), 0.0
+        self.X, tallest = X, 0.0
         if isinstance(kernel, RBF):
             if not sparse.issparse(X):
                 self.X = X - X.mean(axis=0)

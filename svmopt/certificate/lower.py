@@ -34,7 +34,7 @@ def make_feasible(problem: Problem, dual: Floats) -> tuple[Floats, tuple[str, ..
     repairs = []
 
     def repaired(new: Floats, what: str) -> Floats:
-        if np.abs(new - dual).max() > WORTH_REPORTING * np.abs(dual).max():
+        if np.abs(new - dual).max() > WORTH_REPORTING * dual.max():
             repairs.append(what)
         return new
 
@@ -60,7 +60,7 @@ def lower_bound(problem: Problem, dual: Floats, v: Norm) -> Lower:
     if isinstance(problem, SparseProblem):
         return _sparse(problem, dual, v)
     lower = _hard(problem, dual, v) if isinstance(problem, HardMargin) else _soft(problem, dual, v)
-    if not 0 < lower.bound < math.inf:  # α = 0 is always feasible
+    if not lower.bound > 0:  # α = 0 is always feasible
         return Lower(lower.dual, lower.value if lower.value > 0 else 0.0, 0.0, lower.repairs)
     return lower
 
@@ -93,9 +93,7 @@ def _soft(problem: SoftMargin, alpha: Floats, v: Norm) -> Lower:
 
 
 def _sparse(problem: SparseProblem, p: Floats, v: Norm) -> Lower:
-    """Σ p_i (h_i − y_i b) − R‖v‖, where b drops out of D.1."""
-    if math.isinf(problem.radius):
-        return Lower(p, -math.inf, -math.inf)
+    """Σ p_i (h_i − y_i b) − R‖v‖, where b drops out of D.1. Without a ball, it is −∞."""
     bias = fixed_bias(problem)
     gain = math.fsum(p * (problem.targets - problem.y * bias))
     cost = problem.radius * v.at_most

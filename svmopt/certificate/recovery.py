@@ -38,7 +38,7 @@ def guess_duals(problem: Problem, model: Model, measured: Measured) -> list[Floa
         nearest = np.argsort(near)[:MOST_ROWS]
         for count in {int(np.count_nonzero(near[nearest] <= band)) for band in BANDS} - {0}:
             guesses.append(_from_weights(problem, model.w / scale, guesses[0], nearest[:count]))
-    return [guess for guess in guesses if np.abs(guess).max() <= LARGEST_DUAL]
+    return [guess for guess in guesses if guess.max() <= LARGEST_DUAL]
 
 
 def best_multiple(problem: Problem, alpha: Floats, v: Norm) -> float:
@@ -57,7 +57,7 @@ def _from_losses(problem: Problem, shortfall: Floats) -> Floats:
         return (shortfall >= -BANDS[0]).astype(float)
     if problem.loss == "hinge":
         return problem.costs * (shortfall > -BANDS[0])
-    return 2 * problem.costs * np.maximum(shortfall, 0.0)
+    return 2 * problem.costs * shortfall  # `make_feasible` clips it
 
 
 def _from_coefficients(problem: Problem, model: Model) -> Floats:
@@ -90,7 +90,7 @@ def _from_weights(problem: Problem, w: Floats, slopes: Floats, band: Indices) ->
         matrix = np.block([[matrix, -direction[:, None]], [np.ones(len(band)), np.zeros(1)]])
         wanted, tops = np.append(np.zeros(len(wanted)), 1.0), np.append(tops, np.inf)
     size = np.abs(wanted).max(initial=0.0)
-    if not (0 < size < np.inf and (tops / size).all()):
+    if not (size > 0 and (tops / size > 0).all()):  # nothing to fit, or beyond the doubles
         return alpha
     fitted = lsq_linear(matrix, wanted / size, (0.0, tops / size), "bvls", tol=1e-14, max_iter=200)
     alpha[band] = size * fitted.x[: len(band)]

@@ -12,9 +12,10 @@ from scipy import sparse
 
 import svmopt as so
 from svmopt.certificate import evaluation
+from svmopt.certificate.checking import _conclude
 from svmopt.certificate.evaluation import Measured, Norm, measure
 from svmopt.certificate.kernel_sums import kernel_sums
-from svmopt.certificate.lower import lower_bound
+from svmopt.certificate.lower import Lower, lower_bound
 from svmopt.certificate.upper import upper_bound
 
 U = 2.0**-53
@@ -108,15 +109,19 @@ def test_margins_allow_two_roundoffs_of_the_score_and_of_the_bias():
         assert -at_least[margins == 0] == roundoffs([24 if bias < 0 else 40])
 
 
-@pytest.mark.parametrize(("form", "terms"), [(np.array, [3, 3, 3]), (sparse.csr_array, [2, 3, 1])])
+@pytest.mark.parametrize(
+    ("form", "terms"), [(np.array, [3, 3, 3, 3]), (sparse.csr_array, [2, 3, 1, 1])]
+)
 @pytest.mark.parametrize("block", [2**20, 1])
 def test_a_linear_score_allows_a_roundoff_a_term_and_one_more(form, terms, block, monkeypatch):
     monkeypatch.setattr(evaluation, "BLOCK_ENTRIES", block)
-    problem = so.HardMargin(form([[1, -2, 0], [-3, 1, 1], [0, 0, 5]]), [-1, 1, 1], fit_bias=False)
-    alpha = np.array([5.0, 0, 0])
+    problem = so.HardMargin(
+        form([[1, -2, 0], [-3, 1, 1], [0, 0, 5], [0, 1, 0]]), [-1, 1, 1, 1], fit_bias=False
+    )
+    alpha = np.array([5.0, 0, 0, 0])
     measured, (v,) = measure(problem, so.Model.linear([3, 0, -4]), [alpha], QUICK)
-    assert measured.scores.tolist() == [3, -13, -20]
-    assert measured.errors == roundoffs((np.array(terms) + 1) * [3, 13, 20])
+    assert measured.scores.tolist() == [3, -13, -20, 0]
+    assert measured.errors == roundoffs((np.array(terms) + 1) * [3, 13, 20, 0])
     assert measured.norm == Norm(5, 5 * (1 + 4 * U))
     assert v.value == pytest.approx(math.sqrt(125))
 
@@ -196,6 +201,63 @@ def test_the_budget_of_an_rbf_sum(form):
 @pytest.mark.parametrize(("rows", "run"), [(1, 256), (8, 400)])
 def test_the_budget_of_a_long_product(rows, run):
     """One such row is dense enough for BLAS, and eight are not."""
-    X = sparse.csr_array(np.kron(np.eye(rows), np.full(400, 1 / 20)))
+    X = np.kron(np.eye(rows), np.full(400, 1 / 20))
+    X = sparse.csr_array(np.vstack([X, np.eye(1, 400 * rows)]))
     errors = kernel_sums(so.Polynomial(1, 1, 0), X, np.eye(X.shape[0], 1), QUICK)[1]
     assert errors[0, 0] == roundoffs(64 + 1 + 2 + 20 / 2 + run * 3 / 8)
+
+
+def test_the_budget_of_a_long_sum_of_differences():
+    X = np.outer([0, 1], np.full(400, 1 / 20))
+    errors = kernel_sums(so.RBF(1), X, np.eye(2, 1), CAREFUL)[1]
+    assert errors[1, 0] == roundoffs((8 + 2 + 20 / 2 + 400 * 3 / 8) / math.e)
+
+
+@pytest.mark.parametrize("sign", [1, -1])
+def test_the_allowance_of_v_lengthens_it_whatever_the_signs(sign):
+    problem = so.HardMargin(sign * np.array([[1], [-1], [9]]), [1, 1, -1], fit_bias=False)
+    (v,) = measure(problem, so.Model.linear([1]), [np.array([1 + 2.0**-40, 1, 0])], QUICK)[1]
+    assert v.at_most - 2.0**-40 == roundoffs((2 + 6) * 2)
+
+
+def test_an_allowance_that_overflows_leaves_no_bound_on_the_norm(monkeypatch):
+    def overflowing(kernel, X, weights, resolution):
+        return weights, np.full(weights.shape, math.nan)
+
+    monkeypatch.setattr(evaluation, "kernel_sums", overflowing)
+    problem, model = so.HardMargin(*PAIR, kernel=so.RBF(1)), so.Model(so.RBF(1), [[1]], [1])
+    measured = measure(problem, model, [], QUICK)[0]
+    assert measured.norm.at_most == math.inf
+    unsure = Measured(measured.scores, measured.errors, Norm(1, 1))
+    assert upper_bound(PROBLEMS["hinge"], unsure, 0.0, nudge=False).bound == math.inf
+
+
+@pytest.mark.parametrize(
+    ("score", "bound"),
+    [(1, 4 - 1 / 2), (-1, 4 + 1)],  # the worse of the model as it is, and halved
+)
+def test_a_model_that_may_be_outside_the_ball(score, bound):
+    measured = Measured(np.array([0.0, score]), np.zeros(2), Norm(1.5, 4))
+    upper = upper_bound(PROBLEMS["C.1"], measured, -3.0, nudge=False)
+    assert (upper.factor, upper.bound) == pytest.approx((1, bound))
+
+
+def test_a_row_of_weight_zero_may_have_any_loss():
+    problem = so.SoftMargin([[-1], [1], [2]], [-1, 1, 1], sample_weight=[1, 1, 0])
+    measured = Measured(np.array([-1, 1, -math.inf]), np.zeros(3), Norm(1, 1))
+    assert upper_bound(problem, measured, 0.0, nudge=False).bound == pytest.approx(1 / 2)
+
+
+@pytest.mark.parametrize(
+    ("lower", "gap", "rounding"),
+    [  # The model's objective is seen as 2, and is at most 8.
+        (Lower(np.zeros(2), 1, 0.5), 15 / 16, 15 / 16 - 1 / 2),
+        (Lower(np.zeros(2), 9, 2), 3 / 4, 3 / 4),  # only the values cross
+        (Lower(np.zeros(2), math.nan, 2), 3 / 4, 0),
+        (Lower(np.zeros(2), 9, 9), math.inf, 0),
+    ],
+)
+def test_the_gap_is_between_the_bounds_and_not_the_values(lower, gap, rounding):
+    measured = Measured(np.array([-2.0, 2]), np.zeros(2), Norm(2, 4))
+    checked = _conclude(PROBLEMS["hinge"], so.Model.linear([2]), measured, lower, nudge=False)
+    assert (checked.certificate.gap, checked.certificate.rounding) == pytest.approx((gap, rounding))

@@ -157,7 +157,7 @@ def test_coefficients_that_cancel_on_one_centre_are_not_nudged():
     problem = so.SoftMargin(*PAIR, C=1e12, kernel=kernel)
     opposed = so.Model(kernel, [[1], [5], [5]], [1, 1e9, -1e9])
     assert check(problem, opposed, None, nudge=True).model is opposed
-    plain = so.Model(kernel, [[1], [1], [-1]], [0.25, 0.25, -0.5])
+    plain = so.Model(kernel, [[1], [1], [-1], [7]], [0.25, 0.25, -0.5, 0])
     assert check(problem, plain, None, nudge=True).certificate.upper < 0.5 + 1e-12
     gram = so.SoftMargin([[1, -1], [-1, 1]], [-1, 1], C=1e12, kernel=so.Precomputed())
     indexed = so.Model(so.Precomputed(), [0, 1], [-0.5, 0.5])
@@ -208,3 +208,26 @@ def test_a_distribution_with_no_weight_is_spread_evenly():
 def test_without_a_ball_there_is_no_lower_bound():
     certificate = so.certify(so.NormConstrained(*PAIR, ONE, radius=math.inf), ONE, [1, 1])
     assert (certificate.lower, certificate.upper) == (-math.inf, pytest.approx(0, abs=1e-13))
+
+
+@pytest.mark.parametrize("dual", [[1, 3, 2], [3, 0.25, 0.75]])
+def test_the_heavier_class_is_the_one_scaled_down(dual):
+    problem = so.SoftMargin([[-1], [1], [2]], [-1, 1, 1], C=9)
+    assert check(problem, ONE, np.array(dual, dtype=float)).dual @ problem.y == pytest.approx(0)
+
+
+def test_weight_outside_A_is_clipped():
+    problem = so.NormConstrained([[-1], [1], [2]], [-1, 1, -1], ONE)
+    assert so.certify(problem, ONE, [0.5] * 3).repairs == ("clipped the dual point to its bounds",)
+
+
+@pytest.mark.parametrize("corner", [0, -1e-20])
+def test_a_precomputed_row_of_length_zero(corner):
+    problem = so.SoftMargin([[corner, 0], [0, 1]], [-1, 1], kernel=so.Precomputed(), fit_bias=False)
+    certificate = so.certify(problem, so.Model(so.Precomputed(), [1], [1]), [1, 1])
+    assert (certificate.lower, certificate.upper) == pytest.approx((1.5, 1.5))
+
+
+def test_sparse_rows_with_no_entries():
+    certificate = so.certify(so.SoftMargin(sparse.csr_array((2, 1)), [-1, 1]), so.Model.linear([0]))
+    assert (certificate.lower, certificate.upper) == pytest.approx((2, 2))

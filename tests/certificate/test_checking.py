@@ -115,7 +115,7 @@ def test_a_dual_point_whose_norm_underflows_proves_nothing_false():
 
 def test_a_precomputed_kernel_is_an_assumption():
     problem = so.SoftMargin(np.eye(2), [-1, 1], kernel=so.Precomputed())
-    (assumption,) = so.solve(problem).certificate.assumptions
+    (assumption,) = so.certify(problem, so.Model(so.Precomputed(), [0], [1])).assumptions
     assert "semidefinite" in assumption
 
 
@@ -128,7 +128,7 @@ def test_a_precomputed_kernel_is_an_assumption():
         ([1], None, "must be a Model"),
         (ONE, [1], "2 numbers"),
         (ONE, [1, math.nan], r"dual\[1\] is nan"),
-        (ONE, [1e308, 1e308], "too large"),
+        (ONE, [1e308, 1], "too large"),
     ],
 )
 def test_what_does_not_fit_the_problem_is_refused(model, dual, message):

@@ -7,6 +7,7 @@ import pytest
 
 import svmopt as so
 from svmopt.certificate import check
+from svmopt.certificate.evaluation import _merge
 from tests import oracle
 
 PAIR, RBF = ([[-1], [1]], [-1, 1]), so.RBF(1)
@@ -76,7 +77,7 @@ def test_a_model_or_a_dual_point_of_any_size(kernel, size):
     [
         (so.SoftMargin(*PAIR, kernel=RBF), so.Model(RBF, [[0]] * 3, [1e308] * 3)),
         (
-            so.SoftMargin([[1], [1], [-1]], [1, 1, 0], loss="squared_hinge"),
+            so.SoftMargin([[1], [1], [-1], [0]], [1, 1, 0, 0], loss="squared_hinge"),
             so.Model.linear([-8e307]),
         ),
         (so.SoftMargin([[-9], [9]], [-1, 1]), so.Model.linear([1e308])),
@@ -86,11 +87,11 @@ def test_what_cannot_be_added_up_gives_no_upper_bound(problem, model):
     checked = check(problem, model, None)
     assert checked.model is model
     assert checked.certificate.upper == checked.objective == math.inf
-    assert 0 <= checked.certificate.lower < 2
+    assert 0 <= checked.certificate.lower < 3
 
 
 def test_a_guess_whose_box_underflows():
-    problem = so.SoftMargin([[-1e-125], [1e-125]], [-1, 1], C=1e-100)
+    problem = so.SoftMargin([[-1e-125], [1e-125]], [-1, 1], sample_weight=[1e-100, 1])
     assert so.certify(problem, so.Model.linear([1e125])).lower == pytest.approx(
         2e-100, rel=1e-9, abs=0
     )
@@ -104,3 +105,20 @@ def test_a_witness_of_inseparability_comes_back_finite():
     checked = check(problem, so.Model.linear([1]), np.ones(2))
     assert np.isfinite(checked.dual).all()
     assert checked.certificate.lower > 1e28
+
+
+def test_a_guess_that_overflows():
+    problem = so.HardMargin([[-1e-160], [1e-160]], [-1, 1], penalty="norm")
+    assert 0 <= so.certify(problem, so.Model.linear([1e160])).lower <= 1e160
+
+
+def test_a_centre_whose_distance_overflows_has_no_say():
+    model = so.Model(RBF, [[1e200]], [2])
+    assert so.certify(so.SoftMargin(*PAIR, kernel=RBF), model).upper == pytest.approx(2 + 2)
+
+
+def test_a_sum_that_cannot_be_rounded_once_is_not_used(monkeypatch):
+    """Whether a sum overflows on the way depends on its order, so the rough one may be finite."""
+    monkeypatch.setattr(np, "argsort", lambda at: np.array([0, 2, 1, 3]))
+    merged = _merge(np.zeros(4, dtype=int), np.array([1e308, -1e308, 1e308, -1e308]), 1)
+    assert merged.tolist() == [math.inf]

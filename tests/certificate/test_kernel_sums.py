@@ -112,7 +112,7 @@ def test_every_arithmetic_gives_the_sums_closely(kernel, offset, form, monkeypat
 def test_small_terms_after_a_large_one_are_not_lost(columns, monkeypatch):
     monkeypatch.setattr("svmopt.certificate.kernel_sums.TILE_COLUMNS", columns)
     count = 40 if columns == 1 else 256
-    weights = np.append(1, np.full(count - 1, 2.0**-54))[:, None]
+    weights = np.outer(np.append(1, np.full(count - 1, 2.0**-54)), np.ones(4))
     for K in (np.ones((count, count)), np.ones((count, count), order="F")):
         sums, errors = kernel_sums(so.Precomputed(), K, weights, CAREFUL)
         assert (np.abs(sums - 1 - (count - 1) * 2.0**-54) <= errors).all()
@@ -123,3 +123,11 @@ def test_the_allowance_is_small_on_ordinary_data():
     weights = rng.normal(size=(1000, 1))
     errors = kernel_sums(so.RBF(0.1), rng.normal(size=(1000, 10)), weights, 1e-9)[1]
     assert errors.max() < 1e-13 * np.abs(weights).sum()
+
+
+@pytest.mark.parametrize("form", ["dense", "sparse"])
+@pytest.mark.parametrize("kernel", [so.RBF(0.3), so.Polynomial(1, 0.3, 0.7)], ids=str)
+def test_more_care_is_taken_where_the_quick_allowance_would_pass_the_resolution(kernel, form):
+    X, weights, _ = small(kernel, form, 10)
+    quick = kernel_sums(kernel, X, weights, QUICK)[1].max()
+    assert kernel_sums(kernel, X, weights, quick / 2)[1].max() < quick / 2

@@ -41,11 +41,13 @@ def test_the_guess_degrades_gently_with_the_model(off):
     assert checked.dual == pytest.approx([7 / 25, 1, 1, 7 / 25])
 
 
-@pytest.mark.parametrize("scale", [1e-12, 1e12])
+@pytest.mark.parametrize("scale", [1e-12, 1e12, -1])
 def test_a_hard_margin_model_may_have_any_scale(scale):
-    problem = so.HardMargin([[1, 0], [0, 2], [-3, -3]], [1, 1, -1], fit_bias=False)
-    model = so.Model.linear([scale, scale / 2 * (1 + 1e-8)])
-    assert check(problem, model, None).dual == pytest.approx([1, 1 / 4, 0])
+    problem = so.HardMargin(
+        np.sign(scale) * np.array([[1, 0], [0, 2], [-3e4, -3e4]]), [1, 1, -1], fit_bias=False
+    )
+    model = so.Model.linear([scale, scale / 2 * (1 + 1e-4)])
+    assert check(problem, model, None).dual == pytest.approx([1, 1 / 4, 0], rel=1e-3)
 
 
 @pytest.mark.parametrize(
@@ -78,3 +80,36 @@ def test_a_multiplier_goes_to_the_copies_with_its_sign_in_proportion_to_their_co
     problem = so.SoftMargin(X, y, kernel=kernel, fit_bias=False, sample_weight=[1, 3, 0.5, 2])
     model = so.Model(kernel, [[0], [0], [99]], [1.5, -0.5, -1])
     assert check(problem, model, None).dual == pytest.approx([0.375, 1.125, 0.5, 1])
+
+
+@pytest.mark.parametrize("kernel", [so.Linear(), so.Polynomial(1, 1, 0)], ids=str)
+@pytest.mark.parametrize("w", [0, 1 / 4])
+def test_the_norm_penalty_with_a_short_w(kernel, w):
+    problem = so.SoftMargin([[-4], [4]], [-1, 1], C=3, kernel=kernel, penalty="norm")
+    assert so.certify(problem, so.Model(kernel, [[-4]], [-w / 4])).lower == pytest.approx(1 / 4)
+
+
+def test_the_slopes_of_a_weighted_squared_hinge():
+    problem = so.SoftMargin(*PAIR, loss="squared_hinge", fit_bias=False, sample_weight=[0.5, 3])
+    assert check(problem, so.Model.linear([7 / 8]), None).dual == pytest.approx([1 / 8, 3 / 4])
+
+
+def test_an_imitation_that_does_not_need_all_of_its_ball():
+    """Then v(p) = 0, which is no multiple of w but the zeroth. The last row is outside A."""
+    teacher = so.Model.linear([-2, 1], 1.5)
+    problem = so.NormConstrained([[1, 1], [2, 2], [3, 3]], [1, -1, 1], teacher, radius=5)
+    assert check(problem, teacher, None).dual == pytest.approx([2 / 3, 1 / 3, 0])
+
+
+@pytest.mark.parametrize(
+    ("problem", "w", "lower"),
+    [
+        (so.HardMargin([[0], [1], [2]], [-1, 1, 1]), 1, 0),  # a least margin of 0
+        (so.HardMargin(*PAIR), 0, 1 / 2),
+        (so.SoftMargin([[1], [-2]], [1, -1], C=0.5, fit_bias=False), 0.5, 3 / 8),  # α = (C, 0)
+        (so.NormConstrained(*PAIR, so.Model.linear([0], 0.5)), 0, 0),  # a radius of 0
+        (so.NormConstrained(*PAIR, so.Model.linear([1])), 0, 0),
+    ],
+)
+def test_a_model_that_leaves_nothing_to_divide_by(problem, w, lower):
+    assert so.certify(problem, so.Model.linear([w])).lower == pytest.approx(lower, abs=1e-12)

@@ -100,7 +100,8 @@ def test_an_unusable_constraint_is_refused(constraint, message):
         f.subject_to(constraint(f.variables["w"]))
 
 
-def test_an_unknown_form_and_a_huge_gram_matrix_are_refused():
+def test_an_unknown_form_and_a_huge_gram_matrix_are_refused(monkeypatch):
+    monkeypatch.delattr("svmopt.formulations.unknowns.Gram")  # refused before it is built
     with pytest.raises(so.InvalidProblem, match="'primal' or 'dual'"):
         so.formulate(so.SoftMargin(X, y), "both")
     rows = np.arange(10_001)

@@ -10,12 +10,12 @@ from functools import cache
 
 import numpy as np
 import pytest
-from flint import ctx, fmpq
+from flint import arb, ctx, fmpq
 from scipy import sparse
 
 import svmopt as so
 from svmopt.certificate import exact_kernel
-from svmopt.certificate.verification import DualPoint, check_proof
+from svmopt.certificate.verification import DualPoint, _at_most, check_proof
 from svmopt.io.proof_file import _checksum
 from svmopt.problems import altered
 from svmopt.proofs import Statement, hash_of, quiet
@@ -67,6 +67,7 @@ def test_a_tighter_bound_fails(proofs, name):
         ("squared", {"dual": (1, 0, 0, 1, 0)}, "weight 0"),
         ("C.1", {"dual": (1, 0, 0, HAIR, 0)}, "distribution"),
         ("C.1", {"dual": (0, 1, 0, 0, 0)}, "distribution"),
+        ("C.1", {"dual": (0.5, 0.5, 0, 0, 0)}, "distribution"),
         ("C.1", {"bias": F(-1)}, "not free"),
         ("unbiased", {"bias": HAIR}, "not free"),
         ("norm", {"scale": F(-1)}, "scale is negative"),
@@ -229,11 +230,41 @@ def test_semidefiniteness(K, small, large, monkeypatch):
         assert exact_kernel.is_semidefinite(np.array(K, dtype=float)) == expected
 
 
-@pytest.mark.parametrize("K", [[[1, -1.25], [-1.25, 1]], [[1, 0], [0, -1]], [[1, 0], [0, -0.0]]])
+@pytest.mark.parametrize(
+    "K",
+    [[[0.4, -0.5], [-0.5, 0.4]], [[1, -1.25], [-1.25, 1]], [[1, 0], [0, -1]], [[1, 0], [0, -0.0]]],
+)
 def test_a_factor_that_doubles_find_is_not_believed(K, monkeypatch):
     monkeypatch.setattr(np.linalg, "cholesky", lambda K: np.eye(2))
     monkeypatch.setattr(exact_kernel, "MOST_SINGULAR_ROWS", 0)
     assert not exact_kernel.is_semidefinite(np.array(K, dtype=float))
+
+
+def test_only_a_linear_kernel_has_a_w():
+    problem = so.HardMargin(*LINE, kernel=so.Polynomial(1, 4, 0))
+    with pytest.raises(so.InvalidProof, match="w is not"):
+        so.verify(by_hand(problem, [0.5, 0.5, 0], 1, 0, -9, 9, w=(F(1),)), problem)
+
+
+def test_only_the_squared_penalty_has_exact_proofs():
+    problem = so.NormConstrained(*LINE, so.Model.linear([0], 0.5))  # its ball is a point
+    with pytest.raises(so.InvalidProof, match="claims to be exact"):
+        so.verify(by_hand(problem, [0, 1, 0], 1, 0.5, 0, 0), problem)
+
+
+def test_a_row_of_weight_zero_has_no_say_in_the_bias():
+    problem = so.SoftMargin(*ROW_2_WRONG, C=0.25, loss="squared_hinge", sample_weight=[1, 1, 0])
+    claims = {"bias_interval": (0, 0), "roles": ("inside",) * 3}
+    assert so.verify(by_hand(problem, [0.25, 0.25, 0], 1, 0, 0.25, 0.25, **claims), problem)
+
+
+@ctx.workprec(64)
+def test_the_end_of_a_ball_is_a_short_fraction_or_is_refused():
+    tiny = arb(-(10**5)).exp()
+    assert tiny < _at_most(tiny) < fmpq(1, 2**64)
+    assert _at_most(tiny).q.bit_length() < 1000
+    with pytest.raises(so.InvalidProof, match="precision"):
+        _at_most(arb(-1).sqrt())
 
 
 def test_a_multiple_of_the_optimal_model_is_not_exact(proofs):
