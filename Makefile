@@ -2,7 +2,7 @@
 PYTHON ?= python3
 BIN := .venv/bin
 
-.PHONY: demo test lint docs no-false-alarm
+.PHONY: demo test lint docs no-false-alarm mutants
 
 demo: .venv/.installed
 	$(BIN)/svmopt demo
@@ -12,6 +12,9 @@ test: .venv/.installed-dev
 
 no-false-alarm: .venv/.installed-dev
 	OMP_NUM_THREADS=1 OPENBLAS_NUM_THREADS=1 $(BIN)/python -m tests.testing.long_run
+
+mutants: .venv/.installed-dev
+	OMP_NUM_THREADS=1 OPENBLAS_NUM_THREADS=1 $(BIN)/python -m tests.mutation.run
 
 lint: .venv/.installed-dev
 	$(BIN)/ruff check .
