@@ -17,13 +17,13 @@ from benchmarks.trust.running import Journal, Record, attempt
 from benchmarks.trust.solvers import FAILURE, SOLVERS, takes_part
 
 JUDGE_FACTOR = 3  # the judge has this many times a contestant's limit
-MOST_PROVED_ROWS = 1500  # with RBF, whose proofs cost the square of that
+MOST_PROVED = 1500  # rows, or for the linear kernel the lesser of rows and features
 
 
 def truth_of(case: Case, journal: Journal, limit: float, *, penalised: bool) -> Record:
     """A proof where there is one in time, and otherwise the checker's bounds."""
     limit, name = JUDGE_FACTOR * limit, f"{'penalised ' * penalised}{case.name}"
-    if case.gamma is None or len(case.y) <= MOST_PROVED_ROWS:
+    if (min(case.X.shape) if case.gamma is None else len(case.y)) <= MOST_PROVED:
         prove = partial(judging.proved, case, penalised_intercept=penalised)
         if (truth := journal.result(f"proof; {name}", prove, limit))["claim"] != FAILURE:
             return truth
