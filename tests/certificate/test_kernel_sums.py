@@ -131,3 +131,13 @@ def test_more_care_is_taken_where_the_quick_allowance_would_pass_the_resolution(
     X, weights, _ = small(kernel, form, 10)
     quick = kernel_sums(kernel, X, weights, QUICK)[1].max()
     assert kernel_sums(kernel, X, weights, quick / 2)[1].max() < quick / 2
+
+
+@pytest.mark.parametrize("count", [160, 256, 512])
+def test_the_allowance_covers_long_sums_of_equal_terms(count):
+    """As where gamma is tiny and every multiplier is at its bound."""
+    values = np.random.default_rng(0).uniform(0.5, 1, 500)
+    weights = np.outer(np.ones(count), values)
+    sums, errors = kernel_sums(so.Precomputed(), np.ones((count, count)), weights, QUICK)
+    for value, found, error in zip(values, sums[0], errors[0], strict=True):
+        assert abs(Fraction(found) - count * Fraction(value)) <= error
