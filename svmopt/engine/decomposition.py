@@ -140,8 +140,8 @@ class Decomposition:
             self.effort, self.milestone = 0.0, worst
         doubtful = int(np.count_nonzero(violations >= 0))
         size = min(self.space.size, max(2 * doubtful, self.width), self.largest_block)
-        rescoring = 0 if self.space.features is not None else np.count_nonzero(self.alpha)
-        rescoring = NEWTON_ROUNDS * ENTRY_COST * self.space.size * rescoring
+        support = 0 if self.space.features is not None else int(np.count_nonzero(self.alpha))
+        rescoring = NEWTON_ROUNDS * ENTRY_COST * self.space.size * support
         overdue = self.effort / (NEWTON_COST * size**3 + NEWTON_OVERHEAD + rescoring)
         # Many violators may be only a sign that the solve is young.
         if overdue > (1 if doubtful <= self.largest_block else 8):

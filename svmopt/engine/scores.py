@@ -21,6 +21,7 @@ class Scores:
         if allow_single and isinstance(self.gram, CompiledRBF) and space.size**2 > 4 * FEW_ENTRIES:
             self.single = self.gram.in_single_precision()
         self._entries = min(cache_bytes // 8, space.size**2)
+        self._cache: ColumnCache | None = None
         self.free_memory()
         self.values, self.rough = np.zeros(space.size), np.zeros(space.size, dtype=bool)
 
@@ -53,7 +54,7 @@ class Scores:
 
     def free_memory(self) -> None:
         self._memory = np.empty(self._entries)  # until it is written to, it costs nothing
-        self._cache: ColumnCache | None = None
+        self._cache = None
 
     def refresh(self, rows: Indices, coef: Floats) -> None:
         """Work out the scores of `rows` anew, in double precision."""

@@ -17,7 +17,7 @@ from tests import cases, oracle
 from tests.strategies import OBJECTIVES, problems
 
 RATIONAL = {
-    "kinds": (so.HardMargin, so.SoftMargin),
+    "kinds": ("HardMargin", "SoftMargin"),
     "kernels": ("linear", "polynomial", "precomputed"),
     "objectives": OBJECTIVES[:2],
 }
