@@ -75,3 +75,14 @@ def test_the_subgradient_search_for_rho_neither_cycles_nor_underflows():
     cycling = so.SoftMargin([[-3], [2], [-3]], [1, -1, -1], sample_weight=[1, 2, 1], **options)
     for problem in (at_zero, cycling):
         assert so.solve(problem, so.Subgradient(), max_iter=1000).status == "optimal"
+
+
+def test_a_reference_that_rounding_defeats_still_has_a_good_model():
+    a, b, c = 3.999999797903004e-10, 2.000000626547245e-10, 6.000000424450249e-10
+    d, e, f = 1.0000006770716264e-10, 3.0000013036188713e-10, 9.00000172806912e-10
+    K = [[a, b, c, a], [b, d, e, b], [c, e, f, c], [a, b, c, a]]  # nearly of rank one
+    teacher = so.Model(so.Precomputed(), [2, 0], [-16999999992, 16999999999], 4)
+    problem = so.NormConstrained(K, [1, 1, -1, 1], teacher)
+    with pytest.warns(so.ConvergenceWarning):
+        solution = so.solve(problem, so.Reference())
+    assert solution.objective == pytest.approx(float(so.prove(problem).upper), abs=1e-8)

@@ -5,6 +5,7 @@ from __future__ import annotations
 import math
 from collections.abc import Callable, Generator, Iterator
 from functools import partial
+from itertools import product
 
 import cvxpy as cp
 import numpy as np
@@ -64,14 +65,16 @@ class Attempts:
             whole = Subproblem(self.best, space.everyone, np.zeros(space.size, dtype=bool))
             yield from self._solve(whole, "primal", self.solvers[0], 1.0)
         guessed = guess()
-        for solver in self.solvers:
-            for form in ("primal", "dual"):
-                yield from self._rounds(guessed, solver, form)
-                if self._beyond_doubles(guessed):
-                    return
+        for solver, form in product(self.solvers, ("primal", "dual")):
+            yield from self._rounds(guessed, solver, form)
+            if self._beyond_doubles(guessed):
+                break
         # With no witness, "infeasible" means only that the margin is too thin for doubles.
         if not isinstance(self.best.problem, HardMargin):
             self._require_an_answer()
+        # A solver knows nothing of rounding, and may prefer coefficients that cancel.
+        self.best.keep(guessed.primal, self.best.dual)
+        yield space.everyone
 
     def _beyond_doubles(self, guessed: Incumbent) -> bool:
         """Whether rounding would hide anything that another solver could add."""
