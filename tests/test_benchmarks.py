@@ -20,6 +20,7 @@ def folder(tmp_path_factory):
     folder, rng = tmp_path_factory.mktemp("data"), np.random.default_rng(0)
     for name in ("a9a", "a9a.t"):
         X = rng.normal(size=(16, 8))
+        X[:, 0] = np.abs(X[:, 0]) * np.tile([1, -1], 8)
         with bz2.open(folder / f"{name}.bz2", "wb") as file:
             dump_svmlight_file(X, np.sign(X[:, 0]), file, zero_based=False)
     return folder
@@ -37,6 +38,7 @@ def run(name, *words):
         ("kernel_training", "| geometric mean | svmopt, 1e-6 |"),
         ("linear_training", "| geometric mean |"),
         ("prediction", "| a9a | 16 × "),
+        ("time_spent", "| a9a |"),
         ("paths", "| a9a, 16 rows | linear |"),
         ("sparsifying", "| a9a | D.1 |"),
         ("exact_answers", "| a9a, RBF | Reference |"),

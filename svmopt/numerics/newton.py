@@ -50,7 +50,8 @@ class FeatureSystem:
 
         def once(r: Floats, m: Floats, e: Floats) -> Direction:
             pull = np.concatenate([self.mismatch(r / D, -m), (r / D) @ E - e])
-            dw, dl = np.split(inverse(pull), [self.width])
+            both = inverse(pull)
+            dw, dl = both[: self.width], both[self.width :]
             return (r - self.margins(r, dw) - E @ dl) / D, dw, dl
 
         def refined(r: Floats, m: Floats, e: Floats) -> Direction:
@@ -71,7 +72,7 @@ class FeatureSystem:
             tall = np.sqrt(weights)[:, None] * np.hstack([arrays.dense(X), extra])
             absent = ~tall.any(axis=0)
             R = np.linalg.qr(np.vstack([tall, np.diag(np.maximum(penalty, absent))]), mode="r")
-            return lambda pull: linalg.cho_solve((R, False), pull, check_finite=False)
+            return lambda pull: linalg.lapack.dpotrs(R, pull)[0]  # cho_solve, less its overhead
         weighted = weights[:, None] * extra
         cross = X.T @ weighted
         normal = np.block([[_weighted_square(X, weights), cross], [cross.T, extra.T @ weighted]])
