@@ -34,7 +34,9 @@ def thread_count() -> int:
     """As many threads as BLAS may use, so that threadpoolctl and OMP_NUM_THREADS rule us too."""
     if _Hold.depth:
         return _Hold.threads
-    return min((library.num_threads for library in _blas().lib_controllers), default=1)
+    # CVXPY's SCS brings a BLAS that was built without threads, which says nothing of any limit.
+    threaded = [lib for lib in _blas().info() if lib.get("threading_layer") != "disabled"]
+    return min((library["num_threads"] for library in threaded), default=1)
 
 
 def limit_threads(count: int | None) -> AbstractContextManager[Any]:

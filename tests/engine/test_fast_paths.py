@@ -118,6 +118,14 @@ def test_the_thread_count_follows_threadpoolctl_and_the_option(count):
     assert seen == {count, 3}
 
 
+def test_importing_cvxpy_first_does_not_cost_the_threads():
+    code = (
+        "import cvxpy, threadpoolctl; from svmopt import threads\n"
+        "with threadpoolctl.threadpool_limits(2): print(threads.thread_count())"
+    )
+    assert subprocess.check_output([sys.executable, "-c", code], text=True) == "2\n"
+
+
 def test_an_error_in_any_thread_reaches_the_caller():
     with threadpool_limits(2), pytest.raises(ZeroDivisionError):
         threads.for_each(lambda k: 1 / (k - 5), list(range(9)))
