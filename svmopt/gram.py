@@ -147,9 +147,7 @@ class Gram:
 
 
 def _append(X: Rows, columns: Rows) -> Rows:
-    if sparse.issparse(X):
-        return sparse.hstack([X, sparse.csr_array(columns)], format="csr")
-    return np.hstack([X, columns])
+    return sparse.hstack([X, sparse.csr_array(columns)], format="csr")
 
 
 def _power(base: Floats, degree: int) -> Floats:

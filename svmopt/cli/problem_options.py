@@ -21,6 +21,7 @@ from svmopt.cli.errors import UsageError
 from svmopt.cli.options import positive, refuse
 from svmopt.cli.progress import working
 from svmopt.errors import InvalidProblem
+from svmopt.io.kernel_names import kernel_entry
 from svmopt.io.libsvm_data import read_data
 from svmopt.kernels import RBF, Kernel, Linear, Polynomial
 from svmopt.problems import HardMargin, MarginProblem, SoftMargin
@@ -136,10 +137,7 @@ def describe(problem: MarginProblem) -> dict[str, object]:
         "rows": problem.X.shape[0],
         "features": problem.X.shape[1],
         "classes": problem.classes,
-        "kernel": {
-            "name": type(problem.kernel).__name__.lower(),
-            **dataclasses.asdict(problem.kernel),
-        },
+        "kernel": kernel_entry(problem.kernel),
         "C": soft and soft.C,
         "loss": soft and soft.loss,
         "penalty": problem.penalty,

@@ -14,6 +14,7 @@ from scipy import sparse
 
 from svmopt.arrays import Floats, Indices, Rows
 from svmopt.compiling import prefetch, vectorised
+from svmopt.engine.compiled import FLAT
 from svmopt.numerics.continuation import Point
 from svmopt.numerics.program import Program
 from svmopt.numerics.space import Space
@@ -27,7 +28,6 @@ PATIENCE = 12  # rounds allowed for halving the worst violation
 # the rest of one; and how hard it must pull to get extra visits.
 RESTING, SETTLED, HOT = 0.5, 0.2, 0.15
 
-FLAT = 1e-300  # stands in for a curvature of zero, so that the step runs to a bound
 AHEAD = 6  # rows are visited at random, so each is fetched this many visits early
 
 # The columns of the table, which holds all of a row's numbers side by side.

@@ -1,6 +1,6 @@
 """Decomposition: solve the program on a few hundred rows at a time, with the rest held still.
 
-Only the working set's block of the kernel matrix is ever stored. The cost is in keeping the other
+Of the kernel matrix, only a cache of columns is ever stored. The cost is in keeping the other
 rows' scores current, so rows that rest firmly on a bound are set aside, and brought up to date
 later in one product. A first solve on a sample shows which rows those are.
 """

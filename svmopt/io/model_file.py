@@ -19,7 +19,7 @@ from scipy import sparse
 from svmopt.classifier import Classifier
 from svmopt.errors import FormatError, InvalidProblem
 from svmopt.io.files import PathLike
-from svmopt.kernels import RBF, Linear, Polynomial, Precomputed
+from svmopt.io.kernel_names import kernel_entry, kernel_from
 from svmopt.model import GramFacts, Model, with_facts
 from svmopt.validation import as_count, as_number
 
@@ -27,7 +27,6 @@ FORMAT, VERSION = "svmopt-model", 1
 HEADER = "header.json"
 LARGEST_BYTES = 2**33  # once unpacked
 
-_KERNELS = {"linear": Linear, "rbf": RBF, "polynomial": Polynomial, "precomputed": Precomputed}
 _DAMAGE = (
     *(zipfile.BadZipFile, zlib.error, lzma.LZMAError, EOFError, OSError, RuntimeError),
     *(ValueError, LookupError, TypeError, AttributeError, OverflowError),
@@ -90,7 +89,6 @@ class _Writer:
         return {"file": self.names[content], "dtype": dtype, "shape": values.shape}
 
     def model(self, model: Model) -> dict[str, Any]:
-        name = next(name for name, kind in _KERNELS.items() if isinstance(model.kernel, kind))
         centers = model.centers
         if sparse.issparse(centers):
             parts = {
@@ -100,7 +98,7 @@ class _Writer:
         else:
             stored = self.array(centers)
         return {
-            "kernel": {"name": name, **dataclasses.asdict(model.kernel)},
+            "kernel": kernel_entry(model.kernel),
             "centers": stored,
             "coef": self.array(model.coef),
             "bias": model.bias,
@@ -136,8 +134,7 @@ class _Reader:
         )
 
     def model(self, entry: dict[str, Any]) -> Model:
-        options, stored = dict(entry["kernel"]), entry["centers"]
-        kernel = _KERNELS[options.pop("name")](**options)
+        kernel, stored = kernel_from(entry["kernel"]), entry["centers"]
         if "csr" in stored:
             parts = tuple(self.array(stored["csr"][part]) for part in ("data", "indices", "indptr"))
             centers = sparse.csr_array(parts, shape=tuple(stored["shape"]))
