@@ -1,10 +1,14 @@
 """Arguments and options that several commands take, and the checks on them."""
 
+import dataclasses
+import functools
+import inspect
 import math
 import os
+from collections.abc import Callable
 from contextlib import suppress
 from pathlib import Path
-from typing import Annotated
+from typing import Annotated, Any
 
 import typer
 
@@ -12,7 +16,8 @@ from svmopt.cli.errors import UsageError
 from svmopt.io.files import require_writable
 
 DataPath = Annotated[
-    Path, typer.Argument(metavar="DATA", help="Rows in LIBSVM format, plain or compressed.")
+    Path,
+    typer.Argument(metavar="DATA", help="LIBSVM or CSV, plain or compressed. - is standard input."),
 ]
 ModelPath = Annotated[Path, typer.Argument(metavar="MODEL", help="A model from svmopt or LIBSVM.")]
 ModelOutput = Annotated[
@@ -23,6 +28,31 @@ IndexBaseOverride = Annotated[
     int | None,
     typer.Option(min=0, max=1, metavar="0|1", help="The first index. By default, the model's."),
 ]
+
+
+def takes_options(command: Callable[..., None]) -> Callable[..., None]:
+    """Show Typer the fields of each parameter that is a dataclass, in that parameter's place."""
+    own = inspect.signature(command, eval_str=True).parameters
+    groups = {
+        name: inspect.signature(parameter.annotation).parameters
+        for name, parameter in own.items()
+        if dataclasses.is_dataclass(parameter.annotation)
+    }
+
+    @functools.wraps(command)
+    def gathering(**values: Any) -> None:
+        for name, fields in groups.items():
+            values[name] = own[name].annotation(**{field: values[field] for field in fields})
+        command(**{name: values[name] for name in own})
+
+    shown = {
+        parameter.name: parameter.replace(kind=parameter.KEYWORD_ONLY)
+        for name in own
+        for parameter in (groups[name].values() if name in groups else [own[name]])
+    }
+    vars(gathering)["__signature__"] = inspect.Signature(list(shown.values()))
+    gathering.__annotations__ = {name: parameter.annotation for name, parameter in shown.items()}
+    return gathering
 
 
 def positive(value: float | None) -> float | None:

@@ -1,32 +1,33 @@
-"""The options that turn a data file into a margin problem. Any command can take them all:
+"""The options that turn rows into a margin problem. Any command can take them all:
 
-@takes_problem_options
-def command(data: DataPath, options: ProblemOptions) -> None:
-    problem, index_base = options.read_problem(data)
+@takes_options
+def command(data: DataPath, options: ProblemOptions, reading: DataOptions) -> None:
+    rows = reading.read(data)
+    problem = options.problem(rows.X, rows.labels)
 """
 
 import dataclasses
-import functools
-import inspect
 import math
-from collections.abc import Callable
 from pathlib import Path
 from typing import Annotated, Any, Literal
 
 import numpy as np
 import typer
+from scipy import sparse
 
 from svmopt.arrays import Rows
+from svmopt.cli.data_options import DataOptions, IndexBase
 from svmopt.cli.errors import UsageError
-from svmopt.cli.options import positive, refuse
-from svmopt.cli.progress import working
+from svmopt.cli.options import positive, refuse, takes_options
 from svmopt.errors import InvalidProblem
 from svmopt.io.kernel_names import kernel_entry
-from svmopt.io.libsvm_data import read_data
 from svmopt.kernels import RBF, Kernel, Linear, Polynomial
 from svmopt.problems import HardMargin, MarginProblem, SoftMargin
 
-KernelName = Annotated[Literal["linear", "rbf", "polynomial"], typer.Option(help="The kernel.")]
+KernelName = Annotated[
+    Literal["linear", "rbf", "polynomial"] | None,
+    typer.Option(help="The kernel. By default, linear."),
+]
 Gamma = Annotated[
     float | None,
     typer.Option(
@@ -51,19 +52,13 @@ Loss = Annotated[
     Literal["hinge", "squared_hinge"] | None,
     typer.Option(help="How slack is charged. By default, hinge."),
 ]
-IndexBase = Annotated[
-    int | None,
-    typer.Option(
-        min=0, max=1, metavar="0|1", help="The first index. By default 1, unless the file has a 0."
-    ),
-]
 
 
 @dataclasses.dataclass(frozen=True)
 class ProblemOptions:
     """None stands for an option that was left out, so that one given in vain can be refused."""
 
-    kernel: KernelName = "linear"
+    kernel: KernelName = None
     gamma: Gamma = None
     degree: Degree = None
     coef0: Coef0 = None
@@ -72,10 +67,10 @@ class ProblemOptions:
     no_bias: NoBias = False
     penalty: Penalty = "squared"
     loss: Loss = None
-    index_base: IndexBase = None
+    index_base: IndexBase = None  # LEFTOVER
 
     def __post_init__(self) -> None:
-        if self.kernel == "linear":
+        if self.kernel in (None, "linear"):
             refuse({"--gamma": self.gamma}, "needs --kernel rbf or --kernel polynomial")
         if self.kernel != "polynomial":
             refuse({"--degree": self.degree, "--coef0": self.coef0}, "needs --kernel polynomial")
@@ -84,24 +79,24 @@ class ProblemOptions:
         if (self.penalty, self.loss) == ("norm", "squared_hinge"):
             raise UsageError("--loss squared_hinge needs --penalty squared.")
 
-    def read_problem(self, path: Path) -> tuple[MarginProblem, int]:
-        """The problem on the rows of a file, and the index base with which they were read."""
-        with working("Reading"):
-            data = read_data(path, self.index_base)
-        if data.X.nnz == 0:
-            raise InvalidProblem(f"{path} holds labels, but no index:value pairs to learn from.")
+    def read_problem(self, path: Path) -> tuple[MarginProblem, int | None]:  # LEFTOVER
+        rows = DataOptions(index_base=self.index_base).read(path)
+        return self.problem(rows.X, rows.labels), rows.index_base
+
+    def problem(self, X: Rows, y: Any, kernel: Kernel | None = None) -> MarginProblem:
+        """The problem on rows of two classes. The kernel is by default `kernel_for` these rows."""
         shared: dict[str, Any] = {
-            "kernel": self._kernel(data.X),
+            "kernel": kernel or self.kernel_for(X),
             "fit_bias": not self.no_bias,
             "penalty": self.penalty,
         }
         if self.hard:
-            return HardMargin(data.X, data.y, **shared), data.index_base
-        soft = SoftMargin(data.X, data.y, C=self.cost or 1.0, loss=self.loss or "hinge", **shared)
-        return soft, data.index_base
+            return HardMargin(X, y, **shared)
+        return SoftMargin(X, y, C=self.cost or 1.0, loss=self.loss or "hinge", **shared)
 
-    def _kernel(self, X: Rows) -> Kernel:
-        if self.kernel == "linear":
+    def kernel_for(self, X: Rows) -> Kernel:
+        """The kernel, whose default gamma depends on the rows."""
+        if self.kernel in (None, "linear"):
             return Linear()
         gamma = self.gamma or _scale_gamma(X)
         if self.kernel == "rbf":
@@ -109,24 +104,7 @@ class ProblemOptions:
         return Polynomial(self.degree or 3, gamma, self.coef0 or 0.0)
 
 
-def takes_problem_options(command: Callable[..., None]) -> Callable[..., None]:
-    """Show Typer the fields of ProblemOptions in place of the command's parameter `options`."""
-    own = inspect.signature(command, eval_str=True).parameters
-    fields = inspect.signature(ProblemOptions).parameters
-
-    @functools.wraps(command)
-    def gathering(**values: Any) -> None:
-        options = ProblemOptions(**{name: values.pop(name) for name in fields})
-        command(options=options, **values)
-
-    parameters = [
-        parameter.replace(kind=parameter.KEYWORD_ONLY)
-        for name in own
-        for parameter in (fields.values() if name == "options" else [own[name]])
-    ]
-    vars(gathering)["__signature__"] = inspect.Signature(parameters)
-    gathering.__annotations__ = {p.name: p.annotation for p in parameters}
-    return gathering
+takes_problem_options = takes_options  # LEFTOVER
 
 
 def describe(problem: MarginProblem) -> dict[str, object]:
@@ -149,8 +127,9 @@ def describe(problem: MarginProblem) -> dict[str, object]:
 def _scale_gamma(X: Rows) -> float:
     """scikit-learn's "scale": 1/(features · the variance of all entries, the zeros too)."""
     entries = math.prod(X.shape)
-    mean = X.data.sum() / entries
-    variance = (np.square(X.data - mean).sum() + (entries - X.nnz) * mean**2) / entries
+    stored = X.data if sparse.issparse(X) else X
+    mean = stored.sum() / entries
+    variance = (np.square(stored - mean).sum() + (entries - stored.size) * mean**2) / entries
     gamma = float(1 / (X.shape[1] * variance))
     if not 0 < gamma < math.inf:
         raise InvalidProblem(

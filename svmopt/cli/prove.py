@@ -7,9 +7,10 @@ from typing import Annotated
 import typer
 
 import svmopt as so
+from svmopt.cli.data_options import IndexBase
 from svmopt.cli.options import AsJson, DataPath, check_output, positive
 from svmopt.cli.output import print_facts, print_json
-from svmopt.cli.problem_options import IndexBase, ProblemOptions, takes_problem_options
+from svmopt.cli.problem_options import ProblemOptions, takes_problem_options
 from svmopt.cli.progress import stages, working
 from svmopt.io.libsvm_data import read_data
 from svmopt.proofs import ROLES, decimal

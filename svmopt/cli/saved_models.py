@@ -3,16 +3,19 @@
 from pathlib import Path
 
 import svmopt as so
+from svmopt.cli.data_options import DataOptions
 from svmopt.cli.output import warn
 from svmopt.cli.progress import working
-from svmopt.io.libsvm_data import DataFile, read_data
+from svmopt.io.data_file import DataFile
 from svmopt.io.storage import load_model
 
 
 def open_with_data(
-    model: Path, data: Path, index_base: int | None
+    model: Path, data: Path, reading: DataOptions | int | None
 ) -> tuple[so.Classifier, DataFile]:
     """The classifier has an index base, and so takes rows of any width."""
+    if not isinstance(reading, DataOptions):  # LEFTOVER
+        reading = DataOptions(index_base=reading)
     with working("Reading"):
         saved = load_model(model)
         if isinstance(saved, so.Model):
@@ -21,8 +24,8 @@ def open_with_data(
             raise so.InvalidProblem(
                 f"{model} has a precomputed kernel, which takes a Gram matrix. Use it from Python."
             )
-        rows = read_data(data, saved.index_base if index_base is None else index_base)
-    if index_base is None and _looks_shifted(rows, saved.pairs[0].centers.shape[1]):
+    rows = reading.read_for(saved, data)
+    if reading.index_base is None and _looks_shifted(rows, saved.pairs[0].centers.shape[1]):
         warn(
             f"The model's indices start at 0, but {data} has no index 0 and ends one further. "
             "If it counts from 1, pass --index-base 1."

@@ -5,7 +5,6 @@ from __future__ import annotations
 import math
 import re
 from array import array
-from dataclasses import dataclass
 from itertools import pairwise
 from typing import Any
 
@@ -14,6 +13,7 @@ from scipy import sparse
 
 from svmopt.arrays import Rows
 from svmopt.errors import FormatError, InvalidProblem
+from svmopt.io.data_file import DataFile
 from svmopt.io.files import PathLike, numbered_lines
 
 LARGEST_INDEX = 2**26  # a linear model holds a double for each feature
@@ -21,13 +21,6 @@ LARGEST_INDEX = 2**26  # a linear model holds a double for each feature
 _NUMBER = r"[+-]?+(?:[0-9]++\.?+[0-9]*+|\.[0-9]++)(?:[eE][+-]?+[0-9]++)?+"
 _IS_NUMBER = re.compile(_NUMBER).fullmatch
 _IS_PAIRS = re.compile(rf"(?:[0-9]{{1,18}}+:{_NUMBER}(?:\s++|$))*+").fullmatch
-
-
-@dataclass(frozen=True)
-class DataFile:
-    X: Rows
-    y: np.ndarray[Any, Any]
-    index_base: int
 
 
 class LineError(Exception):

@@ -1,0 +1,88 @@
+"""The options that say how to read DATA. Any command can take them all:
+
+@takes_options
+def command(data: DataPath, reading: DataOptions) -> None:
+    rows = reading.read(data)
+"""
+
+import dataclasses
+from pathlib import Path
+from typing import Annotated, Literal
+
+import typer
+
+from svmopt.classifier import Classifier
+from svmopt.cli.output import note, warn
+from svmopt.cli.progress import working
+from svmopt.errors import InvalidProblem
+from svmopt.io.data_file import Choices, DataFile
+from svmopt.io.reading import read_data
+
+Label = Annotated[
+    str | None,
+    typer.Option(
+        metavar="COLUMN", help="CSV: the labels' column, as a name, a number from 1, first or last."
+    ),
+]
+Drop = Annotated[
+    list[str] | None, typer.Option(metavar="COLUMNS", help="CSV: leave out these columns, as a,b.")
+]
+Keep = Annotated[
+    list[str] | None,
+    typer.Option(metavar="COLUMNS", help="CSV: these are features, though they look like ids."),
+]
+OneHot = Annotated[
+    list[str] | None,
+    typer.Option(metavar="COLUMNS", help="CSV: make a 0/1 feature of each value in these."),
+]
+Missing = Annotated[
+    Literal["drop", "keep"] | None,
+    typer.Option(help="CSV: drop the rows that lack a value, or keep NA as a category."),
+]
+Header = Annotated[
+    bool | None,
+    typer.Option(
+        "--header/--no-header", show_default=False, help="CSV: does the first row hold names?"
+    ),
+]
+Decimal = Annotated[Literal["point", "comma"] | None, typer.Option(help="CSV: the decimal mark.")]
+IndexBase = Annotated[
+    int | None,
+    typer.Option(
+        min=0,
+        max=1,
+        metavar="0|1",
+        help="LIBSVM: the first index. By default the model's, or else 1 unless the file has a 0.",
+    ),
+]
+
+
+@dataclasses.dataclass(frozen=True)
+class DataOptions:
+    label: Label = None
+    drop: Drop = None
+    keep: Keep = None
+    one_hot: OneHot = None
+    missing: Missing = None
+    header: Header = None
+    decimal: Decimal = None
+    index_base: IndexBase = None
+
+    def read(self, path: Path) -> DataFile:
+        """Rows to learn from. They have labels."""
+        rows = self.read_for(None, path)
+        if rows.index_base is not None and rows.X.nnz == 0:
+            raise InvalidProblem(f"{path} holds labels, but no index:value pairs to learn from.")
+        return rows
+
+    def read_for(self, model: Classifier | None, path: Path) -> DataFile:
+        """Rows as `model` takes them: columns by its names, or indices from its base."""
+        given = {name: tuple(v) if isinstance(v, list) else v for name, v in vars(self).items()}
+        choices = Choices(**{name: v for name, v in given.items() if v is not None}, flags=True)
+        with working("Reading"):
+            rows = read_data(path, choices, model)
+        for line in rows.notes:
+            note(f"svmopt: {line}")
+        for line in rows.warnings:
+            warn(line)
+        return rows
