@@ -3,7 +3,8 @@
 from __future__ import annotations
 
 from collections.abc import Iterable
-from dataclasses import dataclass
+from dataclasses import dataclass, fields
+from functools import cached_property
 from itertools import combinations, pairwise
 from typing import Any
 
@@ -13,9 +14,15 @@ from scipy import sparse
 from svmopt import arrays
 from svmopt.arrays import Floats, Rows
 from svmopt.errors import InvalidProblem
-from svmopt.kernels import Precomputed
+from svmopt.expansion import Expansion, distinct_centers, expansion_of
+from svmopt.frames import by_name
+from svmopt.kernels import RBF, Polynomial, Precomputed
 from svmopt.model import Model
+from svmopt.threads import tiles
 from svmopt.validation import as_rows, as_vector, plain
+from svmopt.voting import as_tie_order, voting_of
+
+MOST_VALUES = 2**22  # decision values that `predict` holds at a time
 
 
 @dataclass(frozen=True, eq=False, init=False, repr=False)
@@ -25,7 +32,10 @@ class Classifier:
     `pairs` follows the order of `itertools.combinations(classes, 2)`.
     `scaling` is (factor, offset): the models see x·factor + offset.
     `index_base` is the index of the first feature in the LIBSVM file that it was trained on.
-    Such files do not state their width, so with it set, sparse rows of any width are accepted.
+    Such files do not state their width, so with it set, sparse rows of any width are accepted,
+    and wider dense ones. With `feature_names`, a data frame's columns are matched by name.
+    `tie_order` lists the labels to break ties as LIBSVM does with them in that order: a tied vote
+    goes to the label listed first, and a decision value of exactly 0 to the pair's later one.
     """
 
     pairs: tuple[Model, ...]
@@ -33,6 +43,7 @@ class Classifier:
     scaling: tuple[Floats, Floats] | None
     feature_names: tuple[str, ...] | None
     index_base: int | None
+    tie_order: tuple[Any, ...] | None = None
 
     def __init__(
         self,
@@ -42,6 +53,7 @@ class Classifier:
         scaling: tuple[Any, Any] | None = None,
         feature_names: Iterable[str] | None = None,
         index_base: int | None = None,
+        tie_order: Iterable[Any] | None = None,
     ) -> None:
         classes = _as_classes(classes)
         pairs = _as_pairs(pairs, classes)
@@ -64,6 +76,7 @@ class Classifier:
             scaling=scaling,
             feature_names=feature_names,
             index_base=None if index_base is None else int(index_base),
+            tie_order=as_tie_order(tie_order, classes),
         )
 
     @property
@@ -71,51 +84,86 @@ class Classifier:
         """The number of centres, summed over the pairs."""
         return sum(model.size for model in self.pairs)
 
+    @cached_property
+    def distinct_size(self) -> int:
+        """The number of different centres, which is what a prediction costs."""
+        return int(distinct_centers(self.pairs)[0].shape[0])
+
     def decision_function(self, X: Any) -> Floats:
         """One column a pair, positive for its greater label. Two classes give a plain vector."""
-        rows, models = prepared(self, X)
-        values = np.column_stack([model.decision_function(rows) for model in models])
-        return values[:, 0] if len(models) == 1 else values
+        values = self._values(seen_rows(self, X))
+        return values[:, 0] if len(self.pairs) == 1 else values
 
     def predict(self, X: Any) -> np.ndarray[Any, Any]:
         """The label of each row of X."""
-        values = self.decision_function(X).reshape(-1, len(self.pairs))
-        votes = np.zeros((len(values), len(self.classes)), dtype=int)
-        for column, (lesser, greater) in enumerate(combinations(range(len(self.classes)), 2)):
-            votes[:, greater] += values[:, column] > 0
-            votes[:, lesser] += values[:, column] <= 0
-        return np.array(self.classes)[votes.argmax(axis=1)]
+        rows, rules = seen_rows(self, X), voting_of(self.classes, self.tie_order)
+        parts = tiles(rows.shape[0], MOST_VALUES // len(self.pairs) + 1)
+        batches = [rows] if len(parts) < 2 else (rows[part] for part in parts)
+        winners = [rules.winners(self._values(batch)) for batch in batches]
+        return np.array(self.classes)[np.concatenate(winners)]
+
+    def _values(self, rows: Rows) -> Floats:
+        if self._expansion is not None:
+            return self._expansion.values(rows)
+        return np.column_stack([m.decision_function(rows) for m in _widened(self.pairs, rows)])
+
+    @cached_property
+    def _expansion(self) -> Expansion | None:
+        """None where the pairs have no kernel values to share."""
+        kernel, *others = {model.kernel for model in self.pairs}
+        shared = len(self.pairs) > 1 and not others and isinstance(kernel, RBF | Polynomial)
+        return expansion_of(self.pairs) if shared else None
 
     def __repr__(self) -> str:
-        return f"Classifier({self.pairs[0].kernel}, size={self.size}, classes={self.classes})"
+        size = f"size={self.size}"
+        if len(self.pairs) > 1 and self.distinct_size < self.size:
+            size += f", distinct_size={self.distinct_size}"
+        return f"Classifier({self.pairs[0].kernel}, {size}, classes={self.classes})"
+
+
+def replaced(classifier: Classifier, **changes: Any) -> Classifier:
+    """A copy with some fields changed. With fewer `classes`, those keep their tie order."""
+    kept = {field.name: getattr(classifier, field.name) for field in fields(Classifier)}
+    if classifier.tie_order is not None and "classes" in changes:
+        changes["classes"] = _as_classes(changes["classes"])
+        kept["tie_order"] = [label for label in classifier.tie_order if label in changes["classes"]]
+    return Classifier(**kept | changes)
 
 
 def prepared(classifier: Classifier, X: Any) -> tuple[Rows, tuple[Model, ...]]:
     """The rows as the models see them, and the models, both of one width."""
-    rows, models, scaling = as_rows(X), classifier.pairs, classifier.scaling
-    width = _width(models[0])
+    rows = seen_rows(classifier, X)
+    return rows, _widened(classifier.pairs, rows)
+
+
+def seen_rows(classifier: Classifier, X: Any) -> Rows:
+    """The rows as the models see them. Those from a LIBSVM file may be wider than the models."""
+    names, scaling = classifier.feature_names, classifier.scaling
+    rows, width = as_rows(by_name(X, names)), _width(classifier.pairs[0])
     if width is None:
-        return rows, models
-    names = classifier.feature_names
-    if names and hasattr(X, "columns") and tuple(map(str, X.columns)) != names:
-        raise InvalidProblem(f"X must have the columns {names}, in that order.")
-    if classifier.index_base is not None and sparse.issparse(rows):
+        return rows
+    from_file = classifier.index_base is not None
+    if from_file and sparse.issparse(rows):
         rows = arrays.widen(rows, max(width, rows.shape[1]))
-    elif rows.shape[1] != width:
-        raise InvalidProblem(f"X has {rows.shape[1]} features, but the model has {width}.")
     extra = rows.shape[1] - width
-    if extra:  # the centres are zero there, and an RBF distance must count it
-        models = tuple(
-            Model(m.kernel, arrays.widen(m.centers, rows.shape[1]), m.coef, m.bias, m.classes)
-            for m in models
-        )
-    if scaling is not None:
-        factor = np.pad(scaling[0], (0, extra), constant_values=1)
-        if sparse.issparse(rows) and not scaling[1].any():
-            rows = as_rows(rows.multiply(factor))
-        else:
-            rows = arrays.dense(rows) * factor + np.pad(scaling[1], (0, extra))
-    return rows, models
+    if extra < 0 or (extra and not (from_file and (sparse.issparse(rows) or names is None))):
+        raise InvalidProblem(f"X has {rows.shape[1]} features, but the model has {width}.")
+    if scaling is None:
+        return rows
+    factor = np.pad(scaling[0], (0, extra), constant_values=1)
+    if sparse.issparse(rows) and not scaling[1].any():
+        return as_rows(rows.multiply(factor))
+    return as_rows(arrays.dense(rows) * factor + np.pad(scaling[1], (0, extra)), "The scaled X")
+
+
+def _widened(models: tuple[Model, ...], rows: Rows) -> tuple[Model, ...]:
+    """The centres are zero in the columns that they lack, and an RBF distance must count those."""
+    if _width(models[0]) in (None, rows.shape[1]):
+        return models
+    return tuple(
+        Model(m.kernel, arrays.widen(m.centers, rows.shape[1]), m.coef, m.bias, m.classes)
+        for m in models
+    )
 
 
 def as_model(model: Any, name: str) -> Model:

@@ -42,8 +42,9 @@ class LibsvmModel(Classifier):
     svm_type: str
     expansions: tuple[Model, ...]
 
-    def __init__(self, svm_type: str, expansions: list[Model], classes: Any, base: int | None):
-        super().__init__(map(collapsed, expansions), classes, index_base=base)
+    def __init__(self, svm_type: str, expansions: list[Model], labels: Any, base: int | None):
+        pairs = map(collapsed, expansions)
+        super().__init__(pairs, sorted(labels), index_base=base, tie_order=labels)
         self.__dict__.update(svm_type=svm_type, expansions=tuple(expansions))
 
 
@@ -60,9 +61,12 @@ class LiblinearModel(Classifier):
     constant: float
 
     def __init__(
-        self, solver_type: str, weights: Floats, biases: Floats, constant: float, classes: Any
+        self, solver_type: str, weights: Floats, biases: Floats, constant: float, labels: Any
     ) -> None:
-        super().__init__(from_scores(weights, biases, classes), classes, index_base=1)
+        # Of equal scores the first label's wins. A single score of 0 picks the second label.
+        classes, order = sorted(labels), labels if len(labels) == 2 else labels[::-1]
+        pairs = from_scores(weights, biases, classes)
+        super().__init__(pairs, classes, index_base=1, tie_order=order)
         self.__dict__.update(
             solver_type=solver_type,
             weights=read_only(weights),
@@ -185,7 +189,7 @@ def _libsvm(text: _Text) -> LibsvmModel:
     vectors = np.array(serials, dtype=np.intp) if precomputed else rows.matrix()
     table = np.array(coefs).reshape(total, each).T
     pairs = from_blocks(kernel, vectors, counts, table, -np.array(rho), labels)
-    return LibsvmModel(svm_type, pairs, sorted(labels), None if precomputed else rows.index_base)
+    return LibsvmModel(svm_type, pairs, labels, None if precomputed else rows.index_base)
 
 
 def _kernel(text: _Text) -> Kernel:
@@ -223,7 +227,7 @@ def _liblinear(text: _Text) -> LiblinearModel:
         table = table[np.argsort(labels)]
     with np.errstate(over="ignore"):  # a Model refuses an infinite bias
         biases = constant * table[:, width:].sum(axis=1)
-    return LiblinearModel(solver, table[:, :width], biases, max(constant, 0.0), sorted(labels))
+    return LiblinearModel(solver, table[:, :width], biases, max(constant, 0.0), labels)
 
 
 def from_blocks(

@@ -1,4 +1,4 @@
-"""Our own model file: a zip archive of one JSON header and raw arrays. See docs/formats.md.
+"""Our own model file: a zip archive of one JSON header and raw arrays. See docs/model-files.md.
 
 Nothing in it is ever executed, and the archive's checksums show damage.
 """
@@ -23,7 +23,7 @@ from svmopt.io.kernel_names import kernel_entry, kernel_from
 from svmopt.model import GramFacts, Model, with_facts
 from svmopt.validation import as_count, as_number
 
-FORMAT, VERSION = "svmopt-model", 1
+FORMAT, VERSION = "svmopt-model", 2
 HEADER = "header.json"
 LARGEST_BYTES = 2**33  # once unpacked
 
@@ -36,7 +36,7 @@ _DAMAGE = (
 def write_model(thing: Model | Classifier, stream: BinaryIO) -> None:
     with zipfile.ZipFile(stream, "w") as archive:
         writer = _Writer(archive)
-        header: dict[str, Any] = {"format": FORMAT, "version": VERSION}
+        header: dict[str, Any] = {"format": FORMAT, "version": 1}
         if isinstance(thing, Model):
             header |= {"kind": "model", "pairs": [writer.model(thing)]}
         else:
@@ -48,6 +48,8 @@ def write_model(thing: Model | Classifier, stream: BinaryIO) -> None:
                 "feature_names": thing.feature_names,
                 "index_base": thing.index_base,
             }
+            if thing.tie_order is not None:  # a reader of version 1 would pass over the key
+                header |= {"version": 2, "tie_order": _labels(thing.tie_order)}
         writer.member(HEADER, json.dumps(header, indent=1).encode())
 
 
@@ -59,10 +61,10 @@ def read_model(stream: BinaryIO, path: PathLike) -> Model | Classifier:
             header = json.loads(archive.read(HEADER))
             if header["format"] != FORMAT:
                 raise ValueError("its header names another format")
-            if header["version"] != VERSION:
+            if header["version"] not in range(1, VERSION + 1):
                 raise FormatError(
                     f"{path} has format version {header['version']!r}, and this svmopt reads "
-                    f"version {VERSION}. Upgrade svmopt."
+                    f"up to version {VERSION}. Upgrade svmopt."
                 )
             return _Reader(archive).whole(header)
     except _DAMAGE as error:
@@ -124,6 +126,7 @@ class _Reader:
             scaling=scaling and (self.array(scaling[0]), self.array(scaling[1])),
             feature_names=header["feature_names"],
             index_base=header["index_base"],
+            tie_order=_labels(header["tie_order"]) if header["version"] > 1 else None,
         )
 
     def array(self, entry: dict[str, Any]) -> Any:

@@ -12,7 +12,7 @@ from sklearn.svm import SVC, LinearSVC, NuSVC
 
 from svmopt import arrays
 from svmopt.arrays import Floats
-from svmopt.classifier import Classifier
+from svmopt.classifier import Classifier, replaced
 from svmopt.errors import InvalidProblem
 from svmopt.io.libsvm_model import collapsed, from_blocks, from_scores
 from svmopt.kernels import RBF, Kernel, Linear, Polynomial, Precomputed
@@ -23,29 +23,45 @@ from svmopt.validation import plain
 def from_sklearn(estimator: Any) -> Classifier:
     """The Classifier that predicts as a fitted SVC, NuSVC, LinearSVC or SGDClassifier does.
 
-    The estimator may end a Pipeline of StandardScaler, MinMaxScaler, MaxAbsScaler and
-    RobustScaler steps, which become the Classifier's `scaling`.
+    svmopt's own estimators are taken too. The estimator may end a Pipeline of StandardScaler,
+    MinMaxScaler, MaxAbsScaler and RobustScaler steps, which become the Classifier's `scaling`.
     """
-    scalers, svm = split_pipeline(estimator)
-    classes = classes_of(svm)
+    *scalers, svm = _steps(estimator) or [estimator]
+    bare = _bare(svm)
+    if isinstance(bare.pairs[0].kernel, Precomputed) and not scalers:
+        return bare
+    names = getattr([*scalers, svm][0], "feature_names_in_", None)
+    if not scalers:
+        return bare if names is None else replaced(bare, feature_names=names)
+    steps = [*map(_affine, scalers), bare.scaling or (1.0, 0.0)]
+    factor, offset = np.ones(scalers[0].n_features_in_), np.zeros(scalers[0].n_features_in_)
+    for times, plus in steps:
+        factor, offset = factor * times, offset * times + plus
+    return replaced(bare, scaling=(factor, offset), feature_names=names)
+
+
+def _bare(svm: Any) -> Classifier:
+    """The Classifier of the last step alone."""
+    own = getattr(svm, "classifier_", None)
+    if not isinstance(own, Classifier):
+        if type(svm).__module__.startswith("svmopt.") and hasattr(svm, "fit"):
+            raise InvalidProblem(f"The {type(svm).__name__} is not fitted. Call its fit first.")
+        split_pipeline(svm)  # which refuses what is not a fitted support vector machine
+    classes = own.classes if isinstance(own, Classifier) else classes_of(svm)
+    if callable(getattr(svm, "kernel", None)):
+        raise InvalidProblem(
+            'A Classifier cannot hold a callable kernel. Fit with kernel="precomputed".'
+        )
+    if getattr(svm, "break_ties", False) and len(classes) > 2:
+        raise InvalidProblem(
+            "A Classifier gives a tied vote to the lesser label, so it would not predict as "
+            "break_ties=True does. Call set_params(break_ties=False), which needs no refit."
+        )
+    if isinstance(own, Classifier):
+        return own
     if isinstance(svm, SVC | NuSVC):
-        if callable(svm.kernel):
-            raise InvalidProblem(
-                'A Classifier cannot hold a callable kernel. Fit with kernel="precomputed".'
-            )
-        if svm.break_ties and len(classes) > 2:
-            raise InvalidProblem(
-                "A Classifier gives a tied vote to the lesser label, so it would not predict as "
-                "break_ties=True does. Call set_params(break_ties=False), which needs no refit."
-            )
-        pairs = [collapsed(model) for model in expansions_of(svm)]
-    else:
-        pairs = from_scores(*scores_of(svm), classes)
-    precomputed = isinstance(pairs[0].kernel, Precomputed)
-    names = None if precomputed else getattr([*scalers, svm][0], "feature_names_in_", None)
-    return Classifier(
-        pairs, classes, scaling=_scaling(scalers, svm.n_features_in_), feature_names=names
-    )
+        return Classifier(map(collapsed, expansions_of(svm)), classes, tie_order=classes)
+    return Classifier(from_scores(*scores_of(svm), classes), classes)
 
 
 def split_pipeline(estimator: Any) -> tuple[list[Any], Any]:
@@ -107,14 +123,6 @@ def _kernel(svm: Any) -> Kernel:
         f"The {svm.kernel} kernel is not positive semidefinite, so its problem is not convex. "
         "svmopt takes the linear, poly, rbf and precomputed kernels."
     )
-
-
-def _scaling(scalers: list[Any], width: int) -> tuple[Floats, Floats] | None:
-    factor, offset = np.ones(width), np.zeros(width)
-    for scaler in scalers:
-        times, plus = _affine(scaler)
-        factor, offset = factor * times, offset * times + plus
-    return (factor, offset) if scalers else None
 
 
 def _affine(scaler: Any) -> tuple[Any, Any]:

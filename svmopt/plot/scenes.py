@@ -12,6 +12,7 @@ from svmopt import arrays
 from svmopt.arrays import Floats, Mask, Rows
 from svmopt.classifier import Classifier, prepared
 from svmopt.errors import InvalidProblem
+from svmopt.frames import by_name
 from svmopt.kernels import Linear, Precomputed
 from svmopt.model import Model
 from svmopt.plot.style import literal
@@ -91,10 +92,11 @@ def as_scene(fitted: Any, X: Any, y: Any, dual: Any = None) -> Scene:
     classifier = as_classifier(fitted)
     if X is None:
         raise InvalidProblem("A model does not hold its rows. Pass X and y too, or a Solution.")
+    X = by_name(X, classifier.feature_names)
     rows = as_rows(X)
     if not rows.shape[0]:
         raise InvalidProblem("X has no rows to draw.")
-    width = prepared(classifier, X)[0].shape[1]  # this also checks a data frame's columns
+    width = prepared(classifier, X)[0].shape[1]
     rows = arrays.widen(rows, width) if width > rows.shape[1] else rows
     labels, found = as_labels(y, rows.shape[0])
     classes = found if classifier.classes == (-1, 1) and len(found) == 2 else classifier.classes

@@ -127,7 +127,7 @@ def test_damage_to_any_byte_is_either_refused_or_harmless(path):
         ("header.json", None, "header.json"),
         ("header.json", "[1, 2", "damaged"),
         ("header.json", json.dumps({"format": "other"}), "another format"),
-        ("header.json", VERSION_1.replace('"version": 1', '"version": 2'), "Upgrade svmopt"),
+        ("header.json", VERSION_1.replace('"version": 1', '"version": 3'), "Upgrade svmopt"),
         ("header.json", VERSION_1.replace('"classifier"', '"tree"'), "unknown kind"),
         ("header.json", VERSION_1.replace('"rbf"', '"sigmoid"'), "sigmoid"),
         ("header.json", VERSION_1.replace("0.5", "-0.5"), "gamma"),

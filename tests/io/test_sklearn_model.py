@@ -1,3 +1,5 @@
+from types import SimpleNamespace
+
 import numpy as np
 import pandas as pd
 import pytest
@@ -101,8 +103,9 @@ def test_column_names_are_kept_and_enforced():
     frame = pd.DataFrame(X, columns=list("abcd"))
     classifier = so.from_sklearn(make_pipeline(StandardScaler(), SVC()).fit(frame, y))
     assert classifier.feature_names == tuple("abcd")
-    with pytest.raises(so.InvalidProblem, match="columns"):
-        classifier.predict(frame[list("dcba")])
+    assert np.array_equal(classifier.predict(frame[list("cadb")]), classifier.predict(X))
+    with pytest.raises(so.InvalidProblem, match="no column"):
+        classifier.predict(frame[list("abc")])
 
 
 @pytest.mark.parametrize(
@@ -135,3 +138,20 @@ def test_a_fit_that_lost_a_class_is_refused():
     X, y = classes_of_rows((0, 1, 2))
     with pytest.raises(so.InvalidProblem, match="whole class"):
         so.from_sklearn(SVC().fit(X, y, sample_weight=1.0 * (y != 1)))
+
+
+@pytest.mark.parametrize("svm", [SVC(kernel="linear"), LinearSVC(fit_intercept=False)])
+def test_a_value_of_exactly_zero_picks_the_class_that_scikit_learn_picks(svm):
+    svm.fit([[-1], [1]], ["a", "b"])
+    assert svm.decision_function([[0]]) == 0
+    assert so.from_sklearn(svm).predict([[0]]) == svm.predict([[0]])
+
+
+def test_an_estimator_may_bring_its_own_classifier():
+    own = so.Classifier([so.Model.linear([1])], "ab", scaling=([2], [1]), tie_order="ab")
+    estimator = SimpleNamespace(classifier_=own)
+    assert so.from_sklearn(estimator) is own
+    scaler = StandardScaler().fit(pd.DataFrame({"x": [1, 5]}))
+    whole = so.from_sklearn(make_pipeline(scaler, estimator))
+    assert whole.decision_function([[7]]) == (7 - 3) / 2 * 2 + 1
+    assert (whole.feature_names, whole.tie_order) == (("x",), ("a", "b"))
