@@ -89,6 +89,11 @@ def follow(
             yield rows
         return
     search = _Search(problem.radius if isinstance(problem, SparseProblem) else None)
+
+    def norm(point: Point) -> float:
+        """Aim inside the ball by what rounding could hide: projecting back would cost far more."""
+        return incumbent.norm_at_most(point.function) if search.radius else point.function.norm
+
     for _ in range(most_programs):
         program, least_gap = Program.of(incumbent, rho), math.inf
         for rows, point in solver(program, start):
@@ -99,9 +104,9 @@ def follow(
                     start, least_gap = point, gap
             yield rows
             # ‖w − w*‖² ≤ 2·gap, so by now it is clear on which side of the root ρ lies.
-            if start and 2 * least_gap <= np.square(search.miss(rho, start.function.norm) / 4):
+            if start and 2 * least_gap <= np.square(search.miss(rho, norm(start)) / 4):
                 break
-        following = None if start is None else search.following(rho, start.function.norm)
+        following = None if start is None else search.following(rho, norm(start))
         if start is None or following is None:
             return
         start, rho = start.times(following / rho), following

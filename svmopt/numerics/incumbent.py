@@ -10,11 +10,14 @@ import numpy as np
 from svmopt import losses
 from svmopt.arrays import Floats, Indices
 from svmopt.certificate import Checked
+from svmopt.certificate.evaluation import measure
 from svmopt.model import Model
 from svmopt.numerics.bias import balancing_bias, hinge_bias_alone, squared_hinge_bias
 from svmopt.numerics.space import Function, Space
 from svmopt.problems import HardMargin, SoftMargin, SparseProblem, fixed_bias
 from svmopt.results import Step, gap_between
+
+USUAL_DOUBT = 2.0**-25  # ‖w‖² may be off by the square of this times Σ|coef_i|·‖Φ_i‖
 
 
 @dataclass(frozen=True)
@@ -52,6 +55,7 @@ class Incumbent:
         if isinstance(problem, SparseProblem):
             self.targets = problem.targets[space.rows] - space.y * fixed_bias(problem)
         self.margin_at_most = math.inf  # the least ‖v(p)‖ so far, for a hard margin
+        self._doubt, self._asked_at = USUAL_DOUBT, 0.0
         self.primal = self.latest = self.judge_function(space.zero())
         self.dual = Dual(
             -math.inf if isinstance(problem, SparseProblem) else 0.0, np.zeros(space.size)
@@ -118,7 +122,7 @@ class Incumbent:
         """With `lift`, also try scaling up a hair: a large C magnifies the least shortfall."""
         problem, norm = self.problem, function.norm
         if isinstance(problem, SparseProblem):
-            norm = self._norm_at_most(function)
+            norm = self.norm_at_most(function)
             factor = problem.radius / norm if norm > problem.radius else 1.0
             violation, bias = self.loss(factor * function.scores)
             return Primal(violation, function, factor, bias)
@@ -155,12 +159,20 @@ class Incumbent:
         price = 0.0 if problem.loss == "hinge" else float(alpha @ (alpha / (4 * self.costs)))
         return Dual(total - v_norm * v_norm / 2 - price, alpha)
 
-    def _norm_at_most(self, function: Function) -> float:
-        """Huge coefficients that cancel leave ‖w‖ in doubt, and the checker assumes the worst."""
-        if self.space.features is not None:
+    def norm_at_most(self, function: Function) -> float:
+        """Huge coefficients that cancel leave ‖w‖ in doubt, and the checker assumes the worst.
+
+        Where that matters, ask it how much, and ask again as the coefficients grow.
+        """
+        if self.space.features is not None or not np.isfinite(function.coef).all():
             return function.norm
         reach = float(np.abs(function.coef) @ self.space.lengths)
-        return math.hypot(function.norm, reach * 2.0**-25)
+        most = math.hypot(function.norm, reach * self._doubt)
+        if most > function.norm * (1 + max(self.tol / 100, 1e-12)) and reach > 4 * self._asked_at:
+            norm = measure(self.problem, self.space.model(function, 0.0), [], self.tol / 20)[0].norm
+            doubt = math.sqrt((norm.at_most - norm.value) * (norm.at_most + norm.value)) / reach
+            self._doubt, self._asked_at = 1.1 * doubt if doubt < 1 else USUAL_DOUBT, reach
+        return math.hypot(function.norm, reach * self._doubt)
 
     def _penalty(self, norm: float) -> float:
         assert not isinstance(self.problem, SparseProblem)

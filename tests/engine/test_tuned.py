@@ -79,3 +79,13 @@ def test_the_whole_kernel_matrix_is_never_held():
     finally:
         tracemalloc.stop()
     assert peak < 8 * len(y) ** 2 / 5
+
+
+@pytest.mark.parametrize("method", [so.Tuned(), so.Reference()], ids=repr)
+def test_an_optimum_on_the_ball_with_coefficients_that_cancel(method):
+    centers = [[1000003, 999998], [1000002, 999999]]
+    teacher = so.Model(so.Polynomial(1, 5e-13, 0), centers, [-(2**40), 2**40], 2.375)
+    X = [[999965, 999968], [1000003, 999997]]
+    solution = so.solve(so.NormConstrained(X, [1, -1], teacher, radius=5), method, tol=1e-7)
+    assert solution.status == "optimal"
+    assert solution.objective == pytest.approx(0.9617429046, abs=1e-7)
