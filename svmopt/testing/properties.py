@@ -6,11 +6,15 @@ Each fails only by more than rounding can explain. None compares α or b, which 
 
 from __future__ import annotations
 
+import math
+
 import numpy as np
 
 from svmopt.arrays import Floats
 from svmopt.certificate.evaluation import measure
+from svmopt.certificate.kernel_sums import ROUNDOFF
 from svmopt.certificate.lower import ceilings
+from svmopt.kernels import Linear
 from svmopt.problems import HardMargin, MarginProblem, SparseProblem, fixed_bias
 from svmopt.results import gap_between
 from svmopt.testing.calling import Ending
@@ -81,9 +85,21 @@ def convergence(trial: Trial) -> Failure | None:
     only_if((gave_up or trial.claims_optimum) and difficulty(trial.problem) <= EASY)
     if gave_up and trial.outcome.answer is None:
         return Failure(trial.outcome.message)
-    if gave_up and trial.suboptimal:
+    if gave_up and trial.surely_above(trial.truth.upper + _blur(trial)):
         return Failure(f"{_shortfall(trial)} {trial.outcome.message}")
     return None
+
+
+def _blur(trial: Trial) -> float:
+    """How far one rounding of the kernel's values can move the optimum of C.1 or D.1.
+
+    That optimum holds the term R·‖v‖, and a kernel gives only ‖v‖². Near v = 0, half the digits go.
+    """
+    problem, best = trial.problem, trial.truth.solution
+    if isinstance(problem, MarginProblem) or isinstance(problem.kernel, Linear) or best is None:
+        return 0.0
+    v = least_norm(measure(problem, best.model, [best.dual], 0.0)[1][0])
+    return problem.radius * (math.hypot(v, math.sqrt(ROUNDOFF) * reach(problem)) - v)
 
 
 def honest_status(trial: Trial) -> Failure | None:

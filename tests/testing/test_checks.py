@@ -235,3 +235,17 @@ def test_without_hypothesis_the_message_says_how_to_install_it():
     assert lines[0].startswith(b"svmopt: error: The testing kit needs Hypothesis")
     assert lines[-1].startswith(b"ModuleNotFoundError")
     assert all(line.endswith(b'pip install ".[testing]"') for line in (lines[0], lines[-1]))
+
+
+def test_giving_up_is_no_finding_where_the_kernels_rounding_hides_the_rest():
+    X = [[-1e-5, 2000, 2], [1e-5, 3000, 3]]  # in feature space, parallel to 8 digits
+    kernel = so.Polynomial(3, 5e-8, 0)
+    problem = so.NormConstrained(X, [-1, 1], so.Model(kernel, X[1:], [64], -3.125), radius=19)
+
+    def short_by(miss):
+        score = 1 + 3.125 + 39 / 56 - miss  # on one row, the least objective is −39/56
+        model = so.Model(kernel, X[1:], [score / (5e-8 * 9000009) ** 3], -3.125)
+        return lambda problem: Answer(model, status="stalled")
+
+    check_solver(short_by(2e-8), problems=[problem], tol=1e-9)
+    assert failure(short_by(1e-6), problem, tol=1e-9).property == "convergence"
