@@ -1,6 +1,8 @@
 """`svmopt audit`."""
 
 import json
+from dataclasses import replace
+from itertools import compress
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Any
 
@@ -8,14 +10,17 @@ import typer
 
 import svmopt as so
 from svmopt import arrays
+from svmopt.cli.data_options import DataOptions
 from svmopt.cli.errors import ExitCode, UsageError
-from svmopt.cli.options import AsJson, DataPath, IndexBaseOverride, positive, refuse
+from svmopt.cli.options import AsJson, DataPath, positive, refuse, takes_options
 from svmopt.cli.output import print_json, printable
 from svmopt.cli.problem_options import Loss, describe
 from svmopt.cli.progress import working
-from svmopt.cli.saved_models import open_with_data
+from svmopt.cli.saved_models import with_data
+from svmopt.io.data_file import DataFile
 from svmopt.io.files import numbered_lines
-from svmopt.io.libsvm_data import LineError, parse_number, read_data
+from svmopt.io.labels import classes_named
+from svmopt.io.libsvm_data import LineError, parse_number
 from svmopt.io.libsvm_model import LiblinearModel, LibsvmModel
 from svmopt.io.storage import load_model
 
@@ -56,9 +61,11 @@ TimeLimit = Annotated[
 ]
 
 
+@takes_options
 def audit(
     model: AuditedPath,
     data: DataPath,
+    reading: DataOptions,
     cost: Cost = None,
     loss: Loss = None,
     no_bias: NoBias = False,
@@ -66,7 +73,6 @@ def audit(
     sample_weights: SampleWeights = None,
     tol: Tolerance = 1e-3,
     time_limit: TimeLimit = None,
-    index_base: IndexBaseOverride = None,
     as_json: AsJson = False,
 ) -> None:
     """Say how far a model is from the optimum on its training data.
@@ -77,19 +83,20 @@ def audit(
 
     if tol >= 1:
         raise UsageError("--tol must be below 1, as no gap is larger than that.")
-    class_weights = _class_weights(class_weight) if class_weight else None
-    subject, X, y = _open(model, data, index_base)
+    settings = _class_weights(class_weight or [])
+    subject, rows = _open(model, data, reading)
+    class_weights = _by_class(settings, rows) if settings else None
     try:
         with working("Finding the optimum"):
             report = so.audit(
                 subject,
-                X,
-                y,
+                rows.X,
+                rows.labels,
                 C=cost,
                 loss=loss,
                 fit_bias=False if no_bias else None,
                 class_weight=class_weights,
-                sample_weight=sample_weights and _read_weights(sample_weights, len(y)),
+                sample_weight=sample_weights and _read_weights(sample_weights, rows),
                 tol=tol,
                 time_limit=time_limit,
             )
@@ -104,20 +111,21 @@ def audit(
         raise typer.Exit(ExitCode.NOT_OPTIMAL)
 
 
-def _open(model: Path, data: Path, index_base: int | None) -> tuple[Any, Any, Any]:
-    """The model as `audit` takes it, X and y."""
+def _open(model: Path, data: Path, reading: DataOptions) -> tuple[Any, DataFile]:
+    """The model and the rows, as `audit` takes them."""
     with working("Reading"):
         saved = _read_pair(model) if model.suffix.lower() == ".json" else load_model(model)
-        if isinstance(saved, tuple):
-            rows = read_data(data, index_base)
-            return saved, arrays.widen(rows.X, max(rows.X.shape[1], len(saved[0]))), rows.y
-        if isinstance(saved, LibsvmModel | LiblinearModel):
-            if saved.index_base is None:
-                refuse({"--index-base": index_base}, "does not apply to a precomputed kernel")
-            rows = read_data(data, saved.index_base if index_base is None else index_base)
-            return saved, rows.X, rows.y
-    classifier, rows = open_with_data(model, data, index_base)
-    return classifier, rows.X, rows.y
+    if isinstance(saved, tuple):
+        rows = reading.read_for(None, data)
+        if rows.index_base is not None:
+            rows = replace(rows, X=arrays.widen(rows.X, max(rows.X.shape[1], len(saved[0]))))
+        return saved, rows
+    if not isinstance(saved, LibsvmModel | LiblinearModel):
+        return with_data(saved, model, data, reading)
+    if saved.index_base is None:
+        refuse({"--index-base": reading.index_base}, "does not apply to a precomputed kernel")
+        return saved, reading.read_for(None, data)
+    return saved, reading.read_for(saved, data)
 
 
 def _read_pair(path: Path) -> tuple[list[Any], Any]:
@@ -130,15 +138,14 @@ def _read_pair(path: Path) -> tuple[list[Any], Any]:
     raise so.FormatError(f'{path} should hold {{"w": [...], "b": ...}} and nothing else.')
 
 
-def _class_weights(settings: list[str]) -> dict[Any, float]:
-    weights = {}
+def _class_weights(settings: list[str]) -> list[tuple[str, float]]:
+    weights = []
     for setting in settings:
-        label, _, weight = setting.partition("=")
+        label, sign, weight = setting.rpartition("=")
         try:
-            key = parse_number(label, "the label")
-            if key in weights:
-                raise LineError("that label has a weight already")
-            weights[int(key) if key.is_integer() else key] = parse_number(weight, "the weight")
+            if not sign:
+                raise LineError("it has no =")
+            weights.append((label, parse_number(weight, "the weight")))
         except LineError as error:
             raise UsageError(
                 f"--class-weight {setting} should read LABEL=WEIGHT: {error}."
@@ -146,7 +153,20 @@ def _class_weights(settings: list[str]) -> dict[Any, float]:
     return weights
 
 
-def _read_weights(path: Path, count: int) -> list[float]:
+def _by_class(settings: list[tuple[str, float]], rows: DataFile) -> dict[Any, float]:
+    labels = sorted(set(rows.labels.tolist()))
+    classes = classes_named([name for name, _ in settings], labels)
+    weights: dict[Any, float] = {}
+    for name, weight in settings:
+        if name not in classes:
+            raise UsageError(f"--class-weight names {name}; the classes are {tuple(labels)}.")
+        if classes[name] in weights:
+            raise UsageError(f"--class-weight {name}={weight:g}: that label has a weight already.")
+        weights[classes[name]] = weight
+    return weights
+
+
+def _read_weights(path: Path, rows: DataFile) -> list[float]:
     weights = []
     for number, line in numbered_lines(path):
         try:
@@ -154,9 +174,10 @@ def _read_weights(path: Path, count: int) -> list[float]:
                 weights.append(parse_number(line.strip(), "the weight"))
         except LineError as error:
             raise so.FormatError(f"{path}, line {number}: {error}.") from None
+    count = len(rows.labels if rows.kept is None else rows.kept)
     if len(weights) != count:
         raise so.FormatError(f"{path} has {len(weights)} weights, but the data has {count} rows.")
-    return weights
+    return weights if rows.kept is None else list(compress(weights, rows.kept))
 
 
 def _report(report: "Audit") -> dict[str, object]:

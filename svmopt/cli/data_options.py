@@ -16,6 +16,7 @@ from svmopt.cli.output import note, warn
 from svmopt.cli.progress import working
 from svmopt.errors import InvalidProblem
 from svmopt.io.data_file import Choices, DataFile
+from svmopt.io.files import name_of
 from svmopt.io.reading import read_data
 
 Label = Annotated[
@@ -72,15 +73,19 @@ class DataOptions:
         """Rows to learn from. They have labels."""
         rows = self.read_for(None, path)
         if rows.index_base is not None and rows.X.nnz == 0:
-            raise InvalidProblem(f"{path} holds labels, but no index:value pairs to learn from.")
+            raise InvalidProblem(
+                f"{name_of(path)} holds labels, but no index:value pairs to learn from."
+            )
         return rows
 
-    def read_for(self, model: Classifier | None, path: Path) -> DataFile:
+    def read_for(
+        self, model: Classifier | None, path: Path, *, need_labels: bool = True
+    ) -> DataFile:
         """Rows as `model` takes them: columns by its names, or indices from its base."""
         given = {name: tuple(v) if isinstance(v, list) else v for name, v in vars(self).items()}
         choices = Choices(**{name: v for name, v in given.items() if v is not None}, flags=True)
         with working("Reading"):
-            rows = read_data(path, choices, model)
+            rows = read_data(path, choices, model, need_labels=need_labels)
         for line in rows.notes:
             note(f"svmopt: {line}")
         for line in rows.warnings:

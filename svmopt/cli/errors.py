@@ -13,6 +13,8 @@ import typer
 
 from svmopt.cli.output import note, warn
 from svmopt.errors import ConvergenceWarning, SvmoptError
+from svmopt.extras import is_missing_extra
+from svmopt.io.data_file import OptionMismatch
 
 
 class ExitCode(IntEnum):
@@ -70,9 +72,11 @@ def _explain(error: BaseException) -> tuple[ExitCode, str]:
             stop = "" if message.endswith((".", "?", "?)")) else "."
             command = context.command_path if context else "svmopt"
             return ExitCode.USAGE, f"{message}{stop} See `{command} --help`."
-        case UsageError():
+        case UsageError() | OptionMismatch():
             return ExitCode.USAGE, str(error)
         case SvmoptError():
+            return ExitCode.FAILED, str(error)
+        case ModuleNotFoundError() if is_missing_extra(error):
             return ExitCode.FAILED, str(error)
         case BrokenPipeError():
             return ExitCode.BROKEN_PIPE, "The output was closed before all of it was written."

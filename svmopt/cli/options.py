@@ -73,15 +73,17 @@ def check_output(output: Path | None, *inputs: Path) -> None:
     """Find out now, and not after the work, whether -o can be used."""
     if output is None or output == Path(os.devnull):
         return
-    if output == Path("-") or _is_stdout(output):
+    if output == Path("-") or _is_stream(output, 1):
         raise UsageError("-o needs a file of its own, because stdout carries the report.")
     for path in inputs:
+        if path == Path("-") and _is_stream(output, 0):
+            raise UsageError(f"-o would overwrite {output}, the input. Choose another name.")
         if output.exists() and path.exists() and output.samefile(path):
             raise UsageError(f"-o would overwrite the input {path}. Choose another name.")
     require_writable(output)
 
 
-def _is_stdout(path: Path) -> bool:
+def _is_stream(path: Path, descriptor: int) -> bool:
     with suppress(OSError):
-        return os.path.samestat(path.stat(), os.fstat(1))
+        return os.path.samestat(path.stat(), os.fstat(descriptor))
     return False

@@ -10,13 +10,16 @@ import numpy as np
 import typer
 
 import svmopt as so
+from svmopt.classifier import replaced
+from svmopt.cli.data_options import DataOptions
 from svmopt.cli.errors import UsageError
-from svmopt.cli.options import DataPath, IndexBaseOverride, ModelPath, check_output
+from svmopt.cli.options import DataPath, ModelPath, check_output, takes_options
 from svmopt.cli.output import print_facts, warn
 from svmopt.cli.progress import working
 from svmopt.cli.saved_models import open_with_data
+from svmopt.io.data_file import DataFile
 from svmopt.io.files import replacing
-from svmopt.io.libsvm_data import DataFile
+from svmopt.io.labels import classes_named
 
 if TYPE_CHECKING:
     from matplotlib.figure import Figure
@@ -37,11 +40,12 @@ Pair = Annotated[
 ]
 
 
+@takes_options
 def plot(
     model: ModelPath,
     data: DataPath,
+    reading: DataOptions,
     pair: Pair = None,
-    index_base: IndexBaseOverride = None,
     output: FigureOutput = None,
 ) -> None:
     """Draw a model among its rows.
@@ -52,7 +56,7 @@ def plot(
     if output is not None and output.suffix.lower() not in FORMATS:
         raise UsageError(f"-o must end in {', '.join(FORMATS[:-1])} or {FORMATS[-1]}.")
     check_output(output, model, data)
-    classifier, rows = open_with_data(model, data, index_base)
+    classifier, rows = open_with_data(model, data, reading)
     panels = _panels(classifier, rows, pair)
     figure = _new_figure(len(panels), in_window=output is None)
     with working("Drawing"):
@@ -75,17 +79,11 @@ def _panels(
     wanted = whole.classes if pair is None else [_label(name, whole.classes) for name in pair]
     if len(set(wanted)) < 2:
         raise UsageError("--pair needs two different classes.")
-    given = rows.y.tolist()
+    given = rows.labels.tolist()
     if strange := sum(label not in whole.classes for label in given):
         warn(f"{strange:,} rows are left out, since the model does not have their labels.")
     panels = [
-        so.Classifier(
-            [model],
-            classes,
-            scaling=whole.scaling,
-            feature_names=whole.feature_names,
-            index_base=whole.index_base,
-        )
+        replaced(whole, pairs=[model], classes=classes)
         for model, classes in zip(whole.pairs, combinations(whole.classes, 2), strict=True)
         if set(classes) <= set(wanted) and not set(classes).isdisjoint(given)
     ]
@@ -100,13 +98,8 @@ def _panels(
 
 def _label(name: str, classes: tuple[Any, ...]) -> Any:
     """The class that the user means: +1, 1 and 1.0 are the same one."""
-    try:
-        meanings = [name, float(name)]
-    except ValueError:
-        meanings = [name]
-    for label in classes:
-        if label in meanings or str(label) == name:
-            return label
+    if found := classes_named([name], classes):
+        return found[name]
     raise UsageError(f"--pair names {name}, but the model's classes are {classes}.")
 
 
@@ -133,7 +126,7 @@ def _draw(figure: Figure, panels: list[so.Classifier], rows: DataFile) -> None:
     from svmopt.plot import boundary
 
     for ax, panel in zip(figure.axes, panels, strict=True):
-        chosen = np.flatnonzero(np.isin(rows.y, panel.classes))
-        X, y = rows.X[chosen], rows.y[chosen]
+        chosen = np.flatnonzero([label in panel.classes for label in rows.labels.tolist()])
+        X, y = rows.X[chosen], np.array(rows.labels[chosen].tolist())
         boundary(panel, X, y, ax=ax)
         ax.set_title(f"{np.sum(panel.predict(X) != y):,} of {len(y):,} rows misclassified")

@@ -7,12 +7,12 @@ from typing import Annotated
 import typer
 
 import svmopt as so
-from svmopt.cli.data_options import IndexBase
-from svmopt.cli.options import AsJson, DataPath, check_output, positive
+from svmopt.cli.data_options import DataOptions
+from svmopt.cli.options import AsJson, DataPath, check_output, positive, takes_options
 from svmopt.cli.output import print_facts, print_json
-from svmopt.cli.problem_options import ProblemOptions, takes_problem_options
+from svmopt.cli.problem_options import ProblemOptions
 from svmopt.cli.progress import stages, working
-from svmopt.io.libsvm_data import read_data
+from svmopt.io.data_file import DataFile
 from svmopt.proofs import ROLES, decimal
 
 ProofPath = Annotated[Path, typer.Argument(metavar="PROOF", help="A proof from svmopt prove.")]
@@ -25,17 +25,19 @@ Width = Annotated[
 ]
 
 
-@takes_problem_options
+@takes_options
 def prove(
     data: DataPath,
     options: ProblemOptions,
+    reading: DataOptions,
     width: Width = 1e-12,
     output: ProofOutput = None,
     as_json: AsJson = False,
 ) -> None:
     """Find the optimum exactly, or in a rigorous interval."""
     check_output(output, data)
-    problem, _ = options.read_problem(data)
+    rows = _of_two_classes(reading.read(data))
+    problem = options.problem(rows.X, rows.labels)
     with stages() as callback:
         proof = so.prove(problem, width=width, callback=callback)
     if output is not None:
@@ -43,8 +45,9 @@ def prove(
     _report(proof, "proved", as_json, saved=output)
 
 
+@takes_options
 def verify(
-    proof_path: ProofPath, data: DataPath, index_base: IndexBase = None, as_json: AsJson = False
+    proof_path: ProofPath, data: DataPath, reading: DataOptions, as_json: AsJson = False
 ) -> None:
     """Check a proof against its data again, and solve nothing."""
     from svmopt.certificate.verification import check_proof
@@ -53,12 +56,21 @@ def verify(
         proof = so.load(proof_path)
         if not isinstance(proof, so.Proof):
             raise so.FormatError(f"{proof_path} is a model, not a proof. Use `svmopt audit`.")
-        rows = read_data(data, index_base)
+    rows = _of_two_classes(reading.read_for(None, data))
     # The simplest problem validates the rows, and turns the labels into ±1.
     given = so.HardMargin(rows.X, rows.y, kernel=proof.statement.kernel)
     with stages() as callback:
         check_proof(proof, proof.statement, given.X, given.y, callback)
     _report(proof, "verified", as_json)
+
+
+def _of_two_classes(rows: DataFile) -> DataFile:
+    if (count := len(set(rows.labels.tolist()))) > 2:
+        raise so.InvalidProblem(
+            f"A proof is about two classes, but the data has {count}. Put the rows of two of them "
+            "in a file of their own."
+        )
+    return rows
 
 
 def _report(proof: so.Proof, status: str, as_json: bool, saved: Path | None = None) -> None:

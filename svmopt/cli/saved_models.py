@@ -3,41 +3,48 @@
 from pathlib import Path
 
 import svmopt as so
+from svmopt.classifier import replaced
 from svmopt.cli.data_options import DataOptions
 from svmopt.cli.output import warn
 from svmopt.cli.progress import working
 from svmopt.io.data_file import DataFile
+from svmopt.io.files import name_of
 from svmopt.io.storage import load_model
 
 
 def open_with_data(
-    model: Path, data: Path, reading: DataOptions | int | None
+    model: Path, data: Path, reading: DataOptions | int | None, *, need_labels: bool = True
 ) -> tuple[so.Classifier, DataFile]:
-    """The classifier has an index base, and so takes rows of any width."""
     if not isinstance(reading, DataOptions):  # LEFTOVER
         reading = DataOptions(index_base=reading)
     with working("Reading"):
         saved = load_model(model)
-        if isinstance(saved, so.Model):
-            saved = so.Classifier([saved], saved.classes)
-        if isinstance(saved.pairs[0].kernel, so.Precomputed):
-            raise so.InvalidProblem(
-                f"{model} has a precomputed kernel, which takes a Gram matrix. Use it from Python."
-            )
-    rows = reading.read_for(saved, data)
+    return with_data(saved, model, data, reading, need_labels=need_labels)
+
+
+def with_data(
+    saved: so.Model | so.Classifier,
+    model: Path,
+    data: Path,
+    reading: DataOptions,
+    *,
+    need_labels: bool = True,
+) -> tuple[so.Classifier, DataFile]:
+    """For rows in LIBSVM's format the classifier has an index base, and so takes any width."""
+    if isinstance(saved, so.Model):
+        saved = so.Classifier([saved], saved.classes)
+    if isinstance(saved.pairs[0].kernel, so.Precomputed):
+        raise so.InvalidProblem(
+            f"{model} has a precomputed kernel, which takes a Gram matrix. Use it from Python."
+        )
+    rows = reading.read_for(saved, data, need_labels=need_labels)
     if reading.index_base is None and _looks_shifted(rows, saved.pairs[0].centers.shape[1]):
         warn(
-            f"The model's indices start at 0, but {data} has no index 0 and ends one further. "
-            "If it counts from 1, pass --index-base 1."
+            f"The model's indices start at 0, but {name_of(data)} has no index 0 and ends one "
+            "further. If it counts from 1, pass --index-base 1."
         )
-    classifier = so.Classifier(
-        saved.pairs,
-        saved.classes,
-        scaling=saved.scaling,
-        feature_names=saved.feature_names,
-        index_base=rows.index_base if saved.index_base is None else saved.index_base,
-    )
-    return classifier, rows
+    base = rows.index_base if saved.index_base is None else saved.index_base
+    return replaced(saved, index_base=base), rows
 
 
 def _looks_shifted(rows: DataFile, width: int) -> bool:

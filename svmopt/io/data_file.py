@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import shlex
+from collections.abc import Sequence
 from dataclasses import dataclass
 from numbers import Integral
 from typing import Any, TypeAlias
@@ -76,6 +77,15 @@ class Choices:
         for option in options:
             if getattr(self, option) not in (None, ()):
                 raise OptionMismatch(f"{self.spelled(option)} {reason}.")
+
+
+def quoted(text: str) -> str:
+    return repr(text if len(text) <= 30 else text[:27] + "...")
+
+
+def listed(words: Sequence[str], most: int = 6) -> str:
+    more = f" and {len(words) - most:,} more" if len(words) > most else ""
+    return ", ".join(words[:most]) + more
 
 
 class OptionMismatch(InvalidProblem):

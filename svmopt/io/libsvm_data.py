@@ -5,18 +5,19 @@ from __future__ import annotations
 import math
 import re
 from array import array
+from collections.abc import Iterable, Iterator
 from itertools import pairwise
-from typing import Any
 
 import numpy as np
 from scipy import sparse
 
-from svmopt.arrays import Rows
-from svmopt.errors import FormatError, InvalidProblem
-from svmopt.io.data_file import DataFile
-from svmopt.io.files import PathLike, numbered_lines
+from svmopt.arrays import Floats, Indices, Rows
+from svmopt.errors import FormatError
+from svmopt.io.data_file import DataFile, quoted
+from svmopt.io.libsvm_blocks import parsed
 
 LARGEST_INDEX = 2**26  # a linear model holds a double for each feature
+LARGEST_LABEL = 2**53
 
 _NUMBER = r"[+-]?+(?:[0-9]++\.?+[0-9]*+|\.[0-9]++)(?:[eE][+-]?+[0-9]++)?+"
 _IS_NUMBER = re.compile(_NUMBER).fullmatch
@@ -27,32 +28,32 @@ class LineError(Exception):
     """What is wrong with one line. The caller knows the file and the line's number."""
 
 
-def read(path: PathLike, *, index_base: int | None = None) -> tuple[Rows, np.ndarray[Any, Any]]:
-    """Read a LIBSVM file, plain or compressed, as sparse rows X and labels y.
+def read_libsvm(blocks: Iterable[str], name: str, index_base: int | None) -> DataFile:
+    labels, rows, first = array("d"), SparseRows(index_base), 1
+    for block in blocks:
+        quick = parsed(block)
+        if quick and np.abs(quick[0]).max(initial=0) < LARGEST_LABEL and rows.extend(*quick[1:]):
+            labels.frombytes(quick[0].tobytes())
+        else:
+            labels.extend(_line_by_line(block, rows, name, first))
+        first += block.count("\n")
+    if not labels:
+        raise FormatError(f"{name} holds no rows.")
+    y = np.array(labels)
+    return DataFile(rows.matrix(), y if (y % 1).any() else y.astype(np.int64), rows.index_base)
 
-    Indices start at 1, or at 0 if the file holds an index 0. That guess can shift a test file
-    against its training file, so pass the training file's `index_base` for it.
-    """
-    data = read_data(path, index_base)
-    return data.X, data.y
 
-
-def read_data(path: PathLike, index_base: int | None = None) -> DataFile:
-    if index_base not in (None, 0, 1):
-        raise InvalidProblem(f"index_base must be 0, 1 or None, not {index_base!r}.")
-    labels, rows = [], SparseRows(index_base)
-    for number, line in numbered_lines(path):
+def _line_by_line(block: str, rows: SparseRows, name: str, first: int) -> Iterator[float]:
+    """The labels, as the pairs go into `rows`. This defines the format, and names any fault."""
+    for number, line in enumerate(block.split("\n"), first):
         label, *rest = line.partition("#")[0].split(maxsplit=1) or [""]
         if not label:
             continue
         try:
-            labels.append(_label(label))
+            yield _label(label)
             rows.append(re.sub(r"^qid:[0-9]+(\s+|$)", "", rest[0]) if rest else "")
         except LineError as error:
-            raise FormatError(f"{path}, line {number}: {error}.") from None
-    if not labels:
-        raise FormatError(f"{path} holds no rows. Each line should read: label index:value ...")
-    return DataFile(rows.matrix(), np.array(labels), rows.index_base)
+            raise FormatError(f"{name}, line {number}: {error}.") from None
 
 
 class SparseRows:
@@ -85,6 +86,21 @@ class SparseRows:
         self._values.extend(values)
         self._ends.append(len(self._indices))
 
+    def extend(self, indices: Indices, values: Floats, counts: Indices) -> bool:
+        """Add many rows, or add none and return False if `append` has a fault to name."""
+        keys = np.repeat(np.arange(len(counts)) << 32, counts) + indices
+        repeated = not (np.diff(keys) > 0).all() and not np.diff(np.sort(keys)).all()
+        has_zero = not indices.all()
+        if repeated or indices.max(initial=0) > LARGEST_INDEX or np.isinf(values).any():
+            return False
+        if has_zero and self._given_base == 1:
+            return False
+        self.index_base = 0 if has_zero else self.index_base
+        self._ends.frombytes((np.cumsum(counts, dtype=np.int64) + self._ends[-1]).tobytes())
+        self._indices.frombytes(indices.astype(np.intc).tobytes())
+        self._values.frombytes(values.tobytes())
+        return True
+
     def matrix(self) -> Rows:
         indices = np.array(self._indices, dtype=np.int32) - self.index_base
         ends = np.array(self._ends, dtype=np.int32 if len(indices) < 2**31 else np.int64)
@@ -96,33 +112,29 @@ class SparseRows:
 
 def parse_number(text: str, what: str) -> float:
     if not _IS_NUMBER(text) or not math.isfinite(float(text)):
-        raise LineError(f"{what} {_quoted(text)} is not a finite number")
+        raise LineError(f"{what} {quoted(text)} is not a finite number")
     return float(text)
 
 
-def _label(text: str) -> int | float:
+def _label(text: str) -> float:
     if ":" in text:
-        raise LineError(f"the label is missing: the line starts with {_quoted(text)}")
+        raise LineError(f"the label is missing: the line starts with {quoted(text)}")
     if "," in text or ";" in text:
         raise LineError(
-            f"{_quoted(text)} is not a label. This looks like CSV or a list of labels, and each "
+            f"{quoted(text)} is not a label. This looks like CSV or a list of labels, and each "
             "line should read: label index:value index:value"
         )
     value = parse_number(text, "the label")
-    if abs(value) >= 2**53:
-        raise LineError(f"the label {_quoted(text)} is too large to tell from its neighbours")
-    return int(value) if value.is_integer() else value
+    if abs(value) >= LARGEST_LABEL:
+        raise LineError(f"the label {quoted(text)} is too large to tell from its neighbours")
+    return value
 
 
 def _fault(pair: str) -> str:
     index, colon, value = pair.partition(":")
     if not colon:
-        return f"expected index:value, found {_quoted(pair)}"
+        return f"expected index:value, found {quoted(pair)}"
     if not (index.isascii() and index.isdigit() and len(index) <= 18):
-        return f"the index in {_quoted(pair)} is not a whole number from 0 to {LARGEST_INDEX:,}"
+        return f"the index in {quoted(pair)} is not a whole number from 0 to {LARGEST_INDEX:,}"
     hint = " (write decimals with a point, and put blanks between pairs)" if "," in value else ""
-    return f"the value in {_quoted(pair)} is not a finite number{hint}"
-
-
-def _quoted(text: str) -> str:
-    return repr(text if len(text) <= 30 else text[:27] + "...")
+    return f"the value in {quoted(pair)} is not a finite number{hint}"

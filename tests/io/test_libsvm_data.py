@@ -7,7 +7,9 @@ from hypothesis import strategies as st
 from sklearn.datasets import dump_svmlight_file
 
 import svmopt as so
-from svmopt.io.libsvm_data import LARGEST_INDEX, read_data
+from svmopt.io.data_file import Choices
+from svmopt.io.libsvm_data import LARGEST_INDEX
+from svmopt.io.reading import read_data
 
 
 @pytest.fixture(scope="module")
@@ -80,9 +82,9 @@ def test_a_file_without_rows_is_refused(file, content):
 
 
 def test_the_index_base_is_guessed_from_the_whole_file_unless_given(file):
-    late_zero = read_data(file("1 1:5\n-1 0:7\n"))
+    late_zero = read_data(file("1 1:5\n-1 0:7\n"), Choices())
     assert (late_zero.index_base, late_zero.X.toarray().tolist()) == (0, [[0, 5], [7, 0]])
-    assert read_data(file("1 1:5\n")).index_base == 1
+    assert read_data(file("1 1:5\n"), Choices()).index_base == 1
     assert so.read(file("1 1:5\n"), index_base=0)[0].toarray().tolist() == [[0, 5]]
     with pytest.raises(so.FormatError, match=r"line 1: .*index 0"):
         so.read(file("1 0:5\n"), index_base=1)

@@ -1,0 +1,68 @@
+"""Is the first row a header? A wrong answer loses a row or invents one, so doubt is an error."""
+
+from __future__ import annotations
+
+from collections.abc import Collection, Sequence
+
+from svmopt.errors import FormatError
+from svmopt.io.csv_cells import is_gap, is_number, mostly_numbers, tidied
+from svmopt.io.data_file import Choices, quoted
+
+
+def folded(name: str) -> str:
+    return " ".join(tidied(name).casefold().split())
+
+
+def has_header(
+    rows: Sequence[list[str]], where: str, choices: Choices, known: Collection[str]
+) -> bool:
+    if choices.header is not None:
+        return choices.header
+    first, below = [cell.strip() for cell in rows[0]], rows[1:]
+    names = {folded(cell) for cell in first if not is_number(cell)}
+    named = [choices.label] if choices.label not in ("first", "last") else []
+    if any(isinstance(name, str) and folded(name) in names for name in (*known, *named)):
+        return True
+    if not below:
+        return not any(map(is_number, first))
+    if len(first) > 2 and first in (_count(len(first)), ["", *_count(len(first) - 1)]):
+        doubt = f"{where}: 0, 1, 2, ... may be pandas' numbers for the columns."
+    else:
+        columns = list(zip(*below, strict=True))
+        numeric = [k for k, cells in enumerate(columns) if mostly_numbers(cells[:20])]
+        words = [k for k in numeric if not is_number(first[k]) and not is_gap(first[k])]
+        values = [k for k in numeric if is_number(first[k])]
+        if words and not values:
+            return True
+        if not numeric:  # nothing but categories, which recur
+            words = [k for k, cells in enumerate(columns) if first[k] not in map(str.strip, cells)]
+            if len(words) == len(columns) and len(below) >= 10:
+                return True
+        elif not words and _may_be_names(first):
+            words = [k for k, cells in enumerate(columns) if _stands_out(first[k], cells)]
+        if not words:
+            return False
+        doubt = (
+            f"{where}, column {words[0] + 1}: {quoted(first[words[0]])} may be a name or a value."
+        )
+    raise FormatError(
+        f"{doubt} If this row is a header, pass {choices.spelled('header', True)}, and if it is "
+        f"data, {choices.spelled('header', False)}."
+    )
+
+
+def _count(length: int) -> list[str]:
+    return [str(k) for k in range(length)]
+
+
+def _may_be_names(row: list[str]) -> bool:
+    """Years and wavelengths name columns, and they come in order."""
+    values = [float(cell) for cell in row if cell.replace(".", "", 1).isdecimal()]
+    ordered = values in (sorted(set(values)), sorted(set(values), reverse=True))
+    return ordered and len(values) == sum(map(is_number, row))
+
+
+def _stands_out(cell: str, below: Sequence[str]) -> bool:
+    """A word of its own, above a few words that recur."""
+    seen = {other.strip() for other in below}
+    return not (is_number(cell) or is_gap(cell) or cell in seen) and 2 * len(seen) <= len(below)

@@ -1,0 +1,77 @@
+"""Which column of a training file holds the labels, and which only number its rows."""
+
+from __future__ import annotations
+
+import re
+from collections.abc import Sequence
+from itertools import pairwise
+
+from svmopt.errors import FormatError
+from svmopt.io.csv_cells import is_missing, is_number
+from svmopt.io.csv_header import folded
+from svmopt.io.csv_table import Table
+
+LABEL_NAMES = ("label", "labels", "class", "target", "outcome")
+_ID_NAME = re.compile(r"(?i:id|index|idx|no\.?|nr\.?|#|row|unnamed: 0|.*[ _.-]id)|.*[a-z]I[Dd]|")
+
+
+def label_column(table: Table, free: Sequence[int]) -> int:
+    """The `free` column that is named as labels are, or the end that looks like them."""
+    ends = sorted({*free[:1], *free[-1:]})
+    plausible = [column for column in ends if _looks_like_classes(table.columns[column])]
+    named = [column for column in free if folded(table.title(column)) in LABEL_NAMES]
+    # "class" is also a passenger's or a pupil's, so in the middle of a table it settles nothing.
+    if len(named) == 1 and (named[0] in ends or not plausible):
+        return named[0]
+    if not named and len(plausible) == 1:
+        return plausible[0]
+    if not named and len(plausible) == 2:
+        first, last = (table.columns[column][0] for column in plausible)
+        if folded(table.title(ends[1])) == "y" or (is_number(first) and not is_number(last)):
+            return ends[1]
+    if not (suspects := sorted({*named, *plausible})):
+        raise FormatError(
+            f"{table.name}: neither the first column nor the last looks like labels, which take a "
+            f"few values many times. Name their column with {table.choices.spelled('label')}."
+        )
+    raise FormatError(
+        f"{table.name}: the labels could be in {' or '.join(map(table.mention, suspects[:3]))}. "
+        f"Say which, with {' or '.join(table.option('label', c) for c in suspects[:3])}."
+    )
+
+
+def refuse_ids(table: Table, columns: Sequence[int]) -> None:
+    """In a file that is sorted by class, a row's number gives its label away."""
+    for column in columns:
+        cells = table.columns[column]
+        named = table.header is not None and _ID_NAME.fullmatch(table.header[column])
+        if (named and _are_distinct_integers(cells)) or (len(columns) > 1 and _counts(cells)):
+            raise table.fault(
+                0,
+                column,
+                "this column seems to number the rows, and not to describe them. Leave it out with "
+                f"{table.option('drop', column)}, or use it with {table.option('keep', column)}.",
+            )
+
+
+def _looks_like_classes(cells: Sequence[str]) -> bool:
+    values = {cell.strip() for cell in set(cells) if not is_missing(cell)}
+    if len(values) < 2 or len(values) > max(2, len(cells) - 1):
+        return False
+    if not all(map(is_number, values)):
+        return len(values) <= max(5, len(cells) // 2) and not 5 < len(values) < 2 * sum(
+            map(is_number, values)
+        )
+    whole = all(re.fullmatch(r"\D?\d+([.,]0*(e\+00)?)?", value) for value in values)
+    return len(values) <= (min(30, max(5, len(cells) // 2)) if whole else min(5, len(cells) // 2))
+
+
+def _are_distinct_integers(cells: Sequence[str]) -> bool:
+    return all(cell.strip().isdecimal() for cell in cells) and len(set(cells)) == len(cells) > 1
+
+
+def _counts(cells: Sequence[str]) -> bool:
+    """Whether the cells go up by one. In a handful of rows, that could be chance."""
+    if len(cells) < 10 or not all(cell.strip().isdecimal() and len(cell) < 19 for cell in cells):
+        return False
+    return all(b == a + 1 for a, b in pairwise(map(int, cells)))
