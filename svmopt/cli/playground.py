@@ -4,12 +4,12 @@ import errno
 import threading
 import webbrowser
 from contextlib import suppress
-from importlib.util import find_spec
 from typing import Annotated
 
 import typer
 
 from svmopt.errors import SvmoptError
+from svmopt.extras import require
 
 EXTRA = ("marimo", "anywidget")
 
@@ -24,11 +24,8 @@ def playground(
 
     The page is served to this computer only, until Ctrl-C.
     """
-    if missing := [name for name in EXTRA if find_spec(name) is None]:
-        raise SvmoptError(
-            f"The playground needs {' and '.join(missing)}. In svmopt's folder, run: "
-            'pip install ".[playground]"'
-        )
+    for module in EXTRA:
+        require(module, "The playground", "playground")
     from svmopt.playground.server import listen, serve
 
     try:

@@ -75,11 +75,8 @@ def examine(
 
     NAMES is a list with commas between, or all. A finding gives the exit code 3.
     """
-    try:
-        from svmopt.testing import Problems
-        from svmopt.testing.checks import solver_search
-    except ModuleNotFoundError as error:
-        raise so.SvmoptError(str(error)) from None
+    from svmopt.testing import Problems
+    from svmopt.testing.checks import solver_search
 
     with redirect_stdout(sys.stderr):  # what the solver prints is no part of the report
         try:

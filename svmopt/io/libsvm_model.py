@@ -1,28 +1,26 @@
-"""The model files of LIBSVM and LIBLINEAR: a header of `key value ...` lines, then numbers.
-
-scikit-learn wraps both libraries, so it shares the two layouts at the end of this file.
-"""
+"""The model files of LIBSVM and LIBLINEAR: a header of `key value ...` lines, then numbers."""
 
 from __future__ import annotations
 
 import re
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator
 from contextlib import closing
-from itertools import combinations
 from typing import Any
 
 import numpy as np
 
-from svmopt.arrays import Floats, Rows
+from svmopt.arrays import Floats
 from svmopt.classifier import Classifier
 from svmopt.errors import FormatError, InvalidProblem
 from svmopt.io.files import PathLike, numbered_lines
+from svmopt.io.layouts import collapsed, from_blocks, from_scores, require_room
 from svmopt.io.libsvm_data import LineError, SparseRows, parse_number
+from svmopt.io.model_file import LARGEST_DEGREE
 from svmopt.kernels import RBF, Kernel, Linear, Polynomial, Precomputed
 from svmopt.model import Model
 from svmopt.validation import read_only
 
-MOST_WEIGHTS = 2**28  # summed over the pairs of a linear classifier: 2 GiB
+MOST_CLASSES = 1024  # in a file: a few bytes a class ask for a Model for every pair
 
 _LIBSVM_KEYS = "svm_type kernel_type degree gamma coef0 nr_class total_sv rho label nr_sv"
 _PROBABILITY_KEYS = "probA probB prob_density_marks"
@@ -148,6 +146,8 @@ class _Text:
 
     def labels(self) -> list[int]:
         labels = self.integers("label", self.integers("nr_class", least=2)[0])
+        if len(labels) > MOST_CLASSES:
+            raise LineError(f"{len(labels):,} classes are above the limit of {MOST_CLASSES:,}")
         if len(set(labels)) < len(labels):
             raise LineError("a label appears twice")
         return labels
@@ -187,6 +187,8 @@ def _libsvm(text: _Text) -> LibsvmModel:
         else:
             rows.append("".join(fields[each:]))
     vectors = np.array(serials, dtype=np.intp) if precomputed else rows.matrix()
+    if isinstance(kernel, Linear):
+        require_room(len(labels), vectors.shape[1])
     table = np.array(coefs).reshape(total, each).T
     pairs = from_blocks(kernel, vectors, counts, table, -np.array(rho), labels)
     return LibsvmModel(svm_type, pairs, labels, None if precomputed else rows.index_base)
@@ -201,7 +203,10 @@ def _kernel(text: _Text) -> Kernel:
     rbf = RBF(*text.numbers("gamma"))  # checks gamma while its line is the one to blame
     if name == "rbf":
         return rbf
-    return Polynomial(text.integers("degree", least=1)[0], rbf.gamma, *text.numbers("coef0"))
+    (degree,) = text.integers("degree", least=1)
+    if degree > LARGEST_DEGREE:
+        raise LineError(f"degree is above the limit of {LARGEST_DEGREE:,}")
+    return Polynomial(degree, rbf.gamma, *text.numbers("coef0"))
 
 
 def _row_index(vector: str) -> int:
@@ -228,54 +233,3 @@ def _liblinear(text: _Text) -> LiblinearModel:
     with np.errstate(over="ignore"):  # a Model refuses an infinite bias
         biases = constant * table[:, width:].sum(axis=1)
     return LiblinearModel(solver, table[:, :width], biases, max(constant, 0.0), labels)
-
-
-def from_blocks(
-    kernel: Kernel,
-    vectors: Rows,
-    counts: Sequence[int],
-    coefs: Floats,
-    biases: Floats,
-    labels: Sequence[Any],
-) -> list[Model]:
-    """A Classifier's pairs, from LIBSVM's layout of one class against one.
-
-    The vectors come in one block a class, in the order of `labels`. For classes i < j in that
-    order, block i has its coefficients in row j − 1 of `coefs` and block j in row i, and a
-    positive value picks class i.
-    """
-    blocks = np.split(np.arange(sum(counts)), np.cumsum(counts)[:-1])
-    pairs = []
-    for bias, (i, j) in zip(biases, combinations(range(len(labels)), 2), strict=True):
-        coef = np.concatenate([coefs[j - 1, blocks[i]], coefs[i, blocks[j]]])
-        used = np.concatenate([blocks[i], blocks[j]])[coef != 0]
-        sign, classes = 1 if labels[i] > labels[j] else -1, sorted([labels[i], labels[j]])
-        pairs.append(Model(kernel, vectors[used], sign * coef[coef != 0], sign * bias, classes))
-    return sorted(pairs, key=lambda model: model.classes)
-
-
-def from_scores(weights: Floats, biases: Floats, classes: Sequence[Any]) -> list[Model]:
-    """A Classifier's pairs, from LIBLINEAR's layout of one linear score a class.
-
-    The class with the highest score wins each of its pairs when they compare scores, so the vote
-    picks it too. Two classes have a single score, which is positive for the greater.
-    """
-    if len(classes) == 2:
-        return [Model.linear(weights[0], biases[0], classes)]
-    if len(classes) * (len(classes) - 1) // 2 * weights.shape[1] > MOST_WEIGHTS:
-        raise InvalidProblem(
-            f"{len(classes)} classes of {weights.shape[1]} features are too many for a Classifier, "
-            "which holds a weight vector for each pair of classes."
-        )
-    with np.errstate(over="ignore"):  # a Model refuses infinite weights
-        return [
-            Model.linear(weights[j] - weights[i], biases[j] - biases[i], (classes[i], classes[j]))
-            for i, j in combinations(range(len(classes)), 2)
-        ]
-
-
-def collapsed(model: Model) -> Model:
-    """A linear model as its w alone. Any other model as it is."""
-    if isinstance(model.kernel, Linear):
-        return Model.linear(model.w, model.bias, model.classes)
-    return model

@@ -7,7 +7,6 @@ from __future__ import annotations
 
 import dataclasses
 import json
-import lzma
 import math
 import zipfile
 import zlib
@@ -20,15 +19,19 @@ from svmopt.classifier import Classifier
 from svmopt.errors import FormatError, InvalidProblem
 from svmopt.io.files import PathLike
 from svmopt.io.kernel_names import kernel_entry, kernel_from
+from svmopt.kernels import Linear, Polynomial
 from svmopt.model import GramFacts, Model, with_facts
 from svmopt.validation import as_count, as_number
 
 FORMAT, VERSION = "svmopt-model", 2
 HEADER = "header.json"
-LARGEST_BYTES = 2**33  # once unpacked
+LARGEST_BYTES = 2**33  # once unpacked, with an array counted each time that it is used
+LARGEST_HEADER = 2**28
+LARGEST_DEGREE = 2**31 - 1
+MOST_WEIGHTS = 2**28  # summed over the pairs of a linear classifier: 2 GiB
 
 _DAMAGE = (
-    *(zipfile.BadZipFile, zlib.error, lzma.LZMAError, EOFError, OSError, RuntimeError),
+    *(zipfile.BadZipFile, zlib.error, EOFError, OSError, RuntimeError),
     *(ValueError, LookupError, TypeError, AttributeError, OverflowError),
 )
 
@@ -43,22 +46,20 @@ def write_model(thing: Model | Classifier, stream: BinaryIO) -> None:
             header |= {
                 "kind": "classifier",
                 "pairs": [writer.model(model) for model in thing.pairs],
-                "classes": _labels(thing.classes),
+                "classes": storable_labels(thing.classes),
                 "scaling": thing.scaling and [writer.array(part) for part in thing.scaling],
                 "feature_names": thing.feature_names,
                 "index_base": thing.index_base,
             }
             if thing.tie_order is not None:  # a reader of version 1 would pass over the key
-                header |= {"version": 2, "tie_order": _labels(thing.tie_order)}
+                header |= {"version": 2, "tie_order": storable_labels(thing.tie_order)}
         writer.member(HEADER, json.dumps(header, indent=1).encode())
 
 
 def read_model(stream: BinaryIO, path: PathLike) -> Model | Classifier:
     try:
         with zipfile.ZipFile(stream) as archive:
-            if sum(member.file_size for member in archive.infolist()) > LARGEST_BYTES:
-                raise ValueError(f"it would unpack to more than {LARGEST_BYTES >> 30} GiB")
-            header = json.loads(archive.read(HEADER))
+            header = json.loads(_content(archive, HEADER, LARGEST_HEADER))
             if header["format"] != FORMAT:
                 raise ValueError("its header names another format")
             if header["version"] not in range(1, VERSION + 1):
@@ -66,10 +67,38 @@ def read_model(stream: BinaryIO, path: PathLike) -> Model | Classifier:
                     f"{path} has format version {header['version']!r}, and this svmopt reads "
                     f"up to version {VERSION}. Upgrade svmopt."
                 )
+            if _unpacked_bytes(header) > LARGEST_BYTES:
+                raise ValueError(f"it would unpack to more than {LARGEST_BYTES >> 30} GiB")
             return _Reader(archive).whole(header)
     except _DAMAGE as error:
-        cause = f"{error} is missing" if isinstance(error, KeyError) else error
+        cause = f"{error} is missing" if isinstance(error, KeyError) else str(error)
+        cause = cause if len(cause) <= 300 else f"{cause[:297]}..."  # it may quote the header
         raise FormatError(f"{path} is damaged, or is not an svmopt model: {cause}") from None
+
+
+def _content(archive: zipfile.ZipFile, name: str, most: int) -> bytes:
+    """A member. Whatever size it claims, no more than that is ever unpacked."""
+    member = archive.getinfo(name)
+    if member.compress_type not in (zipfile.ZIP_STORED, zipfile.ZIP_DEFLATED):
+        raise ValueError(f"{name} is packed by another method than deflate")
+    if member.file_size > most:
+        raise ValueError(f"{name} would unpack to more than {most:,} bytes")
+    with archive.open(member) as stream:  # a read reserves what it asks for, so ask for little
+        return b"".join(iter(lambda: stream.read(2**20), b""))
+
+
+def _unpacked_bytes(entry: Any) -> int:
+    """The bytes of all the arrays that this part of the header names."""
+    if isinstance(entry, list):
+        return sum(map(_unpacked_bytes, entry))
+    if not isinstance(entry, dict):
+        return 0
+    if "file" not in entry:
+        return sum(map(_unpacked_bytes, entry.values()))
+    shape = entry["shape"]
+    if len(shape) > 2 or not all(isinstance(length, int) and length >= 0 for length in shape):
+        raise ValueError("an array's shape is not one or two counts")
+    return 8 * math.prod(shape)
 
 
 class _Writer:
@@ -104,14 +133,14 @@ class _Writer:
             "centers": stored,
             "coef": self.array(model.coef),
             "bias": model.bias,
-            "classes": _labels(model.classes),
+            "classes": storable_labels(model.classes),
             "gram": model._facts and dataclasses.asdict(model._facts),
         }
 
 
 class _Reader:
     def __init__(self, archive: zipfile.ZipFile) -> None:
-        self.archive = archive
+        self.archive, self.weights = archive, 0
 
     def whole(self, header: dict[str, Any]) -> Model | Classifier:
         pairs = [self.model(pair) for pair in header["pairs"]]
@@ -122,24 +151,25 @@ class _Reader:
         scaling = header["scaling"]
         return Classifier(
             pairs,
-            _labels(header["classes"]),
+            storable_labels(header["classes"]),
             scaling=scaling and (self.array(scaling[0]), self.array(scaling[1])),
             feature_names=header["feature_names"],
             index_base=header["index_base"],
-            tie_order=_labels(header["tie_order"]) if header["version"] > 1 else None,
+            tie_order=storable_labels(header["tie_order"]) if header["version"] > 1 else None,
         )
 
     def array(self, entry: dict[str, Any]) -> Any:
         if entry["dtype"] not in ("<f8", "<i8"):
             raise ValueError("an array is not of doubles or integers")
-        return np.frombuffer(self.archive.read(entry["file"]), entry["dtype"]).reshape(
-            entry["shape"]
-        )
+        content = _content(self.archive, entry["file"], _unpacked_bytes(entry))
+        return np.frombuffer(content, entry["dtype"]).reshape(entry["shape"])
 
     def model(self, entry: dict[str, Any]) -> Model:
         kernel, stored = kernel_from(entry["kernel"]), entry["centers"]
         if "csr" in stored:
             parts = tuple(self.array(stored["csr"][part]) for part in ("data", "indices", "indptr"))
+            if any(part.dtype.kind != "i" for part in parts[1:]):
+                raise ValueError("the centres' indices are not integers")
             centers = sparse.csr_array(parts, shape=tuple(stored["shape"]))
             centers.check_format()  # SciPy's compiled code trusts the indices
             if (np.diff(centers.indptr) < 0).any():
@@ -147,8 +177,17 @@ class _Reader:
         else:
             centers = self.array(stored)
         model = Model(
-            kernel, centers, self.array(entry["coef"]), entry["bias"], _labels(entry["classes"])
+            kernel,
+            centers,
+            self.array(entry["coef"]),
+            entry["bias"],
+            storable_labels(entry["classes"]),
         )
+        if isinstance(kernel, Polynomial) and kernel.degree > LARGEST_DEGREE:
+            raise ValueError(f"the degree is above {LARGEST_DEGREE:,}")
+        self.weights += model.centers.shape[1] if isinstance(kernel, Linear) else 0
+        if self.weights > MOST_WEIGHTS:  # sparse centres can claim any width, and w is dense
+            raise ValueError(f"its linear models have more than {MOST_WEIGHTS:,} weights")
         if (gram := entry["gram"]) is None:
             return model
         return with_facts(
@@ -156,7 +195,7 @@ class _Reader:
         )
 
 
-def _labels(classes: Any) -> list[Any]:
+def storable_labels(classes: Any) -> list[Any]:
     for label in classes:
         if not (
             isinstance(label, str | int) or (isinstance(label, float) and math.isfinite(label))

@@ -14,7 +14,7 @@ from svmopt import arrays
 from svmopt.arrays import Floats
 from svmopt.classifier import Classifier, replaced
 from svmopt.errors import InvalidProblem
-from svmopt.io.libsvm_model import collapsed, from_blocks, from_scores
+from svmopt.io.layouts import collapsed, from_blocks, from_scores
 from svmopt.kernels import RBF, Kernel, Linear, Polynomial, Precomputed
 from svmopt.model import Model
 from svmopt.validation import plain

@@ -17,6 +17,7 @@ from contextlib import suppress
 from typing import IO, Any
 
 from svmopt.errors import InvalidProblem
+from svmopt.extras import require
 from svmopt.problems import Problem
 from svmopt.testing.calling import Ending, Outcome, Solver, call
 
@@ -80,6 +81,7 @@ class Worker:
         return Outcome(Ending.CRASHED, message=f"It ended its process: {cause}.")
 
     def _start(self) -> None:
+        require("cloudpickle", "A timeout", "testing")
         command, pipe = [sys.executable, "-c", _SERVE], subprocess.PIPE
         self.process = subprocess.Popen(command, stdin=pipe, stdout=pipe)
         _send(self.process.stdin, sys.path)

@@ -6,7 +6,7 @@ import pytest
 from scipy import sparse
 
 import svmopt as so
-from svmopt.io import libsvm_model
+from svmopt.io import layouts
 from tests.auditing.peers import classes_of_rows, predict, train, write_gram, write_rows
 
 LIBSVM = """svm_type c_svc
@@ -44,16 +44,6 @@ def load(tmp_path):
     return load
 
 
-def untied(classifier, X):
-    """The rows on which one class has the most votes. LIBSVM breaks ties by the file's order."""
-    values = classifier.decision_function(X).reshape(X.shape[0], -1)
-    picks = np.array(
-        [np.where(v > 0, *m.classes[::-1]) for v, m in zip(values.T, classifier.pairs, strict=True)]
-    )
-    votes = np.sort([(picks == label).sum(axis=0) for label in classifier.classes], axis=0)
-    return votes[-1] > votes[-2]
-
-
 def test_rho_is_minus_the_bias_and_a_positive_value_picks_the_first_label(load):
     at_first_vector = 2 - 2 * np.exp(-0.5 * 2.25) - 0.25
     assert load(LIBSVM).decision_function([[1, 0, -1]]) == pytest.approx([at_first_vector])
@@ -72,10 +62,8 @@ def test_it_predicts_as_svm_predict_does(tmp_path, labels, options):
     path = train("svm", options, write_rows(tmp_path / "train", *classes_of_rows(labels)))
     X, y = classes_of_rows(labels, rows=200, seed=1)
     classifier, theirs = so.load(path), predict("svm", path, write_rows(tmp_path / "test", X, y))
-    clear = untied(classifier, X)
-    assert clear.mean() > 0.95
     assert classifier.classes == tuple(sorted(labels))
-    np.testing.assert_array_equal(classifier.predict(X)[clear], theirs[clear])
+    np.testing.assert_array_equal(classifier.predict(X), theirs)
 
 
 @pytest.mark.parametrize("labels", ORDERS)
@@ -196,6 +184,27 @@ def test_other_files_are_refused_and_a_pickle_is_never_opened(load, tmp_path):
 
 
 def test_too_many_pairs_of_weights_are_refused_before_they_are_made(monkeypatch):
-    monkeypatch.setattr(libsvm_model, "MOST_WEIGHTS", 100)
+    monkeypatch.setattr(layouts, "MOST_WEIGHTS", 100)
     with pytest.raises(so.InvalidProblem, match="too many"):
-        libsvm_model.from_scores(np.ones((10, 3)), np.zeros(10), range(10))
+        layouts.from_scores(np.ones((10, 3)), np.zeros(10), range(10))
+
+
+@pytest.mark.parametrize("labels", ["1 2 3", "3 1 2", "2 3 1", "3 2 1", "1 2", "2 1"])
+def test_ties_go_as_each_library_breaks_them(load, tmp_path, labels):
+    count = len(labels.split())
+    header = f"nr_class {count}\nlabel {labels}\n"
+    data = write_rows(tmp_path / "test", np.zeros((2, 1)), np.ones(2, int))
+    for rho in ("0 0 0", "1 -1 1", "-1 1 -1") if count == 3 else ("0",):
+        body = f"total_sv 0\nrho {rho}\nnr_sv{' 0' * count}\nSV\n"
+        ours = load(f"svm_type c_svc\nkernel_type linear\n{header}{body}").predict([[0]])
+        assert ours == predict("svm", tmp_path / "model", data)[0]
+    body = f"nr_feature 1\nbias -1\nw\n{'1 2 3' if count == 3 else 1} \n"
+    ours = load(f"solver_type L2R_LR\n{header}{body}").predict([[0]])
+    assert ours == predict("liblinear", tmp_path / "model", data)[0]
+
+
+def test_dense_rows_may_be_wider_than_the_file_shows(load):
+    wide = np.array([[0.5, -1, 0, 2]])
+    assert load(LIBSVM).decision_function(wide) == pytest.approx(
+        np.exp(-0.5 * 2**2) * (load(LIBSVM).decision_function(wide[:, :3]) + 0.25) - 0.25
+    )
