@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import math
 from itertools import combinations
 from typing import Any
 
@@ -13,24 +14,36 @@ from svmopt.arrays import Floats, Indices, Rows
 from svmopt.auditing.claims import NU_CAVEAT, linear_claim
 from svmopt.auditing.options import Options, class_codes
 from svmopt.auditing.tasks import Claim, Trainer
+from svmopt.classifier import Classifier
 from svmopt.errors import InvalidProblem
-from svmopt.io.sklearn_model import classes_of, expansions_of, scores_of, split_pipeline
+from svmopt.io.sklearn_model import _steps, classes_of, expansions_of, scores_of, split_pipeline
 from svmopt.kernels import Precomputed
 from svmopt.problems import LOSSES
 from svmopt.validation import as_rows
 
 WEIGHTS = "If it was fitted with sample weights, which it does not keep, pass those."
+HARD_CAVEAT = (
+    "A hard margin's optimum is also that of every soft margin whose C is above its multipliers. "
+    "The verdict is about one of those."
+)
 
 
 def claim_of_estimator(estimator: Any, X: Any, y: Any, options: Options) -> Claim:
-    transformers, svm = split_pipeline(estimator)
-    name = f"scikit-learn {type(svm).__name__}"
+    *transformers, svm = _steps(estimator) or [estimator]
+    ours = isinstance(getattr(svm, "classifier_", None), Classifier) and hasattr(svm, "shape_fit_")
+    if not ours:
+        if type(svm).__module__.startswith("svmopt."):
+            raise InvalidProblem(f"The {type(svm).__name__} is not fitted. Call its fit first.")
+        split_pipeline(estimator)  # which refuses what is not a fitted support vector machine
+    name = f"{'svmopt' if ours else 'scikit-learn'} {type(svm).__name__}"
     options.allow(f"a {name}", "sample_weight")
     if transformers:
         name += ", after " + ", ".join(type(step).__name__ for step in transformers)
     X = _as_it_sees(svm, transformers, X)
     codes = class_codes(y, X.shape[0], classes_of(svm))
     weights = options.sample_weights(len(codes))
+    if ours:
+        return _ours(name, svm, X)
     if isinstance(svm, SVC | NuSVC):
         return _libsvm(name, svm, X, codes, weights)
     if isinstance(svm, LinearSVC):
@@ -52,12 +65,32 @@ def _as_it_sees(svm: Any, transformers: list[Any], X: Any) -> Rows:
     return as_rows(svm.kernel(X, X) if callable(getattr(svm, "kernel", None)) else X)
 
 
-def _libsvm(name: str, svm: Any, X: Rows, codes: Indices, weights: Floats) -> Claim:
-    if svm.shape_fit_[0] != len(codes):
+def _ours(name: str, svm: Any, X: Rows) -> Claim:
+    _require_training_rows(svm, X)
+    models, C, notes = svm.classifier_.pairs, svm.C, []
+    advice = f"It stopped too soon: lower its tol from {svm.tol:g}. {WEIGHTS}"
+    if hasattr(svm, "teacher_"):
+        advice = "It is compressed, and gives up some of the objective to be small."
+        notes.append("The verdict is about the small model, on the problem of its teacher_.")
+    if math.isinf(C):
+        # Σα = ‖w‖² at a hard margin's optimum, so no multiplier is larger than that.
+        C = max(model.norm**2 for model in getattr(svm, "teacher_", svm.classifier_).pairs) or 1.0
+        notes.append(HARD_CAVEAT)
+    trainer = Trainer(name, advice, tuple(notes))
+    class_weight = None if math.isinf(svm.C) else svm.class_weight_
+    return Claim(trainer, X, classes_of(svm), models, [C] * len(models), class_weight=class_weight)
+
+
+def _require_training_rows(svm: Any, X: Rows) -> None:
+    if svm.shape_fit_[0] != X.shape[0]:
         raise InvalidProblem(
-            f"The model was fitted on {svm.shape_fit_[0]} rows, but X has {len(codes)}. "
+            f"The model was fitted on {svm.shape_fit_[0]} rows, but X has {X.shape[0]}. "
             "An audit needs the rows that the model was trained on."
         )
+
+
+def _libsvm(name: str, svm: Any, X: Rows, codes: Indices, weights: Floats) -> Claim:
+    _require_training_rows(svm, X)
     models, notes, suspicions = expansions_of(svm), [], _out_of_iterations(svm, svm.fit_status_)
     if isinstance(models[0].kernel, Precomputed) and not weights.all():
         suspicions += (

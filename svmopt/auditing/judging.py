@@ -41,10 +41,11 @@ def audit(
 ) -> Audit:
     """Say how far `model` is from the optimum of its problem on its training rows X and y.
 
-    `model` is a fitted scikit-learn SVC, NuSVC, LinearSVC or SGDClassifier, alone or ending a
-    Pipeline; the path of a LIBSVM, LIBLINEAR or svmopt model file; a Model or Classifier; or a
-    pair (w, b). Give `C`, `loss` (by default "hinge"), `class_weight` and `fit_bias` (by default
-    True) only where the model does not record them. None records `sample_weight`.
+    `model` is a fitted scikit-learn SVC, NuSVC, LinearSVC or SGDClassifier, or one of svmopt's
+    estimators, alone or ending a Pipeline; the path of a LIBSVM, LIBLINEAR or svmopt model file; a
+    Model or Classifier; or a pair (w, b). Give `C`, `loss` (by default "hinge"), `class_weight` and
+    `fit_bias` (by default True) only where the model does not record them. None records
+    `sample_weight`.
 
     The verdict is `optimal` if the certified gap is at most `tol`, `suboptimal` if it is certain
     to be more, and otherwise `inconclusive`. `time_limit` caps the solving, in seconds.

@@ -1,103 +1,129 @@
 """`svmopt fit`."""
 
+import warnings
+from collections.abc import Iterator
+from contextlib import contextmanager
+from dataclasses import replace
+from functools import partial
 from pathlib import Path
-from typing import Annotated, Literal
+from typing import TYPE_CHECKING, Annotated, Any
 
 import typer
 
 import svmopt as so
-from svmopt.cli.errors import ExitCode
-from svmopt.cli.options import AsJson, DataPath, ModelOutput, check_output, positive, refuse
-from svmopt.cli.output import print_facts, print_json, rounded_down, rounded_up
-from svmopt.cli.problem_options import ProblemOptions, describe, takes_problem_options
-from svmopt.cli.progress import closing_gap
+from svmopt.classifier import replaced
+from svmopt.cli.confusion import Confusion, require_known_labels
+from svmopt.cli.data_options import DataOptions
+from svmopt.cli.errors import ExitCode, UsageError
+from svmopt.cli.fit_options import ModelOptions, SolveOptions
+from svmopt.cli.options import AsJson, DataPath, ModelOutput, check_output, takes_options
+from svmopt.cli.output import print_facts, print_json, warn
+from svmopt.cli.progress import closing_gap, stages, working
+from svmopt.io.data_file import DataFile
+from svmopt.training.recipes import Recipe, Sample, sample_of
+from svmopt.training.scaling import scaled, scaling_for
 
-MethodName = Annotated[
-    Literal["tuned", "subgradient", "reference"], typer.Option("--method", help="How to solve it.")
-]
-SolverName = Annotated[
-    Literal["clarabel", "ecos", "osqp"] | None,
-    typer.Option(case_sensitive=False, help="For reference. By default, each in turn."),
-]
-Tolerance = Annotated[
-    float | None,
-    typer.Option(
-        callback=positive,
-        help="The certified gap to reach. By default 1e-6 for tuned, 1e-2 for subgradient and "
-        "1e-8 for reference.",
-    ),
-]
-MaxIter = Annotated[int | None, typer.Option(min=1, metavar="N", help="Stop after N iterations.")]
-TimeLimit = Annotated[
-    float | None,
-    typer.Option(callback=positive, metavar="SECONDS", help="Stop solving after this long."),
+if TYPE_CHECKING:
+    from svmopt.training.pairs import Effort, PairFit
+    from svmopt.training.tuning import Search
+
+TestPath = Annotated[
+    Path | None,
+    typer.Option(metavar="FILE", help="Report the accuracy and a confusion table on these rows."),
 ]
 
 
-@takes_problem_options
+@takes_options
 def fit(
     data: DataPath,
-    options: ProblemOptions,
-    method_name: MethodName = "tuned",
-    solver: SolverName = None,
-    tol: Tolerance = None,
-    max_iter: MaxIter = None,
-    time_limit: TimeLimit = None,
+    options: ModelOptions,
+    reading: DataOptions,
+    solving: SolveOptions,
+    test: TestPath = None,
     output: ModelOutput = None,
     as_json: AsJson = False,
 ) -> None:
-    """Train on two classes, and certify the gap to the optimum."""
-    method = _method(method_name, solver)
-    check_output(output, data)
-    problem, index_base = options.read_problem(data)
-    tol = tol or method.tol
-    with closing_gap("Solving", tol) as callback:
-        solution = so.solve(
-            problem, method, tol=tol, max_iter=max_iter, time_limit=time_limit, callback=callback
-        )
+    """Train a classifier, and certify the gap to the optimum."""
+    if test == data == Path("-"):
+        raise UsageError("DATA and --test cannot both be standard input.")
+    check_output(output, data, *filter(None, [test]))
+    from svmopt.cli.fit_report import Training  # these load the solvers
+    from svmopt.training.pairs import complaint
+
+    effort = solving.effort()
+    with solving.workplace():
+        rows = reading.read(data)
+        sample = sample_of(rows.X, rows.labels)
+        blank = _untrained(sample, rows)
+        test_rows = None if test is None else reading.read_for(blank, test)
+        if test_rows is not None:
+            require_known_labels(test_rows, sample.classes, test)
+        scaling = scaling_for(sample.X) if options.scale else None
+        if scaling is not None:
+            sample = replace(sample, X=scaled(sample.X, scaling))
+        recipe = options.recipe_for(sample.X)
+        search = _search(sample, recipe, options, solving.jobs) if options.tune else None
+        recipe = recipe if search is None else search.best.recipe
+        fits = _solve(sample, recipe, effort, solving.jobs)
+    if len(fits) == 1 and search is None and (solving.scheduler or solving.jobs not in (None, 1)):
+        warn("Two classes without --tune are one problem, so it was solved in this process.")
+    if text := complaint(fits, effort.tol):
+        warnings.warn(text, so.ConvergenceWarning, stacklevel=1)
+    classifier = replaced(blank, pairs=[fit.model for fit in fits], scaling=scaling)
     if output is not None:
-        so.save(so.Classifier([solution.model], problem.classes, index_base=index_base), output)
+        so.save(classifier, output)
+    with working("Testing"):
+        confusion = None if test_rows is None else Confusion.of(classifier, test_rows)
+    training = Training(sample, recipe, classifier, fits, search, solving.method_name, effort.tol)
     if as_json:
-        settings = {"index_base": index_base, "method": method_name, "tol": tol}
-        print_json(_report(solution) | describe(problem) | settings)
+        print_json(training.report() | {"test": confusion and confusion.report()})
     else:
-        print_facts(_facts(solution, method_name, tol, output))
-    if solution.status != so.Status.OPTIMAL:
+        print_facts(training.facts() | {"accuracy": confusion and confusion.score, "saved": output})
+        if confusion is not None:
+            print("", *confusion.table(), sep="\n")
+    if text:
         raise typer.Exit(ExitCode.NOT_OPTIMAL)
 
 
-def _method(name: str, solver: str | None) -> "so.Tuned | so.Subgradient | so.Reference":
-    if name == "reference":
-        return so.Reference(solver)
-    refuse({"--solver": solver}, "needs --method reference")
-    return so.Tuned() if name == "tuned" else so.Subgradient()
+def _untrained(sample: Sample, rows: DataFile) -> so.Classifier:
+    """It knows the columns and the classes, so a test file can be checked before the work."""
+    nothing = so.Model(so.Linear(), sample.X[:1], [0.0])
+    return so.Classifier(
+        [nothing] * len(sample.pairs),
+        sample.classes,
+        feature_names=rows.feature_names,
+        index_base=rows.index_base,
+    )
 
 
-def _report(solution: so.Solution) -> dict[str, object]:
-    return {
-        "status": solution.status,
-        "objective": solution.objective,
-        "lower": solution.certificate.lower,
-        "upper": solution.certificate.upper,
-        "gap": solution.certificate.gap,
-        "support": len(solution.support),
-        "iterations": solution.iterations,
-        "seconds": solution.history.seconds[-1],
-    }
+def _search(sample: Sample, recipe: Recipe, options: ModelOptions, jobs: int | None) -> "Search":
+    from svmopt.training import tuning
+
+    with _counting("Tuning") as progress:
+        return tuning.tune(
+            sample,
+            recipe,
+            vary_C=options.cost is None,
+            vary_gamma=options.seeks_gamma,
+            folds=options.folds or tuning.FOLDS,
+            most_rows=options.tune_rows or tuning.MOST_ROWS,
+            seed=options.seed or 0,
+            n_jobs=jobs,
+            progress=progress,
+        )
 
 
-def _facts(
-    solution: so.Solution, method: str, tol: float, output: Path | None
-) -> dict[str, object]:
-    certificate = solution.certificate
-    return {
-        "problem": repr(solution.problem),
-        "method": method,
-        "status": solution.status,
-        "lower": rounded_down(certificate.lower),
-        "upper": rounded_up(certificate.upper),
-        "gap": f"{rounded_up(certificate.gap, 2)} (tol {tol:g})",
-        "support": f"{len(solution.support):,} of {len(solution.dual):,} rows",
-        "iterations": f"{solution.iterations:,} in {solution.history.seconds[-1]:.2f} s",
-        "saved": output,
-    }
+def _solve(sample: Sample, recipe: Recipe, effort: "Effort", jobs: int | None) -> "list[PairFit]":
+    from svmopt.training.pairs import fit_pair, fit_pairs
+
+    if len(sample.classes) == 2:
+        with closing_gap("Solving", effort.tol) as callback:
+            return [fit_pair(recipe, effort, sample, (0, 1), callback=callback)]
+    with _counting("Solving pairs") as progress:
+        return fit_pairs(sample, recipe, effort, jobs, progress)
+
+
+@contextmanager
+def _counting(task: str) -> Iterator[Any]:
+    with stages() as show:
+        yield partial(show, task)

@@ -134,7 +134,6 @@ def test_a_bad_option_is_refused_before_the_data_is_read(run, flags, culprit):
         ("", "", "no rows"),
         ("1\n-1\n", "", "no index:value"),
         ("1 1:1\n1 1:2\n", "", "two classes"),
-        ("1 1:1\n2 1:2\n3 1:3\n", "", "two classes"),
         ("1 1:1\n-1 1:nan\n", "", "line 2"),
         ("1 1:1\n-1 1:2\n1 1:3\n", "--hard", "no hard margin"),
         ("1 1:1\n-1 1:1\n", "--kernel rbf", "--gamma"),

@@ -1,0 +1,108 @@
+"""What `svmopt fit` says of its training, as facts and as JSON."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from svmopt.classifier import Classifier
+from svmopt.cli.output import rounded_down, rounded_up
+from svmopt.cli.problem_options import describe
+from svmopt.problems import MarginProblem, altered
+from svmopt.results import Status
+from svmopt.training.pairs import PairFit, worst_of
+from svmopt.training.recipes import Recipe, Sample
+from svmopt.training.tuning import Search, Trial
+
+
+@dataclass(frozen=True)
+class Training:
+    """With several classes, the status and the bounds are those of the worst pair."""
+
+    sample: Sample
+    recipe: Recipe
+    classifier: Classifier
+    fits: list[PairFit]
+    search: Search | None
+    method: str
+    tol: float
+
+    def report(self) -> dict[str, object]:
+        pairs = [{"classes": fit.model.classes, **_outcome(fit, [fit])} for fit in self.fits]
+        return {
+            **_outcome(worst_of(self.fits), self.fits),
+            **describe(self._outline()),
+            "index_base": self.classifier.index_base,
+            "method": self.method,
+            "tol": self.tol,
+            "pairs": pairs,
+            "scaled": self.classifier.scaling is not None,
+            "tuning": self.search and _search_report(self.search),
+        }
+
+    def facts(self) -> dict[str, object]:
+        worst, count = worst_of(self.fits), len(self.fits)
+        whole, certificate = _outcome(worst, self.fits), worst.certificate
+        optimal = sum(fit.status == Status.OPTIMAL for fit in self.fits)
+        classes = f"{len(self.sample.classes)}, one against one: {optimal} of {count} pairs optimal"
+        return {
+            "problem": repr(self._outline()),
+            "classes": classes if count > 1 else None,
+            "scaling": self._scaling(),
+            "tuning": self.search and _search_summary(self.search),
+            "method": self.method,
+            "status": worst.status,
+            "worst": worst.name if count > 1 else None,
+            "lower": rounded_down(certificate.lower),
+            "upper": rounded_up(certificate.upper),
+            "gap": f"{rounded_up(certificate.gap, 2)} (tol {self.tol:g})",
+            "support": f"{whole['support']:,} of {len(self.sample.codes):,} rows",
+            "iterations": f"{whole['iterations']:,} in {whole['seconds']:.2f} s",
+        }
+
+    def _outline(self) -> MarginProblem:
+        """A problem with all the rows and classes, to be described and never solved."""
+        sample = self.sample
+        problem = self.recipe.problem(sample, (0, 1), np.unique(sample.codes, True)[1][:2])
+        return altered(problem, X=sample.X, classes=sample.classes)
+
+    def _scaling(self) -> str | None:
+        if self.classifier.scaling is None:
+            return None
+        factor, offset = self.classifier.scaling
+        constant = np.count_nonzero(factor == 0)
+        text = "each feature into [-1, 1]" + ("" if offset.any() else ", with no shift")
+        return text + (f"; {constant:,} that never vary are ignored" if constant else "")
+
+
+def _outcome(worst: PairFit, fits: list[PairFit]) -> dict[str, object]:
+    return {
+        "status": worst.status,
+        "objective": worst.objective,
+        "lower": worst.certificate.lower,
+        "upper": worst.certificate.upper,
+        "gap": worst.certificate.gap,
+        "support": len(np.unique(np.concatenate([fit.support for fit in fits]))),
+        "iterations": sum(fit.iterations for fit in fits),
+        "seconds": sum(fit.seconds for fit in fits),
+    }
+
+
+def _search_report(search: Search) -> dict[str, object]:
+    def entry(trial: Trial) -> dict[str, object]:
+        return {
+            "C": trial.recipe.C,
+            "gamma": getattr(trial.recipe.kernel, "gamma", None),
+            "accuracy": None if trial.correct is None else trial.correct / search.rows,
+        }
+
+    grid = [entry(trial) for trial in search.trials]
+    return entry(search.best) | {"folds": search.folds, "rows": search.rows, "grid": grid}
+
+
+def _search_summary(search: Search) -> str:
+    unsolved = sum(trial.correct is None for trial in search.trials)
+    return (
+        f"{(search.best.correct or 0) / search.rows:.2%} in {search.folds} folds of "
+        f"{search.rows:,} rows, the best of {len(search.trials)} settings"
+        + (f" ({unsolved} could not be solved)" if unsolved else "")
+    )

@@ -1,0 +1,114 @@
+"""scikit-learn's parameters, as svmopt's kernels, recipes and methods."""
+
+from __future__ import annotations
+
+import math
+from numbers import Integral, Real
+from typing import Any
+
+import numpy as np
+from scipy import sparse
+
+from svmopt import arrays
+from svmopt.arrays import Floats, Rows
+from svmopt.errors import InvalidProblem
+from svmopt.kernels import RBF, Kernel, Linear, Polynomial, Precomputed
+from svmopt.methods import Tuned
+from svmopt.training.pairs import Effort
+from svmopt.validation import as_choice, as_count, as_flag, as_positive, as_vector
+
+KERNELS = ("linear", "poly", "rbf", "precomputed")
+
+
+def takes_gram_matrix(svm: Any) -> bool:
+    return callable(svm.kernel) or kernel_name(svm) == "precomputed"
+
+
+def kernel_name(svm: Any) -> str:
+    if isinstance(svm.kernel, str) and svm.kernel == "sigmoid":
+        raise InvalidProblem(
+            "The sigmoid kernel is not positive semidefinite, so its problem is not convex and no "
+            'answer to it can be certified. Use kernel="rbf", which usually does at least as well.'
+        )
+    return as_choice(svm.kernel, "kernel, if it is not a function,", KERNELS)
+
+
+def kernel_of(svm: Any, X: Rows, sample_weight: Floats | None) -> Kernel:
+    """As in scikit-learn, a kernel reads only the parameters that it has, so grids can mix them."""
+    if takes_gram_matrix(svm):
+        return Precomputed()
+    if svm.kernel == "linear":
+        return Linear()
+    gamma = svm.gamma
+    if isinstance(gamma, str):
+        rule = as_choice(gamma, "gamma, if it is not a number,", ("scale", "auto"))
+        variance = _variance(X, as_copies(sample_weight)) if rule == "scale" else 1.0
+        gamma = 1 / (X.shape[1] * variance) if variance else 1.0
+        if not 0 < gamma < math.inf:
+            raise InvalidProblem(
+                f"X has a variance of {variance:g}, which gives no gamma. Scale it."
+            )
+    return RBF(gamma) if svm.kernel == "rbf" else Polynomial(svm.degree, gamma, svm.coef0)
+
+
+def C_of(svm: Any) -> float:
+    return math.inf if isinstance(svm.C, Real) and math.inf == svm.C else as_positive(svm.C, "C")
+
+
+def effort_of(svm: Any) -> Effort:
+    unlimited = isinstance(svm.max_iter, Integral) and svm.max_iter == -1
+    return Effort(
+        Tuned(cache_mb=as_positive(svm.cache_size, "cache_size")),
+        as_positive(svm.tol, "tol"),
+        None if unlimited else as_count(svm.max_iter, "max_iter, if it is not -1,"),
+        finish_small=True,
+    )
+
+
+def require_other_settings(svm: Any) -> None:
+    as_flag(svm.break_ties, "break_ties")
+    as_choice(svm.decision_function_shape, "decision_function_shape", ("ovr", "ovo"))
+    if not isinstance(svm.verbose, Integral | np.bool_) or svm.verbose < 0:
+        raise InvalidProblem(f"verbose must be True, False or a count, not {svm.verbose!r}.")
+    if svm.n_jobs is not None and (not isinstance(svm.n_jobs, Integral) or svm.n_jobs == 0):
+        raise InvalidProblem(f"n_jobs must be None or a whole number but 0, not {svm.n_jobs!r}.")
+    if not (svm.class_weight is None or isinstance(svm.class_weight, dict)):
+        as_choice(svm.class_weight, "class_weight, if it is not a dict or None,", ("balanced",))
+
+
+def as_sample_weight(sample_weight: Any, count: int) -> Floats | None:
+    if sample_weight is None:
+        return None
+    if isinstance(sample_weight, Real):
+        sample_weight = np.full(count, sample_weight)
+    return without_negatives(as_vector(sample_weight, "sample_weight", count), "sample_weight")
+
+
+def without_negatives(weights: Floats, name: str) -> Floats:
+    if (weights < 0).any():
+        raise InvalidProblem(
+            f"{name} holds {weights.min():g}. A negative weight makes the problem non-convex; "
+            "use 0 to drop a row."
+        )
+    return weights
+
+
+def as_copies(sample_weight: Floats | None) -> Floats | None:
+    """The weights, if they are all whole numbers.
+
+    scikit-learn's contract is that such weights act as that many copies of their rows. Its own SVC
+    breaks the contract in gamma="scale". We keep it there, and follow SVC for all other weights.
+    """
+    whole = sample_weight is not None and (sample_weight == np.floor(sample_weight)).all()
+    return sample_weight if whole else None
+
+
+@np.errstate(over="ignore", invalid="ignore")
+def _variance(X: Rows, copies: Floats | None) -> float:
+    """Of all the entries, zeros too."""
+    mean = np.average(X.sum(axis=1), weights=copies) / X.shape[1]
+    if not sparse.issparse(X):
+        return float(np.average(arrays.squared_norms(X - mean), weights=copies) / X.shape[1])
+    stored = sparse.csr_array((X.data - mean, X.indices, X.indptr), X.shape)
+    squares = arrays.squared_norms(stored) + (X.shape[1] - np.diff(X.indptr)) * mean**2
+    return float(np.average(squares, weights=copies) / X.shape[1])

@@ -1,0 +1,39 @@
+"""Bring every feature into [−1, 1]."""
+
+from __future__ import annotations
+
+import math
+
+import numpy as np
+from scipy import sparse
+
+from svmopt import arrays
+from svmopt.arrays import Floats, Rows
+from svmopt.validation import as_rows
+
+MOSTLY_ZEROS = 0.25  # with fewer non-zero entries than this share, zeros stay zeros
+
+
+def scaling_for(X: Rows) -> tuple[Floats, Floats]:
+    """(factor, offset) that map each column's range onto [−1, 1], as LIBSVM's svm-scale does.
+
+    Rows that are mostly zeros are not shifted, but divided by each column's largest magnitude.
+    That depends on the values and not on how they are stored. A constant column becomes 0: it
+    teaches nothing, so whatever it holds later must not count.
+    """
+    low, high = arrays.dense(X.min(axis=0)).ravel(), arrays.dense(X.max(axis=0)).ravel()
+    middle, reach = low / 2 + high / 2, high / 2 - low / 2  # halves cannot overflow
+    varies = reach >= np.finfo(float).tiny
+    filled = X.nnz if sparse.issparse(X) else np.count_nonzero(X)
+    if filled < MOSTLY_ZEROS * math.prod(X.shape):
+        middle, reach = np.zeros(len(low)), np.maximum(-low, high)
+    factor = np.divide(1.0, reach, out=np.zeros(len(reach)), where=varies)
+    return factor, 0.0 - middle * factor
+
+
+def scaled(X: Rows, scaling: tuple[Floats, Floats]) -> Rows:
+    """To the last bit as a Classifier with this scaling will see them."""
+    factor, offset = scaling
+    if sparse.issparse(X) and not offset.any():
+        return as_rows(X.multiply(factor))
+    return as_rows(arrays.dense(X) * factor + offset)
