@@ -64,8 +64,8 @@ def read_model(stream: BinaryIO, path: PathLike) -> Model | Classifier:
                 raise ValueError("its header names another format")
             if header["version"] not in range(1, VERSION + 1):
                 raise FormatError(
-                    f"{path} has format version {header['version']!r}, and this svmopt reads "
-                    f"up to version {VERSION}. Upgrade svmopt."
+                    f"{path} has format version {header['version']!r:.30}, and this svmopt "
+                    f"reads up to version {VERSION}. Upgrade svmopt."
                 )
             if _unpacked_bytes(header) > LARGEST_BYTES:
                 raise ValueError(f"it would unpack to more than {LARGEST_BYTES >> 30} GiB")

@@ -51,14 +51,17 @@ def _body(proof: Proof) -> dict[str, Any]:
 
 def read_proof(stream: BinaryIO, path: PathLike) -> Proof:
     try:
-        if len(content := stream.read(LARGEST_BYTES + 1)) > LARGEST_BYTES:
-            raise ValueError(f"it is larger than {LARGEST_BYTES >> 30} GiB")
+        content = bytearray()
+        while block := stream.read(2**20):  # a read reserves all that it asks for
+            content += block
+            if len(content) > LARGEST_BYTES:
+                raise ValueError(f"it is larger than {LARGEST_BYTES >> 30} GiB")
         body = json.loads(content, parse_float=_double, object_pairs_hook=_unambiguous)
         if body["format"] != FORMAT:
             raise ValueError("it names another format")
         if body["version"] != VERSION:
             raise FormatError(
-                f"{path} has format version {body['version']!r}, and this svmopt reads "
+                f"{path} has format version {body['version']!r:.30}, and this svmopt reads "
                 f"version {VERSION}. Upgrade svmopt."
             )
         if body.pop("checksum") != _checksum(body):

@@ -155,6 +155,7 @@ def test_a_member_that_unpacks_to_more_than_its_array_is_not_unpacked(path):
         ({'"rbf", "gamma": 0.5': '"linear"', "[2, 2]": "[2, 1000000000000]"}, "weights"),
         ({'"rbf"': f'"polynomial", "coef0": 0, "degree": {10**400}'}, "degree"),
         ({'"2.bin", "dtype": "<i8"': '"2.bin", "dtype": "<f8"'}, "not integers"),
+        ({'"version": 1': f'"version": {10**2000}'}, "00, and this svmopt"),
         ({"0.25": "[" * 10**5}, "damaged"),
     ],
 )
@@ -163,10 +164,12 @@ def test_a_header_past_the_limits_is_refused(path, changes, complaint):
     for old, new in changes.items():
         header = header.replace(old, new)
     write(path, MEMBERS | {"header.json": header})
-    assert complaint in str(opened(path))
+    assert complaint in str(opened(path))[:500]
 
 
 def test_a_few_bytes_of_text_cannot_ask_for_much_memory(path):
+    path.write_text("{")
+    assert "damaged" in str(opened(path))
     path.write_text(LIBSVM.replace("rbf", "linear").replace("3:-1", "60000000:-1"))
     assert opened(path).pairs[0].centers.data.tolist() == [2, -1, -2]
     labels = " ".join(map(str, range(2000)))

@@ -1,5 +1,6 @@
 """Our own model file: exact, atomic, stable, and safe to open."""
 
+import base64
 import dataclasses
 import json
 import math
@@ -37,6 +38,16 @@ MEMBERS = {
     "2.bin": struct.pack("<2q", 0, 1),
     "3.bin": struct.pack("<3q", 0, 1, 2),
 }
+WRITTEN_BY_VERSION_1 = """
+UEsDBBQAAAAIAAAAIQB/ChuWDAAAABAAAAAFAAAAMC5iaW5jYACBD/ZgioHhAABQSwMEFAAAAAgAAAAhAOkT+McHAAAACAAA
+AAUAAAAxLmJpbmNgAIEP9gBQSwMEFAAAAAgAAAAhANgAIT/vAAAA4gEAAAsAAABoZWFkZXIuanNvbpWRwW7DIAyG73kK5PNa
+lZ2mam8yVZWTmA4NTAS0WlXl3WeTZDv0NKQk4ufzb/Pn0RlwKUescDRQbjFNdRfTSAFe5OhGufjEcmZ1++V5VG4IWIp3nnKj
+JvS5iP7RGfOQR0DKLBbHZWuAMZIWBs+EGZSZxVDIgbhKkz/U+dDQw773rPZKjfU+NfXdvW1a+cSmaVdZOqCu1/Y56Xtrkcg9
++9v/+j/59h51brs/rFfRVGgLwpjdOpLVytPCXDJGqeFrCKLOXdOXPH8rgVO7I9xFWokyoGR3WUvFCxxhvWY6a7TaUy1Vl19E
+3+cei+Zlu/kHUEsBAhQDFAAAAAgAAAAhAH8KG5YMAAAAEAAAAAUAAAAAAAAAAAAAAIABAAAAADAuYmluUEsBAhQDFAAAAAgA
+AAAhAOkT+McHAAAACAAAAAUAAAAAAAAAAAAAAIABLwAAADEuYmluUEsBAhQDFAAAAAgAAAAhANgAIT/vAAAA4gEAAAsAAAAA
+AAAAAAAAAIABWQAAAGhlYWRlci5qc29uUEsFBgAAAAADAAMAnwAAAHEBAAAAAA==
+"""
 
 
 @pytest.fixture
@@ -96,6 +107,21 @@ def test_a_file_of_version_1_keeps_loading(path):
     assert classifier.decision_function([[1, 1]]) == pytest.approx([expected])
     assert (classifier.classes, classifier.feature_names) == (("no", "yes"), ("a", "b"))
     assert dataclasses.asdict(classifier.pairs[0].kernel) == {"gamma": 0.5}
+
+
+def test_only_a_tie_order_needs_version_2_which_older_readers_refuse(path):
+    for order, version in ((None, 1), (("b", "c", "a"), 2)):
+        so.save(so.Classifier([so.Model.linear([1])] * 3, "abc", tie_order=order), path)
+        with zipfile.ZipFile(path) as archive:
+            assert json.loads(archive.read("header.json"))["version"] == version
+        assert so.load(path).tie_order == order
+
+
+def test_the_very_bytes_that_version_1_wrote_keep_loading(path):
+    path.write_bytes(base64.b64decode(WRITTEN_BY_VERSION_1))
+    classifier = so.load(path)
+    assert classifier.predict([[1, 0], [1, 1], [1, 2]]).tolist() == ["yes", "no", "no"]
+    assert (classifier.pairs[0].w.tolist(), classifier.index_base) == ([1, -2], 1)
 
 
 def test_a_failed_save_leaves_the_old_file_and_nothing_else(path):
