@@ -24,10 +24,6 @@ ModelOutput = Annotated[
     Path | None, typer.Option("-o", "--output", metavar="FILE", help="Save the model here.")
 ]
 AsJson = Annotated[bool, typer.Option("--json", help="Print one JSON object.")]
-IndexBaseOverride = Annotated[
-    int | None,
-    typer.Option(min=0, max=1, metavar="0|1", help="The first index. By default, the model's."),
-]
 
 
 def takes_options(command: Callable[..., None]) -> Callable[..., None]:

@@ -8,7 +8,6 @@ def command(data: DataPath, options: ProblemOptions, reading: DataOptions) -> No
 
 import dataclasses
 import math
-from pathlib import Path
 from typing import Annotated, Any, Literal
 
 import numpy as np
@@ -16,9 +15,8 @@ import typer
 from scipy import sparse
 
 from svmopt.arrays import Rows
-from svmopt.cli.data_options import DataOptions, IndexBase
 from svmopt.cli.errors import UsageError
-from svmopt.cli.options import positive, refuse, takes_options
+from svmopt.cli.options import positive, refuse
 from svmopt.errors import InvalidProblem
 from svmopt.io.kernel_names import kernel_entry
 from svmopt.kernels import RBF, Kernel, Linear, Polynomial
@@ -67,7 +65,6 @@ class ProblemOptions:
     no_bias: NoBias = False
     penalty: Penalty = "squared"
     loss: Loss = None
-    index_base: IndexBase = None  # LEFTOVER
 
     def __post_init__(self) -> None:
         if self.kernel in (None, "linear"):
@@ -78,10 +75,6 @@ class ProblemOptions:
             refuse({"-C": self.cost, "--loss": self.loss}, "prices slack, and --hard allows none")
         if (self.penalty, self.loss) == ("norm", "squared_hinge"):
             raise UsageError("--loss squared_hinge needs --penalty squared.")
-
-    def read_problem(self, path: Path) -> tuple[MarginProblem, int | None]:  # LEFTOVER
-        rows = DataOptions(index_base=self.index_base).read(path)
-        return self.problem(rows.X, rows.labels), rows.index_base
 
     def problem(self, X: Rows, y: Any, kernel: Kernel | None = None) -> MarginProblem:
         """The problem on rows of two classes. The kernel is by default `kernel_for` these rows."""
@@ -102,9 +95,6 @@ class ProblemOptions:
         if self.kernel == "rbf":
             return RBF(gamma)
         return Polynomial(self.degree or 3, gamma, self.coef0 or 0.0)
-
-
-takes_problem_options = takes_options  # LEFTOVER
 
 
 def describe(problem: MarginProblem) -> dict[str, object]:

@@ -13,10 +13,8 @@ from svmopt.io.storage import load_model
 
 
 def open_with_data(
-    model: Path, data: Path, reading: DataOptions | int | None, *, need_labels: bool = True
+    model: Path, data: Path, reading: DataOptions, *, need_labels: bool = True
 ) -> tuple[so.Classifier, DataFile]:
-    if not isinstance(reading, DataOptions):  # LEFTOVER
-        reading = DataOptions(index_base=reading)
     with working("Reading"):
         saved = load_model(model)
     return with_data(saved, model, data, reading, need_labels=need_labels)

@@ -5,7 +5,7 @@ import unicodedata
 
 from svmopt.cli.output import printable
 
-_NUMBER = re.compile(r"[+-]?[0-9]+[.,]?[0-9]*(?:[eE][+-]?[0-9]+)?").fullmatch
+_NUMBER = re.compile(r"[+-]?[0-9]++[.,]?[0-9]*+(?:[eE][+-]?[0-9]+)?").fullmatch
 _SURVIVES = re.compile(
     r"(?=.{1,15}$)(?:0|-?[1-9][0-9]*|-?(?:0|[1-9][0-9]*)\.[0-9]*[1-9])"
 ).fullmatch

@@ -15,6 +15,7 @@ from svmopt.arrays import Floats
 _MISSING = frozenset(["", "na", "n/a", "#n/a", "<na>", "nan", "null", "\\n", "?"])
 _NO_NUMBER = _MISSING | {"none", "-", "--", "–", "—", "."}  # as text, these may mean something
 _PLAIN = str.maketrans("\u2212\u00a0\u202f\u2009'\u2019", "-     ")  # the minus; groups of digits
+_SWAPPED = str.maketrans(".,", ",.")
 _ONLY_PLAIN = str.maketrans("", "", "0123456789.eE+- ")
 
 
@@ -60,12 +61,12 @@ def number(cell: str, mark: str) -> float:
 
 def numbers(cells: Sequence[str], mark: str) -> Floats:
     """`number` for a whole column, and quickly if its cells are plain."""
-    joined, plain = "".join(cells), cells
-    if mark == "," and "." not in joined:
-        joined, plain = joined.replace(",", ""), [cell.replace(",", ".") for cell in cells]
-    if (mark == "." or plain is not cells) and not joined.translate(_ONLY_PLAIN):
+    joined = ";".join(cells)
+    if mark == ",":
+        joined = joined.translate(_SWAPPED)
+    if joined.strip() and joined.translate(_ONLY_PLAIN) == ";" * (len(cells) - 1):
         with suppress(ValueError):
-            return np.fromiter(map(float, plain), float, len(cells))
+            return np.loadtxt([joined], delimiter=";", ndmin=1)
     values = {cell: number(cell, mark) for cell in set(cells)}
     return np.fromiter(map(values.__getitem__, cells), float, len(cells))
 

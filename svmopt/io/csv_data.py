@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import unicodedata
 from collections import Counter
 from collections.abc import Iterable, Sequence
 from itertools import compress
@@ -67,6 +68,7 @@ def _for_training(table: Table, roles: dict[int, str], used: list[int], label: i
                 f"{table.name}: {table.mention(column)} has {len(categories):,} values, and "
                 f"one-hot takes {MOST_CATEGORIES:,}. Pass {table.option('drop', column)}."
             )
+        _warn_of_spellings(table, column, categories)
         features += [Feature(column, category) for category in categories]
     names = tuple(table.title(c) + ("" if value is None else f"={value}") for c, value in features)
     if len(set(names)) < len(names):
@@ -76,7 +78,7 @@ def _for_training(table: Table, roles: dict[int, str], used: list[int], label: i
             f"{table.option('drop', features[names.index(twice)].column)}."
         )
     y = labels_of(list(compress(texts[label], kept)))
-    _warn_of_spellings(table, y)
+    _warn_of_spellings(table, label, np.unique(y).tolist())
     # Leading columns without names need no record of where they were.
     unnamed = table.header is None and features == [Feature(k) for k in range(len(features))]
     X = _matrix(table, features, values, texts, kept)
@@ -154,12 +156,14 @@ def _matrix(
     return np.ascontiguousarray(X.T)
 
 
-def _warn_of_spellings(table: Table, y: Labels) -> None:
+def _warn_of_spellings(table: Table, column: int, texts: Iterable[object]) -> None:
     seen: dict[object, str] = {}
-    for label in np.unique(y).tolist() if y.dtype.kind == "U" else ():
-        if (other := seen.setdefault(meaning(label), label)) != label:
+    for text in (text for text in texts if isinstance(text, str)):
+        plain = unicodedata.normalize("NFKC", text).rstrip(".")
+        if (other := seen.setdefault(meaning(plain), text)) != text:
             table.warnings.append(
-                f"{table.name}: {quoted(other)} and {quoted(label)} count as different classes."
+                f"{table.name}: {quoted(other)} and {quoted(text)} count as different values of "
+                f"{table.mention(column)}."
             )
             return
 

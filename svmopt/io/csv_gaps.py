@@ -16,7 +16,7 @@ def complete_rows(
     table: Table, gaps: dict[int, Mask], texts: Collection[int], droppable: Collection[int]
 ) -> Mask:
     """The rows with no gap, which must be all of them unless the user said to drop the others."""
-    lacking = np.logical_or.reduce(list(gaps.values()))
+    lacking = np.logical_or.reduce([np.zeros(len(table.lines), dtype=bool), *gaps.values()])
     if not lacking.any():
         return ~lacking
     count, spelled = f"{lacking.sum():,} of {len(lacking):,} rows", table.choices.spelled

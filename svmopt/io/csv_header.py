@@ -1,4 +1,4 @@
-"""Is the first row a header? A wrong answer loses a row or invents one, so doubt is an error."""
+"""What stands above the data: titles and a header. A wrong guess loses a row, so doubt is told."""
 
 from __future__ import annotations
 
@@ -10,7 +10,29 @@ from svmopt.io.data_file import Choices, quoted
 
 
 def folded(name: str) -> str:
-    return " ".join(tidied(name).casefold().split())
+    return " ".join(tidied(name).casefold().replace("_", " ").split())
+
+
+def is_comment(row: list[str]) -> bool:
+    """#N/A and #ff0000 start rows of data."""
+    if row[0].startswith("#"):
+        return not (row[0][1:2].isalnum() and any(map(is_number, row)))
+    return len(row) == 1 and row[0].startswith("```")
+
+
+def is_title(row: list[str], width: int, below: list[list[str]]) -> bool:
+    """Words above the table. A row of data that is damaged must not pass for that."""
+    filled = [cell for cell in row if cell.strip()]
+    above_data = any(len(other) == width and any(map(is_number, other)) for other in below)
+    if is_comment(row):  # NumPy writes the header as a comment
+        return not (above_data and len(row) == width)
+    if is_number(filled[0]) or not below:
+        return False
+    if filled == row[:1]:  # a spreadsheet pads its titles to the table's width
+        return len(row) != width or width > 1 + above_data
+    if above_data:
+        return len(row) not in (width - 1, width) and not any(map(is_number, filled))
+    return len(row) != width or 2 * len(filled) <= width
 
 
 def has_header(
@@ -20,8 +42,8 @@ def has_header(
         return choices.header
     first, below = [cell.strip() for cell in rows[0]], rows[1:]
     names = {folded(cell) for cell in first if not is_number(cell)}
-    named = [choices.label] if choices.label not in ("first", "last") else []
-    if any(isinstance(name, str) and folded(name) in names for name in (*known, *named)):
+    given = [choices.label] if choices.label not in ("first", "last") else []
+    if any(isinstance(name, str) and folded(name) in names for name in (*known, *given)):
         return True
     if not below:
         return not any(map(is_number, first))
@@ -31,8 +53,10 @@ def has_header(
         columns = list(zip(*below, strict=True))
         numeric = [k for k, cells in enumerate(columns) if mostly_numbers(cells[:20])]
         words = [k for k in numeric if not is_number(first[k]) and not is_gap(first[k])]
+        # (2.5) and 2.5% are faulty numbers, and name nothing.
+        named = any(letter.isalpha() for k in words for letter in first[k])
         values = [k for k in numeric if is_number(first[k])]
-        if words and not values:
+        if named and not values:
             return True
         if not numeric:  # nothing but categories, which recur
             words = [k for k, cells in enumerate(columns) if first[k] not in map(str.strip, cells)]
@@ -42,9 +66,7 @@ def has_header(
             words = [k for k, cells in enumerate(columns) if _stands_out(first[k], cells)]
         if not words:
             return False
-        doubt = (
-            f"{where}, column {words[0] + 1}: {quoted(first[words[0]])} may be a name or a value."
-        )
+        doubt = f"{where}, column {words[0] + 1}: {quoted(first[words[0]])} is unlike the rest."
     raise FormatError(
         f"{doubt} If this row is a header, pass {choices.spelled('header', True)}, and if it is "
         f"data, {choices.spelled('header', False)}."

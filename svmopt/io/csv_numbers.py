@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import re
 from collections.abc import Iterator, Sequence
 
 import numpy as np
@@ -32,9 +33,9 @@ def numeric_columns(table: Table, columns: Sequence[int], *, training: bool) -> 
             )
         elif not training:
             fault = "is not a finite number, which the model needs here."
-        elif mostly_numbers(cells[:SAMPLE]):
+        elif mostly_numbers(cells[:SAMPLE]) or re.match(r"\W*\d+[.,]\d", cells[row]):
             fault = (
-                "is not a finite number. Correct it, or leave the column out with "
+                "is not a plain, finite number. Correct it, or leave the column out with "
                 f"{table.option('drop', column)}."
             )
         else:
@@ -51,6 +52,8 @@ def _decimal_mark(table: Table, columns: Sequence[int]) -> str:
     """1,234 is read only if other cells show that its mark is the decimal one, or the user says."""
     if table.choices.decimal is not None:
         return "." if table.choices.decimal == "point" else ","
+    if table.delimiter != ";" and not any("," in "".join(table.columns[c]) for c in columns):
+        return "."
     shown = [mark for mark in _WORDS if any(m == mark for *_, m in _holding(table, columns, mark))]
     # Where semicolons separate the cells, 1.234 is as likely to be a whole number.
     mark = shown[0] if shown else None if table.delimiter == ";" else "."

@@ -2,16 +2,17 @@
 
 from __future__ import annotations
 
+import math
 import re
 from collections.abc import Sequence
-from itertools import pairwise
 
 from svmopt.errors import FormatError
-from svmopt.io.csv_cells import is_missing, is_number
+from svmopt.io.csv_cells import is_missing, is_number, mostly_numbers
 from svmopt.io.csv_header import folded
 from svmopt.io.csv_table import Table
 
 LABEL_NAMES = ("label", "labels", "class", "target", "outcome")
+_INTEGER = re.compile(r"\D?\d++([.,]0*+(e\+00)?)?")
 _ID_NAME = re.compile(r"(?i:id|index|idx|no\.?|nr\.?|#|row|unnamed: 0|.*[ _.-]id)|.*[a-z]I[Dd]|")
 
 
@@ -19,6 +20,8 @@ def label_column(table: Table, free: Sequence[int]) -> int:
     """The `free` column that is named as labels are, or the end that looks like them."""
     ends = sorted({*free[:1], *free[-1:]})
     plausible = [column for column in ends if _looks_like_classes(table.columns[column])]
+    if ends and plausible == ends[:1] and _looks_like_classes(table.columns[ends[-1]], math.inf):
+        plausible = ends  # labels come last more often than first, and there may be many
     named = [column for column in free if folded(table.title(column)) in LABEL_NAMES]
     # "class" is also a passenger's or a pupil's, so in the middle of a table it settles nothing.
     if len(named) == 1 and (named[0] in ends or not plausible):
@@ -54,16 +57,16 @@ def refuse_ids(table: Table, columns: Sequence[int]) -> None:
             )
 
 
-def _looks_like_classes(cells: Sequence[str]) -> bool:
+def _looks_like_classes(cells: Sequence[str], most_integers: float = 30) -> bool:
+    """A few values, which recur. The more they are like measurements, the fewer."""
     values = {cell.strip() for cell in set(cells) if not is_missing(cell)}
-    if len(values) < 2 or len(values) > max(2, len(cells) - 1):
+    if not 2 <= len(values) <= max(2, min(5, len(cells) - 1), len(cells) // 2):
         return False
-    if not all(map(is_number, values)):
-        return len(values) <= max(5, len(cells) // 2) and not 5 < len(values) < 2 * sum(
-            map(is_number, values)
-        )
-    whole = all(re.fullmatch(r"\D?\d+([.,]0*(e\+00)?)?", value) for value in values)
-    return len(values) <= (min(30, max(5, len(cells) // 2)) if whole else min(5, len(cells) // 2))
+    if not mostly_numbers(list(values)):
+        return True
+    if all(map(_INTEGER.fullmatch, values)):
+        return len(values) <= most_integers
+    return len(values) <= min(5, len(cells) // 2)
 
 
 def _are_distinct_integers(cells: Sequence[str]) -> bool:
@@ -72,6 +75,7 @@ def _are_distinct_integers(cells: Sequence[str]) -> bool:
 
 def _counts(cells: Sequence[str]) -> bool:
     """Whether the cells go up by one. In a handful of rows, that could be chance."""
-    if len(cells) < 10 or not all(cell.strip().isdecimal() and len(cell) < 19 for cell in cells):
+    first = cells[0].strip()
+    if len(cells) < 10 or not first.isdecimal() or len(first) > 18:
         return False
-    return all(b == a + 1 for a, b in pairwise(map(int, cells)))
+    return all(cell.strip().lstrip("0") == str(k or "") for k, cell in enumerate(cells, int(first)))

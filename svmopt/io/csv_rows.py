@@ -27,7 +27,7 @@ class Records:
     rows: list[list[str]]
     lines: list[int]
     delimiter: str
-    notes: list[str]
+    remarks: tuple[list[str], list[str]]  # notes and warnings, as for a DataFile
 
 
 def records(blocks: Iterable[str], name: str) -> Records:
@@ -37,29 +37,44 @@ def records(blocks: Iterable[str], name: str) -> Records:
     else:
         sample = [line[:4096] for line in islice(filter(str.strip, lines), SAMPLE)]
         delimiter = max(DELIMITERS, key=lambda delimiter: _fitness(sample, delimiter))
+    if sum(line.count(delimiter) for line in lines if delimiter != " ") > MOST_CELLS:
+        raise FormatError(f"{name} has more than {MOST_CELLS:,} cells.")
     for number, line in enumerate(lines, 1):
         if len(line) >= MOST_COLUMNS and _most_cells(line, delimiter) > MOST_COLUMNS:
             raise FormatError(f"{name}, line {number}: more than {MOST_COLUMNS:,} columns.")
-    rows, starts, start, cells, folded = [], [], 1, 0, 0
-    reader = _reader(lines, delimiter, strict=True)
+    found = Records([], [], delimiter, (notes, []))
+    _collect(_reader(lines, delimiter, strict=True), found, name)
+    return found
+
+
+def _collect(reader: Any, found: Records, name: str) -> None:
+    (notes, warnings), start, cells, empty = found.remarks, 1, 0, 0
     try:
         for row in reader:
             if row and (row[0].strip() or "".join(row).strip()):
-                rows.append(row)
-                starts.append(start)
-                if reader.line_num > start and not folded:
-                    folded = start
-                if (cells := cells + len(row)) > MOST_CELLS:
-                    raise FormatError(f"{name}, line {start}: more than {MOST_CELLS:,} cells.")
+                found.rows.append(row)
+                found.lines.append(start)
+            elif len(row) > 1:
+                empty += 1
+            if (cells := cells + len(row)) > MOST_CELLS:
+                raise FormatError(f"{name}, line {start}: more than {MOST_CELLS:,} cells.")
+            if reader.line_num > start and not warnings and _swallows_rows(row, found.delimiter):
+                warnings.append(
+                    f"{name}, lines {start} to {reader.line_num}: quotation marks make one row of "
+                    "these. If they are stray, remove them."
+                )
             start = reader.line_num + 1
     except csv.Error as error:
         raise FormatError(
             f"{name}, line {start}: a quotation mark is out of place or never closed, or a cell "
             f"is too long ({error})."
         ) from None
-    if folded:  # two stray quotation marks would swallow the rows between them
-        notes.append(f"a quoted cell on line {folded} runs over several lines")
-    return Records(rows, starts, delimiter, notes)
+    if empty:
+        notes.append(f"rows with no values are skipped ({empty:,})")
+
+
+def _swallows_rows(row: list[str], delimiter: str) -> bool:
+    return any("\n" in cell and cell.count(delimiter) >= len(row) - 1 for cell in row)
 
 
 def usual_width(rows: list[list[str]]) -> int:
@@ -98,7 +113,8 @@ def _fitness(sample: list[str], delimiter: str) -> float:
     rows = [row[:32] for row in rows if not "".join(row[:1]).startswith("#")] or rows
     if (width := usual_width(rows)) < 2:
         return 0.0
-    return sum(_tidiness(cell.strip()) for row in rows if len(row) == width for cell in row) / width
+    cells = Counter(cell for row in rows if len(row) == width for cell in row)
+    return sum(count * _tidiness(cell.strip()) for cell, count in cells.items()) / width
 
 
 def _tidiness(cell: str) -> float:

@@ -4,13 +4,13 @@ from __future__ import annotations
 
 import difflib
 import re
-from collections.abc import Collection, Sequence
+from collections.abc import Collection
 from dataclasses import dataclass
 from functools import cached_property
 
 from svmopt.errors import FormatError
 from svmopt.io.csv_cells import is_number, tidied
-from svmopt.io.csv_header import folded, has_header
+from svmopt.io.csv_header import folded, has_header, is_comment, is_title
 from svmopt.io.csv_rows import SAMPLE, Records, usual_width
 from svmopt.io.data_file import Choices, Column, OptionMismatch, listed, quoted
 
@@ -95,84 +95,75 @@ class Table:
 
 def table_of(found: Records, name: str, choices: Choices, known: Collection[str] = ()) -> Table:
     """`known` holds the names of a model's columns, which give a header away."""
-    width = usual_width([row for row in found.rows[:SAMPLE] if not _is_comment(row)])
+    width = usual_width([row for row in found.rows[:SAMPLE] if not is_comment(row)])
     rows, lines, skipped = _without_titles(found, width)
     if not rows:
         raise FormatError(f"{name} holds no rows.")
-    if len(rows[0]) == width - 1 and not any(map(is_number, rows[0])):
-        rows[0] = ["", *rows[0]]  # R gives the column of row names no cell in the header
-    for place, row in enumerate(rows):
-        if len(row) != width:
-            rows[place] = _fitted(row, width, f"{name}, line {lines[place]}", rows[:SAMPLE])
-    while width > 1 and not any(row[width - 1].strip() for row in rows):
-        width -= 1  # every line ends with a delimiter
-    header = None
-    if has_header(
-        [row[:width] for row in rows[:SAMPLE]], f"{name}, line {lines[0]}", choices, known
-    ):
-        first, _ = rows.pop(0), lines.pop(0)
-        header = tuple(map(tidied, [first[0].removeprefix("# "), *first[1:width]]))
+    width = _square_up(rows, lines, width, name)
+    header, sample = None, [row[:width] for row in rows[:SAMPLE]]
+    if has_header(sample, f"{name}, line {lines[0]}", choices, known):
+        header = tuple(map(tidied, [sample[0][0].removeprefix("# "), *sample[0][1:]]))
+        del rows[0], lines[0]
     if not rows:
         raise FormatError(f"{name} holds a header, but no rows.")
-    notes = list(found.notes)
+    columns = list(zip(*rows, strict=True))[:width]
+    table = Table(name, header, columns, lines, found.delimiter, choices, *found.remarks)
     if skipped:
-        notes.append(f"skipped the title or comment on line {listed(list(map(str, skipped)))}")
-    columns = list(zip(*rows, strict=False))[:width]
-    table = Table(name, header, columns, lines, found.delimiter, choices, notes, [])
+        remark = f"skipped the title or comment on line {listed(list(map(str, skipped)))}"
+        if header is None and not all(map(is_comment, skipped.values())):  # it may have been data
+            table.warnings.append(f"{name}: {remark}.")
+        else:
+            table.notes.append(remark)
     for column, cells in enumerate(columns):
         if len(cells) > 2 and _TOTAL.fullmatch(cells[-1].strip()) and cells.count(cells[-1]) == 1:
             raise table.fault(-1, column, "this row sums up the others. Remove it from the file.")
     return table
 
 
-def _without_titles(found: Records, width: int) -> tuple[list[list[str]], list[int], list[int]]:
+def _without_titles(
+    found: Records, width: int
+) -> tuple[list[list[str]], list[int], dict[int, list[str]]]:
     rows: list[list[str]] = []
-    lines, skipped = [], []
+    lines, skipped = [], {}
     for place, (row, line) in enumerate(zip(found.rows, found.lines, strict=True)):
+        if not rows and row[0] == "#" and found.delimiter == " " and len(row) > 1:
+            row = [f"# {row[1]}", *row[2:]]
         if rows:
-            aside = len(row) != width and _is_comment(row)
+            aside = len(row) != width and is_comment(row)
         else:
-            aside = _is_title(row, width, found.rows[place + 1 : place + 4], found.delimiter)
+            aside = is_title(row, width, found.rows[place + 1 : place + 2])
         if aside:
-            skipped.append(line)
+            skipped[line] = row
         else:
-            rows.append(row[1:] if row[0] == "#" and len(row) == width + 1 else row)
+            rows.append(row)
             lines.append(line)
     return rows, lines, skipped
 
 
-def _is_comment(row: list[str]) -> bool:
-    return row[0].startswith("#") and not (row[0][1:2].isalnum() and any(map(is_number, row)))
+def _square_up(rows: list[list[str]], lines: list[int], width: int, name: str) -> int:
+    """Give every row `width` cells, where only a last delimiter differs. Returns how many count."""
+    spare = all(not row[-1].strip() for row in rows[:SAMPLE] if len(row) == width)
+    for place, row in enumerate(rows):
+        if len(row) == width:
+            continue
+        if len(row) > width and not "".join(row[width:]).strip():
+            del row[width:]
+        elif len(row) == width - 1 and spare:
+            row.append("")
+        elif len(row) == width - 1 and place == 0 and _lacks_row_names(row, rows[1:SAMPLE]):
+            row.insert(0, "")
+        else:
+            raise FormatError(
+                f"{name}, line {lines[place]}: other rows have {width} cells, but this has "
+                f"{len(row)}. Give it a cell for every column, and put quotation marks around one "
+                "that holds the delimiter."
+            )
+    while width > 1 and not any(row[width - 1].strip() for row in rows):
+        width -= 1
+    return width
 
 
-def _is_title(row: list[str], width: int, below: list[list[str]], delimiter: str) -> bool:
-    """Words above the table. A row of data that is damaged must not pass for that."""
-    filled = [cell for cell in row if cell.strip()]
-    above_data = bool(below) and any(map(is_number, below[0]))
-    if _is_comment(row):  # NumPy writes the header as a comment
-        return not (above_data and len(row) - (row[0] == "#" and delimiter == " ") == width)
-    if is_number(filled[0]) or not below:
-        return False
-    if len(row) == width - 1 > 1 and above_data and len({r[0] for r in below}) == len(below):
-        return False  # R's header, or a row that lacks a cell
-    if len(row) == width:  # a spreadsheet pads its titles
-        return (len(filled) == 1 and bool(row[0].strip()) and width > 1 + above_data) or (
-            2 * len(filled) <= width and not above_data
-        )
-    return (
-        sum(map(is_number, filled)) <= (0 if above_data and len(filled) == 2 else 1)
-        or not above_data
-    )
-
-
-def _fitted(row: list[str], width: int, where: str, others: Sequence[list[str]]) -> list[str]:
-    """The row, if it differs from the others only by a delimiter at the end."""
-    spare = all(not other[-1].strip() for other in others if len(other) == width)
-    if len(row) > width and not "".join(row[width:]).strip():
-        return row[:width]
-    if len(row) == width - 1 and spare:
-        return [*row, ""]
-    raise FormatError(
-        f"{where}: {len(row)} cells, where other rows have {width}. Give each row a cell for every "
-        "column, and put quotation marks around a cell that holds the delimiter."
-    )
+def _lacks_row_names(header: list[str], below: list[list[str]]) -> bool:
+    """R gives its first column, which numbers the rows, no cell in the header."""
+    numbers = {row[0] for row in below if row[0].isdecimal()}
+    return len(numbers) == len(below) and not any(map(is_number, header))

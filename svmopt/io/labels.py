@@ -14,7 +14,7 @@ from svmopt.io.data_file import Labels
 
 _WHOLE = re.compile(r"[+-]?(?:0|[1-9][0-9]{0,14})")
 _NUMPY = re.compile(r"-?[0-9]\.[0-9]{18}e[+-][0-9]{2}")  # what savetxt writes for any number
-_NUMBER = re.compile(r"[+-]?(?:[0-9]+[.,]?[0-9]*|[.,][0-9]+)(?:[eE][+-]?[0-9]{1,3})?")
+_NUMBER = re.compile(r"[+-]?(?:[0-9]++[.,]?[0-9]*+|[.,][0-9]+)(?:[eE][+-]?[0-9]{1,3})?")
 
 
 def labels_of(texts: Sequence[str]) -> Labels:

@@ -5,11 +5,13 @@ from __future__ import annotations
 import re
 
 import numpy as np
+from numpy.typing import NDArray
 
 from svmopt.arrays import Floats, Indices
 
 _COMMENT, _QUERY = re.compile("#.*"), re.compile(r"(?m)^([ \t]*+[^\s:]++)[ \t]++qid:[0-9]++(?=\s)")
-_BLANKED = bytes.maketrans(b":", b" ")
+_ALLOWED = b"0123456789.eE+-: \t\n"
+_COLON, _BLANK, _NEWLINE, _ZERO = b": \n0"
 
 
 def parsed(block: str) -> tuple[Floats, Indices, Floats, Indices] | None:
@@ -17,31 +19,32 @@ def parsed(block: str) -> tuple[Floats, Indices, Floats, Indices] | None:
 
     The ranges of the numbers are the caller's to check.
     """
-    block = _COMMENT.sub("", block + "\n") if "#" in block else block + "\n"
+    block = f"\n{block}\n"
+    if "#" in block:
+        block = _COMMENT.sub("", block)
     if "q" in block:
         block = _QUERY.sub(r"\1", block)
-    if not block.isascii() or (text := f"\n{block}".encode()).translate(
-        None, b"0123456789.eE+-: \t\n"
-    ):
+    if not block.isascii() or block.isspace() or (text := block.encode()).translate(None, _ALLOWED):
         return None
     letters = np.frombuffer(text, np.uint8)
-    inside = (letters > ord(" ")) & (letters != ord(":"))
+    is_colon = letters == _COLON
+    inside = (letters > _BLANK) & ~is_colon
     edges = np.flatnonzero(inside[1:] != inside[:-1]) + 1
     starts, ends = edges[::2], edges[1::2]
-    is_index, is_value = letters[ends] == ord(":"), letters[starts - 1] == ord(":")
-    is_label = np.zeros(len(starts) + 1, dtype=bool)
-    is_label[np.searchsorted(starts, np.flatnonzero(letters == ord("\n")))] = True
-    is_label = is_label[:-1]
-    roles = is_label.view(np.int8) + is_index.view(np.int8) + is_value.view(np.int8)
+    is_index, is_value = is_colon[ends], is_colon[starts - 1]
+    line_starts = np.searchsorted(starts, np.flatnonzero(letters == _NEWLINE))
+    is_label = np.zeros(len(starts), dtype=bool)
+    is_label[line_starts[line_starts < len(starts)]] = True
     # Every word has one role, and every colon has a word on each side.
-    if (roles != 1).any() or not is_index.sum() == is_value.sum() == text.count(b":"):
+    if (is_label.astype(np.int8) + is_index + is_value != 1).any() or not (
+        np.count_nonzero(is_index) == np.count_nonzero(is_value) == np.count_nonzero(is_colon)
+    ):
         return None
-    indices = _integers(letters, starts[is_index], ends[is_index])
-    if indices is None:
+    others = np.where(inside, letters, np.uint8(_BLANK))
+    if (indices := _take_integers(others, starts[is_index], ends[is_index])) is None:
         return None
-    words = np.compress(~is_index, np.array(text.translate(_BLANKED).split(), dtype=object))
-    try:  # of these letters, float takes just what the format does
-        numbers = np.fromiter(map(float, words), float, len(words))
+    try:  # of these letters, NumPy takes just what the format does
+        numbers = np.loadtxt([others.tobytes().decode()], ndmin=1)
     except ValueError:
         return None
     is_label = is_label[~is_index]
@@ -49,14 +52,16 @@ def parsed(block: str) -> tuple[Floats, Indices, Floats, Indices] | None:
     return numbers[is_label], indices, numbers[~is_label], counts
 
 
-def _integers(letters: np.ndarray, starts: Indices, ends: Indices) -> Indices | None:
-    """Digit by digit from the right, for all the words at once."""
-    lengths, values = ends - starts, np.zeros(len(starts), dtype=np.intp)
-    if (longest := int(lengths.max(initial=0))) > 9:
+def _take_integers(letters: NDArray[np.uint8], starts: Indices, ends: Indices) -> Indices | None:
+    """Read these words and blank them out: all at once, digit by digit from the right."""
+    values = np.zeros(len(starts), dtype=np.intp)
+    if (longest := int((ends - starts).max(initial=0))) > 9:
         return None
-    for place in range(longest):
-        digits = (letters[ends - 1 - place] - np.uint8(ord("0"))) * (lengths > place)
+    for power in range(longest):
+        places = np.maximum(ends - 1 - power, starts - 1)  # a short word stays on its blank
+        digits = (letters[places] - np.uint8(_ZERO)) * (places >= starts)
         if digits.max() > 9:
             return None
-        values += digits.astype(np.intp) * 10**place
+        values += digits.astype(np.intp) * 10**power
+        letters[places] = _BLANK
     return values

@@ -85,6 +85,8 @@ def read_data(
 def _is_libsvm(blocks: list[str], name: str, model: Classifier | None) -> bool:
     found = (match[1] for block in blocks for match in _CONTENT.finditer(block))
     lines = list(islice(found, 100))
+    if not lines and len(blocks) < _BLOCKS_AHEAD:
+        raise FormatError(f"{name} holds no rows.")
     if lines and lines[0].startswith(("{", "[{", "<?xml", "<!DOCTYPE", "<html", "@relation")):
         raise FormatError(f"{name} starts with {lines[0][:9]!r}, so it is neither LIBSVM nor CSV.")
     if any(map(_PAIRS, lines)):

@@ -77,6 +77,18 @@ def test_ctrl_c(start):
     assert sorted(os.listdir()) == ["slow", "train", "train0"]
 
 
+def test_ctrl_c_while_the_commands_are_imported(monkeypatch, capsys):
+    from svmopt.__main__ import main
+
+    def interrupted(*args):
+        raise KeyboardInterrupt
+
+    with monkeypatch.context() as patch:
+        patch.setattr("builtins.__import__", interrupted)
+        code = main()
+    assert (code, capsys.readouterr().err) == (130, "svmopt: error: Interrupted.\n")
+
+
 @posix
 def test_a_broken_pipe(start):
     so.save(so.Model.linear([1, 1, 1], classes=(2, 5)), "model")

@@ -1,5 +1,6 @@
 import bz2
 import gzip
+import io
 import lzma
 import os
 import zipfile
@@ -47,6 +48,38 @@ def test_an_endless_line_is_refused(path, monkeypatch):
     path.write_text("short\n" + "x" * 100)
     with pytest.raises(FormatError, match="line 2: longer"):
         list(numbered_lines(path))
+
+
+@pytest.mark.parametrize("pack", PACKERS)
+def test_a_compression_bomb_is_refused(path, pack, monkeypatch):
+    monkeypatch.setattr(files, "FREE_BYTES", 1000)
+    path.write_bytes(pack(b"1 1:1\n" * 50_000))
+    with pytest.raises(FormatError, match="compression bomb"):
+        next(numbered_lines(path))
+
+
+@pytest.mark.parametrize("pack", [bytes, gzip.compress])
+def test_a_file_past_the_limit_is_refused(path, pack, monkeypatch):
+    monkeypatch.setattr(files, "MOST_BYTES", 100)
+    path.write_bytes(pack(b"1\n" * 51))
+    with pytest.raises(FormatError, match="more than 100 bytes"):
+        next(numbered_lines(path))
+
+
+@pytest.mark.parametrize("pack", [bytes, *PACKERS])
+def test_standard_input_may_come_a_byte_at_a_time(pack, monkeypatch):
+    class Trickle(io.RawIOBase):
+        source = io.BytesIO(pack("é\nb".encode("utf-16")))
+
+        def readable(self):
+            return True
+
+        def readinto(self, buffer):
+            return self.source.readinto(memoryview(buffer)[:1])
+
+    monkeypatch.setattr("sys.stdin", stdin := io.TextIOWrapper(io.BufferedReader(Trickle())))
+    assert list(numbered_lines("-")) == [(1, "é\n"), (2, "b")]
+    assert not stdin.closed
 
 
 def test_a_number_is_not_taken_for_a_file_descriptor():

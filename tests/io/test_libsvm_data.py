@@ -1,4 +1,5 @@
 from contextlib import suppress
+from unittest.mock import patch
 
 import numpy as np
 import pytest
@@ -7,6 +8,7 @@ from hypothesis import strategies as st
 from sklearn.datasets import dump_svmlight_file
 
 import svmopt as so
+from svmopt.io import files, libsvm_data
 from svmopt.io.data_file import Choices
 from svmopt.io.libsvm_data import LARGEST_INDEX
 from svmopt.io.reading import read_data
@@ -119,3 +121,52 @@ def test_anything_is_read_as_finite_rows_or_refused(file, content):
         X, y = so.read(file(content))
         assert X.shape[0] == len(y)
         assert np.isfinite(X.data).all()
+
+
+WORDS = [
+    "1",
+    "-2.5",
+    "0",
+    "12",
+    "3e1",
+    "1e999",
+    ".",
+    "+",
+    "qid:4",
+    "#",
+    "007",
+    ":",
+    " ",
+    "\t",
+    "\n",
+]
+PAIRS = [" 1:1", " 20:-.5", " 0:2", " 300:1e-3", " 4:", "\n1", "\n-1 "]
+
+
+@given(st.lists(st.sampled_from(WORDS + PAIRS * 3)).map("".join), st.sampled_from([None, 0, 1]))
+def test_the_quick_parser_agrees_with_the_plain_one(text, base):
+    def outcome():
+        try:
+            rows = libsvm_data.read_libsvm([f"1{text}"], "data", base)
+        except so.FormatError as error:
+            return str(error)
+        X = rows.X
+        return [a.tolist() for a in (X.data, X.indices, X.indptr, rows.y)], rows.index_base
+
+    quick = outcome()
+    with patch.object(libsvm_data, "parsed", return_value=None):
+        assert quick == outcome()
+
+
+def test_ordinary_lines_take_the_quick_path():
+    labels, indices, values, counts = libsvm_data.parsed("+1 qid:3 12:.5 3:-2 # é\n\n-1\n2 100:1e1")
+    assert (labels.tolist(), counts.tolist()) == ([1, -1, 2], [2, 0, 1])
+    assert (indices.tolist(), values.tolist()) == ([12, 3, 100], [0.5, -2, 10])
+
+
+def test_rows_and_line_numbers_carry_across_blocks(file, monkeypatch):
+    monkeypatch.setattr(files, "_BLOCK", 7)
+    content = "".join(f"{k} {k}:{k}\n" for k in range(1, 21))
+    assert np.array_equal(so.read(file(content))[0].toarray(), np.diag(range(1, 21)))
+    with pytest.raises(so.FormatError, match="line 21"):
+        so.read(file(content + "1 1:x"))
