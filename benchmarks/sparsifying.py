@@ -1,7 +1,8 @@
-"""The paper's method at ε = ½, on the teachers of the kernel training benchmark."""
+"""`sparsify` at ε = ½, plain and refined, on the teachers of the kernel training benchmark."""
 
 from __future__ import annotations
 
+import statistics
 from collections.abc import Iterator
 from functools import partial
 from pathlib import Path
@@ -13,28 +14,44 @@ import svmopt as so
 from benchmarks.datasets import RBF_SETTINGS, arguments, rbf_problem, training_and_test
 from benchmarks.measuring import interleaved, print_table, timed
 
+KINDS = {"C.1": so.NormConstrained, "D.1": so.BiasOptimized}
 
-def rows(folder: Path, name: str, runs: int) -> Iterator[list[object]]:
+
+def rows(folder: Path, names: list[str], runs: int) -> Iterator[list[object]]:
+    shares: dict[str, list[float]] = {what: [] for what in KINDS}
+    for name in names:
+        yield from rows_of_set(folder, name, runs, shares)
+    for what, values in shares.items():
+        mean = f"{statistics.geometric_mean(values):.0%}"
+        yield ["geometric mean", f"{what}, refined", "", mean, "", "", ""]
+
+
+def rows_of_set(
+    folder: Path, name: str, runs: int, shares: dict[str, list[float]]
+) -> Iterator[list[object]]:
     (X, y), (Xt, yt) = training_and_test(folder, name)
     solution, seconds = timed(lambda: so.solve(rbf_problem(name, X, y), tol=1e-4))
 
-    def row(what: str, model: so.Model, steps: str, seconds: float) -> list[object]:
+    def row(what: str, model: so.Model, share: str, steps: str, seconds: float) -> list[object]:
         error = 100 * np.mean(model.predict(Xt) != yt)
-        return [name, what, f"{model.size:,}", steps, f"{error:.2f}", f"{seconds:.1f}"]
+        return [name, what, f"{model.size:,}", share, steps, f"{error:.2f}", f"{seconds:.1f}"]
 
-    def sparsified(kind: Any) -> Any:  # building the problem counts too
-        return so.sparsify(kind(X, y, solution.model), eps=0.5)
+    def sparsified(kind: Any, refine: bool) -> Any:  # building the problem counts too
+        return so.sparsify(kind(X, y, solution.model), eps=0.5, refine=refine)
 
-    yield row("teacher", solution.model, "", seconds)
-    for what, kind in {"C.1": so.NormConstrained, "D.1": so.BiasOptimized}.items():
-        (run,) = interleaved([partial(sparsified, kind)], runs)
-        result = run.answer
-        yield row(what, result.model, f"{result.steps:,} ({result.step_bound:,})", run.seconds)
+    yield row("teacher", solution.model, "", "", seconds)
+    for what, kind in KINDS.items():
+        plain, refined = interleaved([partial(sparsified, kind, r) for r in (False, True)], runs)
+        steps = f"{plain.answer.steps:,} ({plain.answer.step_bound:,})"
+        share = refined.answer.model.size / plain.answer.model.size
+        shares[what].append(share)
+        yield row(what, plain.answer.model, "", steps, plain.seconds)
+        yield row(f"{what}, refined", refined.answer.model, f"{share:.0%}", "", refined.seconds)
 
 
 if __name__ == "__main__":
     options = arguments(__doc__, list(RBF_SETTINGS)).parse_args()
     print_table(
-        ["Set", "Model", "Vectors", "Steps (bound)", "Test error, %", "Seconds"],
-        (row for name in options.sets for row in rows(options.folder, name, options.runs)),
+        ["Set", "Model", "Vectors", "Kept", "Steps (bound)", "Test error, %", "Seconds"],
+        rows(options.folder, options.sets, options.runs),
     )

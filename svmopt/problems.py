@@ -7,6 +7,7 @@ from __future__ import annotations
 
 import copy
 import math
+import os
 from dataclasses import dataclass
 from typing import Any, TypeAlias, TypeVar
 
@@ -14,7 +15,7 @@ import numpy as np
 
 from svmopt import arrays, gram
 from svmopt.arrays import Floats, Mask, Rows
-from svmopt.classifier import as_model
+from svmopt.classifier import Classifier, as_model, prepared
 from svmopt.errors import InvalidProblem
 from svmopt.kernels import RBF, Kernel, Linear, Precomputed, as_kernel
 from svmopt.model import Model, require_width, scores_and_norm
@@ -36,6 +37,8 @@ LOSSES = ("hinge", "squared_hinge")
 
 # Solvers and the checker square their inputs and multiply the squares, which must stay finite.
 LARGEST = 1e100
+
+WHOLE_TEACHERS = "svmopt.sparsify_classifier(teacher, X, y) takes it as it is."
 
 
 @dataclass(frozen=True, eq=False, init=False, repr=False)
@@ -160,8 +163,10 @@ class _Imitation(_Data):
     targets: Floats
     radius: float
 
-    def __init__(self, X: Any, y: Any, teacher: Model, *, radius: float | None = None) -> None:
-        teacher = as_model(teacher, "teacher")
+    def __init__(
+        self, X: Any, y: Any, teacher: Model | Classifier, *, radius: float | None = None
+    ) -> None:
+        X, teacher = _as_teacher(X, teacher)
         self._set_data(X, y, teacher.kernel)
         require_fit(self, teacher, "teacher")
         if radius is not None and not (isinstance(radius, float) and radius == math.inf):
@@ -219,6 +224,16 @@ def as_problem(problem: Any) -> Problem:
     return problem
 
 
+def as_imitation(problem: Any, verb: str) -> SparseProblem:
+    if not isinstance(problem, SparseProblem):
+        hint = f" {WHOLE_TEACHERS}" if verb == "sparsify" and _is_whole(problem) else ""
+        raise InvalidProblem(
+            f"{verb} takes NormConstrained(X, y, teacher) or BiasOptimized(X, y, teacher), "
+            f"not {type(problem).__name__}.{hint}"
+        )
+    return problem
+
+
 def require_fit(problem: _Data, model: Model, name: str) -> None:
     """Refuse a model that was made for another kernel, other features or other labels."""
     if model.kernel != problem.kernel:
@@ -254,6 +269,28 @@ def relevant_rows(problem: Problem) -> Mask:
     if isinstance(problem, HardMargin):
         return np.ones(len(problem.y), dtype=bool)
     return problem.active
+
+
+def _is_whole(teacher: Any) -> bool:
+    return isinstance(teacher, Classifier | str | os.PathLike) or hasattr(teacher, "fit")
+
+
+def _as_teacher(X: Any, teacher: Any) -> tuple[Any, Model]:
+    """A Classifier's only pair, and X with its columns as that pair takes them."""
+    if isinstance(teacher, Classifier):
+        if len(teacher.pairs) > 1 or teacher.scaling is not None:
+            raise InvalidProblem(
+                f"teacher has several classes or scales its input. {WHOLE_TEACHERS} Or pass one "
+                "of its pairs, with rows as that pair sees them."
+            )
+        X, (teacher,) = prepared(teacher, X)
+    elif _is_whole(teacher):
+        reader = "from_sklearn" if hasattr(teacher, "fit") else "load"
+        raise InvalidProblem(
+            f"teacher must be a Model, not {type(teacher).__name__}: pass "
+            f"svmopt.{reader}(teacher). {WHOLE_TEACHERS}"
+        )
+    return X, as_model(teacher, "teacher")
 
 
 def _costs(C: Any, weights: Floats | None, y: Floats) -> dict[str, Any]:

@@ -40,7 +40,7 @@ def run(name, *words):
         ("prediction", "| a9a | 16 × "),
         ("time_spent", "| a9a |"),
         ("paths", "| a9a, 16 rows | linear |"),
-        ("sparsifying", "| a9a | D.1 |"),
+        ("sparsifying", "| geometric mean | D.1, refined |"),
         ("exact_answers", "| a9a, RBF | Reference |"),
     ],
 )

@@ -47,7 +47,8 @@ for n in counts:
     sparse = so.sparsify(so.NormConstrained(X, y, world.reference, radius=math.inf))
     training.append(theory.RandomizedClassifier(sparse.model).error(X, y))
     truth.append(world.expected(losses.slant, sparse.model))
-    bound = theory.compression_bound(training[-1], k=sparse.steps, n=n, delta=0.05, observed=True)
+    k = sparse.compression_size  # the steps, and one more row for the step's length
+    bound = theory.compression_bound(training[-1], k=k, n=n, delta=0.05, observed=True)
     bounds.append(bound.value)
     print(f"n = {n:>7,}: at most {bound.value:.3f}", "(which says nothing)" * bound.vacuous)
 

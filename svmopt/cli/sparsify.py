@@ -7,15 +7,15 @@ import numpy as np
 import typer
 
 import svmopt as so
-from svmopt.classifier import prepared
+from svmopt.cli.data_options import DataOptions
 from svmopt.cli.options import (
     AsJson,
     DataPath,
-    IndexBaseOverride,
     ModelOutput,
     ModelPath,
     check_output,
     positive,
+    takes_options,
 )
 from svmopt.cli.output import print_facts, print_json, rounded_up, warn
 from svmopt.cli.progress import working
@@ -28,87 +28,86 @@ ProblemName = Annotated[
     Literal["C.1", "D.1"],
     typer.Option("--problem", help="C.1 keeps the model's bias; D.1 chooses a new one."),
 ]
+Refine = Annotated[
+    bool, typer.Option("--refine", help="Then refit, swap and drop vectors, within the same eps.")
+]
 
 
+@takes_options
 def sparsify(
     model: ModelPath,
     data: DataPath,
+    *,
     eps: Eps = 0.5,
     problem_name: ProblemName = "C.1",
-    index_base: IndexBaseOverride = None,
+    refine: Refine = False,
+    reading: DataOptions,
     output: ModelOutput = None,
     as_json: AsJson = False,
 ) -> None:
     """Imitate a model on its training rows with fewer vectors."""
+    from svmopt.reduction.pairwise import sparsify_classifier
+
     check_output(output, model, data)
-    classifier, rows = open_with_data(model, data, index_base)
-    if len(classifier.classes) > 2:
-        raise so.InvalidProblem(
-            f"sparsify takes a model of two classes, but {model} has {len(classifier.classes)}."
-        )
-    if not set(rows.y.tolist()) <= set(classifier.classes):
-        raise so.InvalidProblem(
-            f"{data} has labels other than the model's classes, {classifier.classes}. "
-            "Pass the rows that the model was trained on."
-        )
+    teacher, rows = open_with_data(model, data, reading)
+    X, y, free = rows.X, rows.labels, problem_name == "D.1"
     with working("Sparsifying"):
         started = time.perf_counter()
-        X, (teacher,) = prepared(classifier, rows.X)
-        kind = so.NormConstrained if problem_name == "C.1" else so.BiasOptimized
-        problem = kind(X, rows.y, teacher)
-        result = so.sparsify(problem, eps)
-        seconds = time.perf_counter() - started
-        error = float(np.mean(result.model.predict(X) != rows.y))
-    teacher_error = float(np.mean(~problem.active))
+        result = sparsify_classifier(teacher, X, y, eps, fit_bias=free, refine=refine)
+        seconds, small = time.perf_counter() - started, result.model
+        error, teacher_error = (float(np.mean(each.predict(X) != y)) for each in (small, teacher))
     if output is not None:
-        so.save(_in_place_of(classifier, result.model), output)
+        so.save(small, output)
+    steps, step_bound, vector_bound = (
+        sum(getattr(pair, name) for pair in result.pairs)
+        for name in ("steps", "step_bound", "vector_bound")
+    )
+    pairs, width = len(result.pairs), small.pairs[0].centers.shape[1]
+    vectors, teacher_vectors = small.distinct_size, teacher.distinct_size
     if as_json:
         print_json(
             {
                 "problem": problem_name,
                 "eps": eps,
+                "refine": refine,
                 "violation": result.violation,
-                "steps": result.steps,
-                "step_bound": result.step_bound,
-                "vectors": result.model.size,
-                "vector_bound": result.vector_bound,
-                "teacher_vectors": teacher.size,
+                "steps": steps,
+                "step_bound": step_bound,
+                "vectors": vectors,
+                "vector_bound": vector_bound,
+                "teacher_vectors": teacher_vectors,
                 "error": error,
                 "teacher_error": teacher_error,
-                "rows": X.shape[0],
-                "features": X.shape[1],
+                "rows": len(y),
+                "features": width,
+                "pairs": pairs,
                 "seconds": seconds,
             }
         )
     else:
+        each = f" for each of {pairs:,} pairs of classes" if pairs > 1 else ""
+        unrefined = sum(pair.unrefined_size for pair in result.pairs)
+        change = f"from {unrefined:,} vectors to {small.size:,}" + ", summed over pairs" * (
+            pairs > 1
+        )
         print_facts(
             {
-                "problem": f"{problem_name}, {problem!r}",
+                "problem": f"{problem_name}{each}, {len(y)} × {width}, {teacher.pairs[0].kernel}",
                 "violation": f"{rounded_up(result.violation, 6)} (eps {eps:g})",
-                "steps": f"{result.steps:,} (at most {result.step_bound:,}) in {seconds:.2f} s",
-                "vectors": f"{result.model.size:,} (at most {result.vector_bound:,}); "
-                f"the teacher has {teacher.size:,}",
+                "steps": f"{steps:,} (at most {step_bound:,})",
+                "refined": change if refine else None,
+                "vectors": f"{vectors:,} (at most {vector_bound:,}); "
+                f"the teacher has {teacher_vectors:,}",
                 "error": f"{error:.2%} of these rows; the teacher's is {teacher_error:.2%}",
+                "time": f"{seconds:.2f} s",
                 "saved": output,
             }
         )
-    if result.model.size >= teacher.size:
-        linear = isinstance(teacher.kernel, so.Linear)
-        advice = "A linear model needs only one vector, w." if linear else "Try a larger --eps."
-        warn(f"The result is no smaller than its teacher. {advice}")
+    if vectors >= teacher_vectors:
+        warn(f"The result is no smaller than its teacher. {_advice(teacher, refine)}")
 
 
-def _in_place_of(teacher: so.Classifier, model: so.Model) -> so.Classifier:
-    """`model`, taking raw rows as the teacher does. Wider data has made it wider."""
-    extra = model.centers.shape[1] - teacher.pairs[0].centers.shape[1]
-    scaling = teacher.scaling and (
-        np.pad(teacher.scaling[0], (0, extra), constant_values=1),
-        np.pad(teacher.scaling[1], (0, extra)),
-    )
-    return so.Classifier(
-        [model],
-        teacher.classes,
-        scaling=scaling,
-        feature_names=None if extra else teacher.feature_names,
-        index_base=teacher.index_base,
-    )
+def _advice(teacher: so.Classifier, refine: bool) -> str:
+    if isinstance(teacher.pairs[0].kernel, so.Linear):
+        return "A linear model needs only one vector, w."
+    return f"Try {'' if refine else '--refine, '}a larger --eps, or svmopt compress."

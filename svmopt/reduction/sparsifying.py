@@ -7,7 +7,8 @@ amount, so few steps suffice, and each adds at most one vector (or two).
 from __future__ import annotations
 
 import math
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
+from typing import Any
 
 import numpy as np
 
@@ -15,12 +16,13 @@ from svmopt.arrays import Floats, Indices, Mask
 from svmopt.certificate import check
 from svmopt.engine.row_cache import RowCache
 from svmopt.engine.subgradient import squared_reach, step, step_size, worst_rows
-from svmopt.errors import InvalidProblem, SolverFailed
+from svmopt.errors import SolverFailed
 from svmopt.kernels import RBF
 from svmopt.model import Model
 from svmopt.numerics.incumbent import Incumbent
 from svmopt.numerics.space import Space
-from svmopt.problems import SparseProblem
+from svmopt.problems import SparseProblem, as_imitation
+from svmopt.reduction.refining import refined
 from svmopt.results import Report
 from svmopt.threads import blas_on_one_thread
 from svmopt.validation import as_flag, as_positive
@@ -32,7 +34,9 @@ MOST_STEPS = 2_000_000
 class Sparsified(Report):
     """A sparse model, and its objective f (`violation`) as the checker measured it.
 
-    The method needs at most `step_bound` steps and `vector_bound` vectors.
+    The paper's method took `steps`, of at most `step_bound`, and left `unrefined_size` vectors, of
+    at most `vector_bound`. `compression_size` is the k of Theorem B.1, or None if that theorem
+    does not cover the model.
     """
 
     model: Model
@@ -40,36 +44,61 @@ class Sparsified(Report):
     steps: int
     step_bound: int
     vector_bound: int
+    unrefined_size: int
+    compression_size: int | None
 
     def _facts(self) -> dict[str, object]:
-        return {
+        facts: dict[str, object] = {
             "violation": f"{self.violation:.6g}",
             "steps": f"{self.steps} (at most {self.step_bound})",
             "vectors": f"{self.model.size} (at most {self.vector_bound})",
         }
+        if self.model.size < self.unrefined_size:
+            facts["refined"] = f"from {self.unrefined_size} vectors"
+        return facts
 
 
-@blas_on_one_thread()
 def sparsify(
-    problem: SparseProblem, eps: float = 0.5, *, prefer_support: bool = True
+    problem: SparseProblem, eps: float = 0.5, *, prefer_support: bool = True, refine: bool = False
 ) -> Sparsified:
     """A model on few of the rows with f ≤ `eps`, for a NormConstrained or BiasOptimized problem.
 
     With `prefer_support`, a step goes to a row that is already a vector whenever one will do. That
-    keeps the guarantee, and gives fewer vectors.
+    keeps the guarantee, and gives fewer vectors. `refine` then drops and swaps vectors and refits
+    their coefficients, for as long as the model stays in the ball and keeps f ≤ `eps`.
     """
-    if not isinstance(problem, SparseProblem):
-        raise InvalidProblem(
-            "sparsify takes NormConstrained(X, y, teacher) or BiasOptimized(X, y, teacher), "
-            f"not {type(problem).__name__}."
-        )
-    eps, prefer_support = as_positive(eps, "eps"), as_flag(prefer_support, "prefer_support")
+    problem = as_imitation(problem, "sparsify")
+    options = checked_options(eps, prefer_support, refine)
+    return sparsify_sharing(problem, *options, np.zeros(len(problem.y), dtype=bool))[0]
+
+
+def checked_options(eps: Any, prefer_support: Any, refine: Any) -> tuple[float, bool, bool]:
+    flags = as_flag(prefer_support, "prefer_support"), as_flag(refine, "refine")
+    return as_positive(eps, "eps"), *flags
+
+
+@blas_on_one_thread()
+def sparsify_sharing(
+    problem: SparseProblem, eps: float, prefer_support: bool, refine: bool, shared: Mask
+) -> tuple[Sparsified, Mask]:
+    """`sparsify`, favouring the `shared` rows, which cost nothing; and the rows that it used."""
+    result, coef = _take_steps(problem, eps, prefer_support, shared)
+    if refine and (smaller := refined(problem, coef, eps, shared)):
+        checked, coef = smaller
+        model, f = checked.model, checked.objective
+        result = replace(result, model=model, violation=f, compression_size=None)
+    return result, coef != 0
+
+
+def _take_steps(
+    problem: SparseProblem, eps: float, prefer_support: bool, shared: Mask
+) -> tuple[Sparsified, Floats]:
     best = Incumbent(Space(problem), eps)
-    K, pair = RowCache(best.space), problem.fit_bias
+    K, pair, shared = RowCache(best.space), problem.fit_bias, shared[best.space.rows]
     # Where K ≥ 0, ‖Φ₊ − Φ₋‖² is at most 2r², not 4r², so a pair step may be twice as long.
     speed = 2 if pair and isinstance(problem.kernel, RBF) else 1
     eta, bound = speed * step_size(problem, eps), _step_bound(problem, eps, speed)
-    u = K.space.zero()
+    u, longest, sharing = K.space.zero(), 0.0, shared.any()
     for steps in range(min(bound, MOST_STEPS) + 1):
         f, bias = best.loss(u.scores)
         violations = best.targets - K.y * u.scores
@@ -79,12 +108,26 @@ def sparsify(
             p = K.space.spread(np.isin(K.space.everyone, rows).astype(float))
             checked = check(problem, K.space.model(u, bias, keep_rows=True), p)
             if checked.objective <= eps:
-                vectors = (2 if pair else 1) * bound
-                return Sparsified(checked.model, checked.objective, steps, bound, vectors)
+                model, k = checked.model, _compression_size(problem, steps, longest)
+                counts = steps, bound, (2 if pair else 1) * bound, model.size, k
+                return Sparsified(model, checked.objective, *counts), K.space.spread(u.coef)
         if prefer_support:
+            if sharing:
+                rows = _preferred(violations, K.y, rows, shared, eps)
             rows = _preferred(violations, K.y, rows, u.coef != 0, eps)
         u = step(K, u, rows, eta, problem.radius)
+        longest = max(longest, u.norm)
     raise SolverFailed(_why_not(problem, eps, bound))
+
+
+def _compression_size(problem: SparseProblem, steps: int, longest: float) -> int | None:
+    """The length of a list of rows that determines the model, with nothing else from the data.
+
+    So there must be no bias, and no projection. Unless K(x, x) = 1, one more row gives η.
+    """
+    if problem.fit_bias or problem.teacher.bias or longest >= problem.radius * (1 - 1e-6):
+        return None
+    return max(1, steps + (not isinstance(problem.kernel, RBF)))
 
 
 def _step_bound(problem: SparseProblem, eps: float, speed: int) -> int:

@@ -29,15 +29,19 @@ class CompressionBound(Report):
 
 
 def compression_bound(
-    training_loss: float, *, k: int, n: int, delta: float, observed: bool = False
+    training_loss: float, *, k: int | None, n: int, delta: float, observed: bool = False
 ) -> CompressionBound:
     """Theorem B.1: L̂ + √(32 L̂ t) + 8t, where t = (k ln n + ln(1/δ))/n.
 
     It needs n independent rows, a loss in [0, 1], and a model that a list of k of the rows
-    determines. For `sparsify`, k counts steps, and a pair step twice. If k was `observed` and not
-    fixed beforehand, δ is shared out over every k. A bias, a radius or coefficients that were
-    fitted to the same rows are not paid for.
+    determines. For `sparsify`, pass the result's `compression_size`. If k was `observed` and not
+    fixed beforehand, δ is shared out over every k.
     """
+    if k is None:
+        raise InvalidProblem(
+            "k is None: Theorem B.1 does not cover a model that was refined or projected, or that "
+            "has a bias. Measure its loss on held-out rows."
+        )
     k, n, delta = as_count(k, "k"), as_count(n, "n"), as_delta(delta)
     if as_nonnegative(training_loss, "training_loss") > 1:
         raise InvalidProblem(

@@ -30,7 +30,8 @@ def test_the_compression_bound_covers_sparsified_models():
         X, y = world.sample(4000, seed=rng)
         sparse = so.sparsify(so.NormConstrained(X, y, world.reference, radius=math.inf))
         training = theory.RandomizedClassifier(sparse.model).error(X, y)
-        bound = theory.compression_bound(training, k=sparse.steps, n=4000, delta=0.1, observed=True)
+        k = sparse.compression_size
+        bound = theory.compression_bound(training, k=k, n=4000, delta=0.1, observed=True)
         assert bound.value < 0.5  # better than a coin
         truth = world.expected(losses.slant, sparse.model)
         naive.append(truth > training)
