@@ -45,7 +45,7 @@ def interior_points(program: Program, system: System) -> Iterator[tuple[Floats, 
     """Yield (α, w) at each step, with the multipliers that are heading for a bound put on it."""
     count, capped = len(program.gain), np.flatnonzero(np.isfinite(program.ceiling))
     state, polished, least = _start(program, system, capped), b"", np.inf
-    roles, setbacks = b"", 0
+    roles, setbacks, gains, has_gain = b"", 0, np.abs(program.gain), program.gain.any()
     for _ in range(MOST_STEPS):
         with np.errstate(all="ignore"):
             before, state = state, _step(program, system, capped, state)
@@ -55,12 +55,11 @@ def interior_points(program: Program, system: System) -> Iterator[tuple[Floats, 
         # Of a slack and its price, the one that falls faster is the one that ends at zero.
         vanishing = state.slack / before.slack < state.price / before.price
         rounded = alpha.copy()
-        rounded[capped[vanishing[count:]]] = program.ceiling[capped[vanishing[count:]]]
+        full = capped[vanishing[count:]]
+        rounded[full] = program.ceiling[full]
         rounded[vanishing[:count] & (2 * alpha < program.ceiling)] = 0
-        size = float(alpha @ (np.abs(program.gain) + np.abs(system.margins(alpha, state.w))))
-        size = (
-            abs(float(alpha @ system.margins(alpha, state.w))) if not program.gain.any() else size
-        )
+        margins = system.margins(alpha, state.w)
+        size = abs(float(alpha @ (gains + np.abs(margins) if has_gain else margins)))
         settled, roles = vanishing.tobytes() == roles, vanishing.tobytes()
         if gap < (SETTLED_BELOW if settled else POLISH_BELOW) * size and roles != polished:
             polished = roles
@@ -111,10 +110,12 @@ def _step(program: Program, system: System, capped: Indices, state: _State) -> _
     def room(move: _State) -> float:
         return 1 / max(-(move.slack / slack).min(), -(move.price / price).min(), 1e-9)
 
-    mean, predictor = np.mean(slack * price), towards(0.0)
-    ahead = state.plus(min(1.0, room(predictor)), predictor)
-    centring = float((ahead.slack @ ahead.price / len(slack) / mean) ** 3)
-    move = towards(min(centring, 1.0) * mean - predictor.slack * predictor.price)
-    if room(move) < 0.1:  # a poor prediction makes a poor correction: try plain centring
-        move = max(move, towards(max(min(centring, 1.0), 0.3) * mean), key=room)
-    return state.plus(min(1.0, TO_BOUNDARY * room(move)), move)
+    gap, predictor = slack @ price, towards(0.0)
+    ahead, mean = min(1.0, room(predictor)), gap / len(slack)
+    left = (slack + ahead * predictor.slack) @ (price + ahead * predictor.price)
+    centring = min(float((left / gap) ** 3), 1.0)
+    move = towards(centring * mean - predictor.slack * predictor.price)
+    if (length := room(move)) < 0.1:  # a poor prediction makes a poor correction: just centre
+        move = max(move, towards(max(centring, 0.3) * mean), key=room)
+        length = room(move)
+    return state.plus(min(1.0, TO_BOUNDARY * length), move)

@@ -48,35 +48,37 @@ class FeatureSystem:
     def factorise(self, D: Floats, E: Floats) -> Solve:
         inverse = self._normal_inverse(1 / D, self.y[:, None] * E)
 
-        def once(r: Floats, m: Floats, e: Floats) -> Direction:
-            pull = np.concatenate([self.mismatch(r / D, -m), (r / D) @ E - e])
-            both = inverse(pull)
+        def corrected(da: Floats, m: Floats, e: Floats) -> Direction:
+            """From a dα that meets the first equation, to one that meets the other two as well."""
+            both = inverse(np.concatenate([self.mismatch(da, m), da @ E - e]))
             dw, dl = both[: self.width], both[self.width :]
-            return (r - self.margins(r, dw) - E @ dl) / D, dw, dl
+            return da - (self.margins(da, dw) + E @ dl) / D, dw, dl
 
         def refined(r: Floats, m: Floats, e: Floats) -> Direction:
-            da, dw, dl = once(r, m, e)
-            # dα meets the first equation by construction, and rounding lands in the other two.
-            more = once(np.zeros(len(r)), m + self.mismatch(da, dw), e - da @ E)
-            return da + more[0], dw + more[1], dl + more[2]
+            da, dw, dl = corrected(r / D, -m, e)
+            da, more_w, more_l = corrected(da, dw - m, e)  # for what rounding left
+            return da, dw + more_w, dl + more_l
 
         return refined
 
     def _normal_inverse(self, weights: Floats, extra: Floats) -> Callable[[Floats], Floats]:
         """The inverse of MᵀWM + diag(1, ..., 1, 0, ...), where M = [features, extra]."""
         X, size = self.features, self.width + extra.shape[1]
-        penalty = (np.arange(size) < self.width).astype(float)
         if size == 0:
             return lambda pull: pull
         if X.shape[0] * size**2 <= QR_OPERATIONS and size <= 256:
-            tall = np.sqrt(weights)[:, None] * np.hstack([arrays.dense(X), extra])
-            absent = ~tall.any(axis=0)
-            R = np.linalg.qr(np.vstack([tall, np.diag(np.maximum(penalty, absent))]), mode="r")
+            tall, roots = np.zeros((len(extra) + size, size), order="F"), np.sqrt(weights)[:, None]
+            M, below = tall[: len(extra)], tall[len(extra) :]
+            M[:, : self.width], M[:, self.width :] = roots * arrays.dense(X), roots * extra
+            penalty = ~M.any(axis=0)  # an equality with no rows must not make it singular
+            penalty[: self.width] = True
+            below.flat[:: size + 1] = penalty
+            R = linalg.lapack.dgeqrf(tall, 32 * size, overwrite_a=1)[0][:size].copy("F")
             return lambda pull: linalg.lapack.dpotrs(R, pull)[0]  # cho_solve, less its overhead
         weighted = weights[:, None] * extra
         cross = X.T @ weighted
         normal = np.block([[_weighted_square(X, weights), cross], [cross.T, extra.T @ weighted]])
-        return cholesky_inverse(normal, penalty)
+        return cholesky_inverse(normal, (np.arange(size) < self.width).astype(float))
 
 
 class GramSystem:
