@@ -22,6 +22,17 @@ def dense(X: Rows) -> Floats:
     return X.toarray() if sparse.issparse(X) else X
 
 
+def compressed(X: Rows) -> Rows:
+    """X as CSR. SciPy's own conversion takes several times as long."""
+    if sparse.issparse(X):
+        return X
+    filled = X != 0
+    columns = np.broadcast_to(np.arange(X.shape[1], dtype=np.int32), X.shape)[filled]
+    starts = np.append(0, np.cumsum(np.count_nonzero(filled, axis=1)))
+    starts = starts.astype(np.int32 if len(columns) < 2**31 else np.int64)
+    return sparse.csr_array((X[filled], columns, starts), shape=X.shape)
+
+
 def density(X: Rows) -> float:
     return X.nnz / (X.shape[0] * X.shape[1]) if sparse.issparse(X) and 0 not in X.shape else 1.0
 
@@ -96,10 +107,24 @@ def first_copies(X: Rows) -> Indices:
     _, first, at = np.unique(_hashes(X), return_index=True, return_inverse=True)
     first = first[at]
     later = np.flatnonzero(first != np.arange(len(first)))
-    unlike = np.asarray((X[later] != X[first[later]]).sum(axis=1)).ravel() > 0
+    unlike = _unequal(X[later], X[first[later]])
     if unlike.any():  # unequal rows with one hash can only equal each other
         first[later[unlike]] = later[unlike][first_copies(X[later[unlike]])]
     return first
+
+
+def find_rows(rows: Rows, X: Rows) -> Indices:
+    """For each of `rows`, the index of an equal row of X, or −1. It may, rarely, miss one."""
+    if sparse.issparse(rows) != sparse.issparse(X) or not X.shape[0]:
+        return np.full(rows.shape[0], -1)
+    known = _hashes(X)
+    order = np.argsort(known)
+    at = order[np.searchsorted(known[order[:-1]], _hashes(rows))]
+    return np.where(_unequal(rows, X[at]), -1, at)
+
+
+def _unequal(A: Rows, B: Rows) -> Mask:
+    return np.asarray((A != B).sum(axis=1)).ravel() > 0
 
 
 def _hashes(X: Rows) -> NDArray[np.uint64]:

@@ -1,23 +1,45 @@
-"""The RBF kernel, with its two costs compiled: the sparse product, and the exponential."""
+"""The RBF kernel, with its two costs compiled: the exponential, and the product of sparse rows."""
 
 from __future__ import annotations
 
 import copy
 import math
-from typing import Any
+from typing import Any, Self
 
 import numba
 import numpy as np
 from numba.extending import overload
 from scipy import sparse
 
-from svmopt.arrays import Floats, Indices, Rows, dense
+from svmopt import arrays
+from svmopt.arrays import Floats, Indices, Rows
 from svmopt.compiling import FAST_MATH, vectorised
 from svmopt.gram import Gram
-from svmopt.kernels import RBF
+from svmopt.kernels import RBF, Kernel
+from svmopt.panels import Panels
 
 LOG_2 = math.log(2)
 TALLEST_IN_SINGLE = 100.0  # past this γ‖x‖², single precision keeps too little of the exponent
+
+# Up to this share of non-zeros, our sparse product beats BLAS. Sparse rows cannot be centred, so
+# they must also be near the origin as they are.
+MOSTLY_ZERO, TALLEST_UNCENTRED = 0.25, 10.0
+
+
+def fastest_gram(kernel: Kernel, X: Rows) -> Gram:
+    """The same matrix as Gram(kernel, X), for work that repays the loading of compiled code."""
+    if not isinstance(kernel, RBF):
+        return Gram(kernel, X)
+    entries = X.nnz if sparse.issparse(X) else np.count_nonzero(X)
+    share = entries / max(X.shape[0] * len(arrays.used_columns(X)), 1)
+    if 0 < share < MOSTLY_ZERO and (share >= arrays.ONE_SIDE_DENSE or not sparse.issparse(X)):
+        rows = arrays.compressed(X)
+        if kernel.gamma * arrays.squared_norms(rows).max() <= TALLEST_UNCENTRED:
+            return PanelRBF(Gram(kernel, rows, keep_sparse=True))
+    gram = Gram(kernel, X)
+    if gram.by_differences:
+        return gram
+    return PanelRBF(gram) if sparse.issparse(gram.X) and gram.dense_right else CompiledRBF(gram)
 
 
 def fastest(gram: Gram) -> Gram:
@@ -30,51 +52,50 @@ class CompiledRBF(Gram):
 
     def __init__(self, gram: Gram) -> None:
         self.__dict__.update(gram.__dict__)
-        self._padded = _padded(self.X) if sparse.issparse(self.X) and self.dense_right else None
         self.error = 0.0
 
-    def in_single_precision(self) -> CompiledRBF | None:
+    def in_single_precision(self) -> Self | None:
         """A copy that is twice as fast, and whose entries are good to about `error`."""
-        heights = -dense(self.X[:, [-2]])
+        heights = -arrays.dense(self.X[:, [-2]])
         if heights.max() > TALLEST_IN_SINGLE:
             return None
         single = copy.copy(self)
-        single.X, single.error = (
-            self.X.astype(np.float32),
-            2.0**-24 * (8 + 8 * float(heights.mean())),
-        )
-        if self._padded is not None:
-            single._padded = self._padded[0].astype(np.float32), *self._padded[1:]
+        single.X = self.X.astype(np.float32)
+        single.error = 2.0**-24 * (8 + 8 * float(heights.mean()))
         return single
 
-    def _left(self, rows: Indices) -> Any:
-        return self.X[rows] if self._padded is None else rows
-
     def _exponents(self, left: Any, right: Any) -> Floats:
-        if self._padded is None:
-            products = left @ right
-            return products.toarray() if sparse.issparse(products) else products
-        products = np.empty((len(left), right.shape[1]), dtype=right.dtype)
-        _sparse_products(self._padded, left, right, products)
-        return products
+        return arrays.dense(left @ right)
 
     def _tile(self, left: Any, right: Any) -> Floats:
         values = self._exponents(left, right)
         _exp_in_place(values.ravel(order="K"))
-        return values
+        return values[:, : right.shape[1]]
 
     def _tile_times(self, left: Any, right: Any, weights: Floats) -> Floats:
+        if weights.ndim > 1:
+            return self._tile(left, right) @ weights.astype(self.X.dtype)
         return _exp_times(self._exponents(left, right), weights.astype(self.X.dtype))
 
 
-def _padded(X: Rows) -> tuple[Floats, Indices, Indices]:
-    """The parts of a CSR matrix, with zeros added to make each row's length a multiple of four."""
-    lengths = np.diff(X.indptr)
-    starts = np.append(0, np.cumsum(-(-lengths // 4) * 4)).astype(np.intp)
-    at = np.arange(X.nnz) + np.repeat(starts[:-1] - X.indptr[:-1], lengths)
-    data, columns = np.zeros(starts[-1]), np.zeros(starts[-1], dtype=np.intp)
-    data[at], columns[at] = X.data, X.indices
-    return data, columns, starts
+class PanelRBF(CompiledRBF):
+    """For sparse rows on few enough features that one side of a product can be dense."""
+
+    def _left(self, rows: Indices) -> Indices:
+        return rows
+
+    def _right(self, columns: Indices) -> Panels:
+        assert isinstance(self.kernel, RBF)
+        right = Panels(self.X, columns)
+        right.values[:, :-2] *= 2 * self.kernel.gamma
+        right.values[:, -2:] = right.values[:, [-1, -2]]
+        return right
+
+    def _exponents(self, left: Indices, right: Panels) -> Floats:
+        return right.products(self.X, left)
+
+    def row(self, index: int) -> Floats:
+        return self.block(np.arange(self.X.shape[0]), np.array([index]))[:, 0]
 
 
 def _exp(x: Any) -> Any:
@@ -118,20 +139,3 @@ def _exp_times(exponents: Floats, weights: Floats) -> Floats:
             total += _exp(row[t]) * weights[t]
         sums[i] = total
     return sums
-
-
-@vectorised
-def _sparse_products(
-    X: tuple[Floats, Indices, Indices], rows: Indices, right: Floats, products: Floats
-) -> None:
-    """products = X[rows] @ right, four non-zeros to a pass over the result."""
-    data, columns, starts = X
-    for i in range(len(rows)):
-        out = products[i]
-        out[:] = 0.0
-        for k in range(starts[rows[i]], starts[rows[i] + 1], 4):
-            a, b, c, d = data[k], data[k + 1], data[k + 2], data[k + 3]
-            A, B = right[columns[k]], right[columns[k + 1]]
-            C, D = right[columns[k + 2]], right[columns[k + 3]]
-            for t in range(len(out)):
-                out[t] += a * A[t] + b * B[t] + c * C[t] + d * D[t]

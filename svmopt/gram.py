@@ -34,13 +34,14 @@ def diagonal(kernel: Kernel, X: Rows) -> Floats:
 class Gram:
     """The kernel between any two sets of rows of X, each named by an array of indices."""
 
-    def __init__(self, kernel: Kernel, X: Rows) -> None:
+    def __init__(self, kernel: Kernel, X: Rows, *, keep_sparse: bool = False) -> None:
         self.kernel = kernel
         self.by_differences = False
         if not isinstance(kernel, Precomputed):
             X = arrays.take_columns(X, arrays.used_columns(X))
             self.dense_right = arrays.density(X) >= arrays.ONE_SIDE_DENSE
-            X = arrays.dense(X) if arrays.density(X) >= arrays.BOTH_SIDES_DENSE else X
+            if arrays.density(X) >= arrays.BOTH_SIDES_DENSE and not keep_sparse:
+                X = arrays.dense(X)
         self.X = self._with_heights(X, kernel.gamma) if isinstance(kernel, RBF) else X
 
     def _with_heights(self, X: Rows, gamma: float) -> Rows:

@@ -153,11 +153,12 @@ def scores_and_norm(model: Model, X: Rows, *, with_norm: bool = True) -> tuple[F
     merged = np.bincount(first[count:], weights=model.coef, minlength=len(first)).astype(float)
     centers, rows = np.flatnonzero(merged), np.unique(first if with_norm else first[:count])
     scores = np.zeros(len(first))
-    gram = Gram(model.kernel, points)
     if len(rows) * len(centers) > WORTH_COMPILING:
-        from svmopt.compiled_rbf import fastest
+        from svmopt.compiled_rbf import fastest_gram
 
-        gram = fastest(gram)
+        gram = fastest_gram(model.kernel, points)
+    else:
+        gram = Gram(model.kernel, points)
     scores[rows] = gram.times(rows, centers, merged[centers])
     return scores[first[:count]], _root(merged @ scores) if with_norm else math.nan
 

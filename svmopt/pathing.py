@@ -4,28 +4,30 @@ from __future__ import annotations
 
 import warnings
 from collections.abc import Iterator
-from contextlib import closing
 from typing import Any
 
 import numpy as np
 
+from svmopt.arrays import Floats
 from svmopt.certificate import check, check_together
 from svmopt.engine.tuned import Engine
 from svmopt.errors import ConvergenceWarning, InvalidProblem
 from svmopt.kernels import Linear
 from svmopt.methods import Method, Tuned, as_method
 from svmopt.numerics.budget import Budget
-from svmopt.numerics.continuation import Point, needs_search
+from svmopt.numerics.continuation import needs_search
 from svmopt.numerics.incumbent import Incumbent
 from svmopt.numerics.space import Space
 from svmopt.problems import SoftMargin, with_C
 from svmopt.results import Solution, Status
-from svmopt.solving import Record, drive, history_of, shortfall, solution_of
+from svmopt.solving import Record, drive, history_of, run_unchecked, shortfall, solution_of
 from svmopt.threads import limit_threads, tiles
 from svmopt.validation import as_positive, as_vector
-from svmopt.watching import Watch
 
 TOGETHER = 32  # the most answers that share one pass of the checker
+FARTHEST = 4  # how many times its own length a secant may be extended, noise and all
+
+Known = tuple[float, Floats]  # a C, and the multipliers there
 
 
 def solve_path(
@@ -83,18 +85,25 @@ def _engine_runs(
     problems: list[SoftMargin], method: Tuned, tol: float
 ) -> Iterator[tuple[Incumbent, Budget, Record]]:
     space = Space(problems[0])
-    engine, last = Engine(space, tol, method.cache_mb), None
+    engine = Engine(space, tol, method.cache_mb)
+    known = [(0.0, np.zeros(space.size))]
     for problem in problems:
-        best, budget, record = Incumbent(space.of(problem), tol), Budget(method._max_iter), Record()
-        start = last and last[1].times(problem.C / last[0])
-        watch = Watch(best, budget, method._patience, method._collapse)
-        with closing(watch.over(engine.run(best, 1.0, start))) as steps:
-            for _ in steps:
-                record.append(
-                    (budget.iterations, budget.seconds, best.dual.lower, best.primal.upper)
-                )
-                if best.gap <= tol:
-                    break
-        function = best.primal.function
-        last = problem.C, Point(function.coef * space.y, function)
+        best, budget = Incumbent(space.of(problem), tol), Budget(method._max_iter)
+        if len(known) == 1:
+            iterations = engine.run(best, 1.0, None)
+        else:
+            iterations = engine.resume(best, _extrapolated(*known, problem.C, best.costs))
+        record = run_unchecked(best, method, budget, iterations)
+        known = [known[-1], (problem.C, best.primal.function.coef * space.y)]
         yield best, budget, record
+
+
+def _extrapolated(before: Known, last: Known, C: float, costs: Floats) -> Floats:
+    """While no row changes its role, the multipliers are linear in C."""
+    (C0, alpha0), (C1, alpha1) = before, last
+    if C - C1 > FARTHEST * (C1 - C0):
+        guess = alpha1 / C1 * C
+    else:
+        guess = alpha1 + (alpha1 - alpha0) * ((C - C1) / (C1 - C0))
+    at_ceiling = np.isclose(alpha1 / C1, costs / C, rtol=1e-12, atol=0)
+    return np.where(at_ceiling, costs, np.where(alpha1 > 0, guess, 0.0))

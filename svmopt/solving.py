@@ -4,12 +4,13 @@ from __future__ import annotations
 
 import math
 import warnings
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from contextlib import closing
 from typing import Any
 
 import numpy as np
 
+from svmopt.arrays import Indices
 from svmopt.certificate import Checked, check
 from svmopt.classifier import Classifier, as_model
 from svmopt.errors import ConvergenceWarning, InvalidProblem, Unbounded
@@ -118,12 +119,21 @@ def solution_of(problem: Problem, checked: Checked, status: Status, history: His
 def _guess(space: Space, budget: Budget, start: Checked | None) -> Incumbent:
     """The tuned engine's opinion of each row's role, unchecked, for the reference to start from."""
     method, best, own = Tuned(), Incumbent(space, GUESS_TOL), Budget(None, budget.seconds_left)
-    iterations = method._run(best, own, start, None)
-    with closing(Watch(best, own, method._patience, method._collapse).over(iterations)) as steps:
+    run_unchecked(best, method, own, method._run(best, own, start, None))
+    return best
+
+
+def run_unchecked(
+    best: Incumbent, method: Method, budget: Budget, iterations: Iterator[Indices]
+) -> Record:
+    """Iterate until the method's own estimate of the gap is within `best.tol`, or it ends."""
+    record, watch = Record(), Watch(best, budget, method._patience, method._collapse)
+    with closing(watch.over(iterations)) as steps:
         for _ in steps:
+            record.append((budget.iterations, budget.seconds, best.dual.lower, best.primal.upper))
             if best.gap <= best.tol:
                 break
-    return best
+    return record
 
 
 def _checked_start(problem: Problem, start: Any) -> Checked | None:

@@ -74,11 +74,17 @@ def distinct_points(problem: Problem, *models: Model) -> tuple[Rows, list[Indice
     count, centers = len(problem.y), [model.centers for model in models]
     if isinstance(problem.kernel, Precomputed):
         return problem.X, [np.arange(count), *centers]
-    points = arrays.stack([problem.X, *centers])
-    distinct, at = np.unique(arrays.first_copies(points), return_inverse=True)
-    places = np.split(at, np.cumsum([count] + [model.size for model in models])[:-1])
-    just_the_rows = np.array_equal(distinct, np.arange(count))  # then no copy is needed
-    return problem.X if just_the_rows else points[distinct], places
+    # Most centres are rows, and most rows are distinct: then the data needs no copy.
+    points, places = problem.X, [np.arange(count)]
+    for own in centers:
+        at = arrays.find_rows(own, points)
+        if len(new := np.flatnonzero(at < 0)):
+            at[new] = points.shape[0] + np.arange(len(new))
+            points = arrays.stack([points, own[new]])
+        places.append(at)
+    distinct, among = np.unique(arrays.first_copies(points), return_inverse=True)
+    points = points if len(distinct) == len(among) else points[distinct]
+    return points, [among[at] for at in places]
 
 
 def _measure_with_kernel(

@@ -8,6 +8,7 @@ later in one product. A first solve on a sample shows which rows those are.
 from __future__ import annotations
 
 import math
+from collections.abc import Callable
 
 import numpy as np
 
@@ -15,6 +16,7 @@ from svmopt.arrays import Floats, Indices, Mask
 from svmopt.engine.compiled import pair_steps, single_steps, survey
 from svmopt.engine.newton_rounds import newton_rounds
 from svmopt.engine.scores import Scores
+from svmopt.engine.sleepers import Sleepers
 from svmopt.numerics.continuation import Iterations, Point, needs_search
 from svmopt.numerics.program import Program
 from svmopt.numerics.space import Function, Space
@@ -35,39 +37,74 @@ NEWTON_ROUNDS = 8  # each ends by scoring every row anew
 
 
 class Decomposition:
-    """`tol` is the gap that is wanted, and `cache_bytes` the memory for kernel values."""
+    """`tol` is the gap that is wanted, and `cache_bytes` the memory for kernel values.
 
-    def __init__(self, space: Space, tol: float, cache_bytes: int) -> None:
-        self.space, self.tol = space, tol
+    `trusted` says whether the checker has yet to turn an answer down.
+    """
+
+    def __init__(
+        self, space: Space, tol: float, cache_bytes: int, trusted: Callable[[], bool]
+    ) -> None:
+        self.space, self.tol, self.trusted = space, tol, trusted
         self.largest_block = max(math.isqrt(cache_bytes // (8 * BLOCKS_HELD)), 8)
         self.width = min(WORKING_SET, self.largest_block, space.size)
         # A root search reads ‖w‖ off the scores, to more digits than single precision has.
-        self.scores = Scores(space, cache_bytes, allow_single=not needs_search(space.problem))
+        self.searching = needs_search(space.problem)
+        self.scores = Scores(space, cache_bytes, allow_single=not self.searching)
+        self.sleepers, self.alpha = Sleepers(self.scores), np.zeros(space.size)
+        self.shown: Floats | None = None  # the coefficients of the last point that we yielded
         self.crawling = False
 
     def __call__(self, program: Program, start: Point | None) -> Iterations:
-        space, cold = self.space, start is None
-        start = start or Point.at(space, program, np.zeros(space.size))
-        self.program, self.alpha = program, program.feasible(start.alpha)
-        linear = space.features is not None  # a linear solver's w may be a little off v(α)
-        function = space.function(self.alpha * space.y) if linear else start.function
-        self.scores.values = function.scores.copy()  # no less rough than we left them
-        self.working: Indices = np.empty(0, dtype=np.intp)
+        space, self.program = self.space, program
         self.effort, self.milestone, self.sampling, self.crawling = 0.0, math.inf, True, False
+        self._move_to(start)
+        self.working: Indices = np.empty(0, dtype=np.intp)
         yield self.working, self._point()
-        if cold:
+        if start is None:
             order = np.random.default_rng(0).permutation(space.size)
             yield from self._sample(order[np.argsort(self.alpha[order] == 0, kind="stable")])
         self.sampling = False
         yield from self._settle(space.everyone, 0.0)
         if self.crawling:
             self.scores.free_memory()
-            self.scores.refresh(np.flatnonzero(self.scores.rough), self.alpha * space.y)
+            self.scores.refresh(np.flatnonzero(self.scores.rough), self.coef)
             yield from newton_rounds(space, program, self._point(), self.width, self.largest_block)
 
+    @property
+    def coef(self) -> Floats:
+        return self.alpha * self.space.y
+
+    def _move_to(self, start: Point | None) -> None:
+        """Along a path over C, we have the last program's scores. Else, `start` has its own."""
+        space, before = self.space, self.coef
+        start = start or Point.at(space, self.program, np.zeros(space.size))
+        self.alpha = self.program.feasible(start.alpha)
+        if space.features is not None:  # a linear solver's w may be a little off v(α)
+            self.scores.values = space.function(self.coef).scores
+        elif self.searching or self.shown is None:
+            self.scores.values = start.function.scores.copy()  # no less rough than we left them
+        elif np.array_equal(before, self.shown):
+            self._let_lag(space.everyone, before, roughly=True)
+        else:  # that solve was cut short within a round
+            self.sleepers.groups.clear()
+            self.scores.refresh(space.everyone, self.coef)
+
+    def _let_lag(self, rows: Indices, before: Floats, *, roughly: bool) -> None:
+        """The waking `rows` have the scores of `before`. Update only the scores that may matter."""
+        self.sleepers.add(rows[~self.sleepers.asleep()[rows]], before)
+        distances = np.zeros(self.space.size)
+        if self.space.features is None and not self.searching and self.trusted():
+            self.sleepers.wake(self.alpha > 0, self.coef, roughly=roughly)
+            distances = -self._survey(self.space.everyone)[0]
+        self.sleepers.wake_near(distances, self.coef, roughly=roughly)
+        if self.space.features is None:
+            awake = np.count_nonzero(~self.sleepers.asleep()[rows])
+            self.effort += ENTRY_COST * awake * np.count_nonzero(self.coef - before)
+
     def _point(self) -> Point:
-        function = Function(self.alpha * self.space.y, self.scores.values.copy())
-        return Point(self.alpha.copy(), function)
+        self.shown = self.coef
+        return Point(self.alpha.copy(), Function(self.coef, self.scores.values.copy()))
 
     def _survey(self, rows: Indices) -> tuple[Floats, Indices]:
         p, y = self.program, self.space.y
@@ -76,8 +113,10 @@ class Decomposition:
 
     def _unit(self) -> float:
         """The size of a margin, in the units of the gradient."""
-        square = float((self.alpha * self.space.y) @ self.scores.values)
-        return float(np.abs(self.program.gain).max()) or square / (self.alpha.sum() or 1.0)
+        return float(np.abs(self.program.gain).max()) or self._square() / (self.alpha.sum() or 1.0)
+
+    def _square(self) -> float:
+        return float(self.coef @ self.scores.values)
 
     def _sample(self, shuffled: Indices) -> Iterations:
         """Solve roughly on the first part of `shuffled`, and update the rest."""
@@ -99,19 +138,28 @@ class Decomposition:
                 return
             if not whole and rounds and self._near_enough(rows, violations, sides):
                 return
+            in_play, coarse = self._in_play(rows, violations, worst), blur < unit / 100
+            narrows = len(rows) > 2 * self.width and 2 * np.count_nonzero(in_play) < len(rows)
+            noise = self.program.noise(self.alpha, self.space.lengths)
+            ends = worst <= noise or self._crawls(violations)
             blurred = scores.rough[rows] & (violations > -blur)
+            if whole and self.sleepers.groups:
+                everyone = ends or not narrows or not self.trusted()
+                self.sleepers.wake(in_play | blurred | everyone, self.coef, roughly=coarse)
+                if everyone:
+                    continue
             if worst < blur and blurred.any():
-                scores.refresh(rows[blurred], self.alpha * self.space.y)
+                scores.refresh(rows[blurred], self.coef)
                 continue
-            if worst <= self.program.noise(self.alpha, self.space.lengths) or self._crawls(
-                violations
-            ):
+            if ends:
                 return
-            in_play = self._in_play(rows, violations, worst)
-            if len(rows) > 2 * self.width and 2 * np.count_nonzero(in_play) < len(rows):
+            if narrows:
                 before = self.alpha[rows]
                 yield from self._settle(rows[in_play], max(target, worst / INNER_GAIN))
-                self._catch_up(rows[~in_play], rows, before, roughly=blur < unit / 100)
+                if whole:
+                    self._let_lag(rows[~in_play], before * self.space.y, roughly=coarse)
+                else:
+                    self._catch_up(rows[~in_play], rows, before, roughly=coarse)
             else:
                 self._round(rows, violations, sides, roughly=worst > blur)
             rounds += 1
@@ -123,8 +171,7 @@ class Decomposition:
         rows, rising = rows[pulling], sides[pulling] % 2 == 1
         alpha = self.alpha[rows]
         room = np.where(rising == (program.sign[rows] > 0), program.ceiling[rows] - alpha, alpha)
-        square = float((self.alpha * self.space.y) @ self.scores.values)
-        objective = float(program.gain @ self.alpha) - square / 2
+        objective = float(program.gain @ self.alpha) - self._square() / 2
         return bool(violations[pulling] @ room < self.tol * objective)
 
     def _in_play(self, rows: Indices, violations: Floats, worst: float) -> Mask:

@@ -5,7 +5,7 @@ from __future__ import annotations
 import numpy as np
 
 from svmopt.arrays import Floats, Indices
-from svmopt.compiled_rbf import CompiledRBF, fastest
+from svmopt.compiled_rbf import CompiledRBF, fastest_gram
 from svmopt.engine.column_cache import ColumnCache
 from svmopt.numerics.space import Space
 
@@ -16,7 +16,7 @@ class Scores:
     """A row is `rough` once single precision has touched its value, and until it is refreshed."""
 
     def __init__(self, space: Space, cache_bytes: int, *, allow_single: bool) -> None:
-        self.space, self.gram = space, fastest(space.gram)
+        self.space, self.gram = space, fastest_gram(space.problem.kernel, space.X)
         self.single: CompiledRBF | None = None
         if allow_single and isinstance(self.gram, CompiledRBF) and space.size**2 > 4 * FEW_ENTRIES:
             self.single = self.gram.in_single_precision()

@@ -12,7 +12,7 @@ from contextlib import AbstractContextManager, nullcontext
 from functools import cached_property
 from typing import TYPE_CHECKING, Any
 
-from svmopt.arrays import Indices
+from svmopt.arrays import Floats, Indices
 from svmopt.certificate import Checked
 from svmopt.engine.interior import interior_points
 from svmopt.engine.merging import Merged
@@ -55,7 +55,14 @@ class Engine:
         self._decomposition: Decomposition | None = None
 
     def run(self, best: Incumbent, rho: float, start: Point | None) -> Iterator[Indices]:
+        self._best = best
         return stepwise(follow(best, self._solve, rho, start), self._threads)
+
+    def resume(self, best: Incumbent, alpha: Floats) -> Iterator[Indices]:
+        """Solve one more program, with ρ = 1, from a guess at its multipliers."""
+        if self.space.features is not None:
+            return self.run(best, 1.0, Point.at(self.space, Program.of(best), alpha))
+        return self.run(best, 1.0, Point(alpha, self.space.zero()))  # decomposition has the scores
 
     def _threads(self) -> AbstractContextManager[Any]:
         """First-order steps spread their own tiles over the cores. Newton steps use BLAS's."""
@@ -92,5 +99,7 @@ class Engine:
         from svmopt.engine.decomposition import Decomposition
 
         merged = Merged(self.space)
-        self._decomposition = Decomposition(merged.space, self.tol, self.cache_bytes)
+        self._decomposition = Decomposition(
+            merged.space, self.tol, self.cache_bytes, lambda: not self._best.overruled
+        )
         return merged.around(self._decomposition)

@@ -56,6 +56,7 @@ class Incumbent:
             self.targets = problem.targets[space.rows] - space.y * fixed_bias(problem)
         self.margin_at_most = math.inf  # the least ‖v(p)‖ so far, for a hard margin
         self._doubt, self._asked_at = USUAL_DOUBT, 0.0
+        self.overruled = False  # by the checker
         self.primal = self.latest = self.judge_function(space.zero())
         self.dual = Dual(
             -math.inf if isinstance(problem, SparseProblem) else 0.0, np.zeros(space.size)
@@ -83,7 +84,7 @@ class Incumbent:
 
     def adopt(self, checked: Checked) -> None:
         """Take the checker's word, so that a flattering estimate cannot keep out better answers."""
-        certificate = checked.certificate
+        certificate, self.overruled = checked.certificate, True
         self.primal = replace(self.primal, upper=certificate.upper, model=checked.model)
         self.dual = Dual(certificate.lower, checked.dual[self.space.rows])
 

@@ -112,6 +112,8 @@ class Space:
 
     def times(self, rows: Indices, columns: Indices, weights: Floats) -> Floats:
         """K[rows, columns] @ weights."""
+        if not len(columns):  # so that a cold start need not build `gram`
+            return np.zeros((len(rows), *weights.shape[1:]))
         if self.features is None:
             return self.gram.times(rows, columns, weights)
         left = self.features if len(rows) == self.size else self.features[rows]

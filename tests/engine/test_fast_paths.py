@@ -14,11 +14,13 @@ from scipy.spatial.distance import cdist
 from threadpoolctl import threadpool_limits
 
 import svmopt as so
-from svmopt import arrays, model, threads
-from svmopt.compiled_rbf import CompiledRBF
-from svmopt.engine import newton_rounds, tuned
+from svmopt import arrays, model, pathing, solving, threads
+from svmopt.compiled_rbf import CompiledRBF, PanelRBF, fastest_gram
+from svmopt.engine import newton_rounds, sleepers, tuned
 from svmopt.engine.column_cache import ColumnCache
+from svmopt.engine.decomposition import Decomposition
 from svmopt.engine.scores import Scores
+from svmopt.engine.sleepers import Sleepers
 from svmopt.gram import Gram
 
 
@@ -35,11 +37,17 @@ def spy(monkeypatch, owner, name):
     return calls
 
 
-@pytest.mark.parametrize(("width", "density"), [(5, 1), (60, 0.1), (600, 0.01)])
-def test_the_compiled_kernel_in_both_precisions(width, density):
-    X, everyone = rows(700, width, density)[0], np.arange(700)
+@pytest.mark.parametrize("form", [sparse.csr_array, arrays.dense])
+@pytest.mark.parametrize(("width", "density"), [(5, 1), (60, 0.1), (40, 0.2), (600, 0.01)])
+def test_the_compiled_kernel_in_both_precisions(width, density, form):
+    X, everyone = form(rows(700, width, density)[0]), np.arange(700)
     K = np.exp(-0.3 * cdist(arrays.dense(X), arrays.dense(X), "sqeuclidean"))
-    double = CompiledRBF(Gram(so.RBF(0.3), X))
+    double = fastest_gram(so.RBF(0.3), X)
+    assert isinstance(double, PanelRBF) == (
+        density < 1 and (density > 0.01 or form is arrays.dense)
+    )
+    assert double.row(3) == pytest.approx(K[3], rel=1e-13)
+    assert double.times(everyone, everyone, K[:, :2]) == pytest.approx(K @ K[:, :2], rel=1e-12)
     single, weights = double.in_single_precision(), np.cos(everyone)
     assert np.abs(double.block(everyone, everyone) / K - 1).max() < 1e-13
     assert np.abs(double.times(everyone, everyone, weights) - K @ weights).max() < 1e-13
@@ -48,7 +56,7 @@ def test_the_compiled_kernel_in_both_precisions(width, density):
 
 
 def test_single_precision_is_refused_where_it_would_lose_the_exponent():
-    assert CompiledRBF(Gram(so.RBF(1), np.array([[0.0], [40]]))).in_single_precision() is None
+    assert fastest_gram(so.RBF(1), np.array([[0.0], [40]])).in_single_precision() is None
 
 
 def test_a_full_cache_starts_anew():
@@ -65,6 +73,37 @@ def test_single_precision_gives_way_to_double_for_the_finish(monkeypatch):
     solution = so.solve(so.SoftMargin(*rows(5000, 8, 1), kernel=so.RBF(0.2)), tol=1e-9)
     assert refreshes
     assert solution.status == "optimal"
+
+
+def mostly_far_from_the_margin():
+    X = rows(9000, 6, 1)[0]
+    return so.SoftMargin(X, X[:, 0] * X[:, 1] > 0.8, kernel=so.RBF(0.2), C=10)
+
+
+def test_far_rows_are_left_stale_at_no_cost_to_the_answer(monkeypatch):
+    calls, checks = spy(monkeypatch, Sleepers, "wake_near"), spy(monkeypatch, solving, "check")
+    assert so.solve(mostly_far_from_the_margin()).status == "optimal"
+    assert calls[-1][0].asleep().mean() > 0.5
+    assert len(checks) == 1
+
+
+def test_the_checker_wakes_rows_that_were_wrongly_left_stale(monkeypatch):
+    monkeypatch.setattr(sleepers, "CLEARANCE", 0.0)
+    monkeypatch.setattr(sleepers, "FEW_ENTRIES", 0)
+    monkeypatch.setattr(
+        Decomposition, "_in_play", lambda _, rows, violations, worst: violations > -1e-3
+    )
+    checks = spy(monkeypatch, solving, "check")
+    assert so.solve(mostly_far_from_the_margin()).status == "optimal"
+    assert 1 < len(checks) < 4
+
+
+def test_a_path_keeps_its_scores_right_from_one_C_to_the_next(monkeypatch):
+    second_tries = spy(monkeypatch, pathing, "drive")
+    Cs = [1, 2, 4, 4 + 1e-9, 8, 100]
+    path = so.solve_path(mostly_far_from_the_margin(), Cs, tol=1e-4)
+    assert [solution.status for solution in path] == ["optimal"] * 6
+    assert not second_tries
 
 
 @pytest.mark.parametrize("loss", ["hinge", "squared_hinge"])
