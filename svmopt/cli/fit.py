@@ -6,7 +6,7 @@ from contextlib import contextmanager
 from dataclasses import replace
 from functools import partial
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated, Any
+from typing import TYPE_CHECKING, Annotated
 
 import typer
 
@@ -20,11 +20,13 @@ from svmopt.cli.options import AsJson, DataPath, ModelOutput, check_output, take
 from svmopt.cli.output import print_facts, print_json, warn
 from svmopt.cli.progress import closing_gap, stages, working
 from svmopt.io.data_file import DataFile
+from svmopt.training import folding
 from svmopt.training.recipes import Recipe, Sample, sample_of
 from svmopt.training.scaling import scaled, scaling_for
 
 if TYPE_CHECKING:
     from svmopt.training.pairs import Effort, PairFit
+    from svmopt.training.spreading import Progress
     from svmopt.training.tuning import Search
 
 TestPath = Annotated[
@@ -97,17 +99,21 @@ def _untrained(sample: Sample, rows: DataFile) -> so.Classifier:
 
 
 def _search(sample: Sample, recipe: Recipe, options: ModelOptions, jobs: int | None) -> "Search":
-    from svmopt.training import tuning
+    from svmopt.training.tuning import tune
 
+    part = folding.folded(
+        sample,
+        options.folds or folding.FOLDS,
+        options.tune_rows or folding.MOST_ROWS,
+        options.tune_classes or folding.MOST_CLASSES,
+        options.seed or 0,
+    )
     with _counting("Tuning") as progress:
-        return tuning.tune(
-            sample,
+        return tune(
+            part,
             recipe,
             vary_C=options.cost is None,
             vary_gamma=options.seeks_gamma,
-            folds=options.folds or tuning.FOLDS,
-            most_rows=options.tune_rows or tuning.MOST_ROWS,
-            seed=options.seed or 0,
             n_jobs=jobs,
             progress=progress,
         )
@@ -124,6 +130,6 @@ def _solve(sample: Sample, recipe: Recipe, effort: "Effort", jobs: int | None) -
 
 
 @contextmanager
-def _counting(task: str) -> Iterator[Any]:
+def _counting(task: str) -> Iterator["Progress"]:
     with stages() as show:
         yield partial(show, task)

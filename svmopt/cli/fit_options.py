@@ -33,6 +33,10 @@ TuneRows = Annotated[
     int | None,
     typer.Option(min=1, metavar="N", help="Tune on a sample of so many rows. By default, 5000."),
 ]
+TuneClasses = Annotated[
+    int | None,
+    typer.Option(min=2, metavar="N", help="Tune on the N largest classes. By default, 10."),
+]
 Seed = Annotated[
     int | None, typer.Option(min=0, metavar="N", help="For the folds of --tune. By default, 0.")
 ]
@@ -76,6 +80,7 @@ class ModelOptions(ProblemOptions):
     tune: Tune = False
     folds: Folds = None
     tune_rows: TuneRows = None
+    tune_classes: TuneClasses = None
     seed: Seed = None
 
     def __post_init__(self) -> None:
@@ -83,8 +88,10 @@ class ModelOptions(ProblemOptions):
             object.__setattr__(self, "kernel", "rbf")
         super().__post_init__()
         if not self.tune:
-            given = {"--folds": self.folds, "--tune-rows": self.tune_rows, "--seed": self.seed}
-            refuse(dict(given), "needs --tune")
+            refuse({"--folds": self.folds, "--seed": self.seed}, "needs --tune")
+            refuse(
+                {"--tune-rows": self.tune_rows, "--tune-classes": self.tune_classes}, "needs --tune"
+            )
         elif self.hard:
             raise UsageError("--tune searches soft margins, so it cannot go with --hard.")
         elif self.cost is not None and not self.seeks_gamma:

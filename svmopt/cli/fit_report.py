@@ -96,13 +96,15 @@ def _search_report(search: Search) -> dict[str, object]:
         }
 
     grid = [entry(trial) for trial in search.trials]
-    return entry(search.best) | {"folds": search.folds, "rows": search.rows, "grid": grid}
+    sizes = {"folds": search.folds, "rows": search.rows, "classes": search.classes}
+    return entry(search.best) | sizes | {"grid": grid}
 
 
 def _search_summary(search: Search) -> str:
     unsolved = sum(trial.correct is None for trial in search.trials)
     return (
-        f"{(search.best.correct or 0) / search.rows:.2%} in {search.folds} folds of "
-        f"{search.rows:,} rows, the best of {len(search.trials)} settings"
+        f"{(search.best.correct or 0) / search.rows:.2%} over {search.folds} folds of "
+        f"{search.rows:,} rows in {search.classes} classes, "
+        f"the best of {len(search.trials)} settings"
         + (f" ({unsolved} could not be solved)" if unsolved else "")
     )

@@ -15,8 +15,9 @@ from scipy.optimize import minimize
 from scipy.special import expit
 
 from svmopt.arrays import Floats, Mask
+from svmopt.training.folding import stratified_folds
 from svmopt.training.pairs import Effort, fit_pair
-from svmopt.training.recipes import Pair, Recipe, Sample, stratified_folds
+from svmopt.training.recipes import Pair, Recipe, Sample
 from svmopt.training.spreading import spreading
 
 FOLDS = 5

@@ -8,6 +8,7 @@ come, exactly once.
 from __future__ import annotations
 
 from collections.abc import Callable, Iterator
+from concurrent.futures import CancelledError
 from contextlib import contextmanager, suppress
 from dataclasses import dataclass
 from typing import Any
@@ -73,17 +74,24 @@ class Backend(DaskDistributedBackend):  # type: ignore[misc]
         return max(2, super().effective_n_jobs(n_jobs))
 
     def submit(self, func: Any, callback: Callable[[Any], object]) -> Any:
+        def report_failure(future: Any) -> None:
+            if error := future.exception():  # the scheduler's: a task's own comes as its result
+                callback(_given_up(error))
+
         future = super().submit(func, callback)
-        future.add_done_callback(lambda done: done.exception() and callback(done.exception()))
+        future.add_done_callback(report_failure)
         return future
 
     def retrieve_result_callback(self, out: Any) -> Any:
-        if isinstance(out, BaseException):  # a task's own exception comes wrapped, and is not this
-            raise SolverFailed(
-                f"The cluster gave up a task ({type(out).__name__}: {out}). Check that its "
-                f"scheduler is running, and that its workers have enough memory. {SAME_SVMOPT}"
-            ) from out
-        return super().retrieve_result_callback(out)
+        lost = isinstance(out, CancelledError)
+        return super().retrieve_result_callback(_given_up(out) if lost else out)
+
+
+def _given_up(error: BaseException) -> SolverFailed:
+    return SolverFailed(
+        f"The cluster gave up a task ({type(error).__name__}: {error}). Check that its scheduler "
+        f"is running, and that its workers have enough memory. {SAME_SVMOPT}"
+    )
 
 
 @contextmanager

@@ -68,14 +68,6 @@ def sample_of(X: Any, y: Any, weights: Floats | None = None) -> Sample:
     return Sample(X, codes, classes, weights)
 
 
-def stratified_folds(codes: Indices, count: int, rng: np.random.Generator) -> Indices:
-    """Deal the shuffled rows out class by class, so that every fold has its share of each."""
-    shuffled = rng.permutation(len(codes))
-    folds = np.empty(len(codes), dtype=np.intp)
-    folds[shuffled[np.argsort(codes[shuffled], kind="stable")]] = np.arange(len(codes)) % count
-    return folds
-
-
 @dataclass(frozen=True)
 class Recipe:
     """A margin problem, but for its rows. An infinite C is the hard margin."""

@@ -28,10 +28,9 @@ from svmopt.model import Model
 from svmopt.pathing import solve_path
 from svmopt.problems import SoftMargin
 from svmopt.results import Status
-from svmopt.training.recipes import Recipe, Sample, stratified_folds
+from svmopt.training.recipes import Recipe, Sample
 from svmopt.training.spreading import Progress, spreading
 
-FOLDS, MOST_ROWS = 5, 5000
 TOL = 1e-3  # a count of held-out errors needs no more
 FIRST_CS, FIRST_GAMMAS = range(-2, 7, 2), range(-4, 5, 2)  # exponents of 2
 STEPS, REACH = (2, 1), 16
@@ -59,6 +58,7 @@ class Search:
     best: Trial
     trials: list[Trial]
     rows: int
+    classes: int
     folds: int
 
 
@@ -68,14 +68,14 @@ def tune(
     *,
     vary_C: bool,
     vary_gamma: bool,
-    folds: int = FOLDS,
-    most_rows: int = MOST_ROWS,
-    seed: int = 0,
     n_jobs: int | None = None,
     progress: Progress | None = None,
 ) -> Search:
-    """The search is about `recipe`'s γ. Of equally good points, the least C and then γ wins."""
-    sample = _folded(sample, folds, most_rows, np.random.default_rng(seed))
+    """Search on a sample that is `folded`, starting about `recipe`'s γ.
+
+    Of equally good points, the one with the least C and then the least γ wins.
+    """
+    folds = len(np.unique(sample.folds))
     at = partial(_recipe_at, recipe, sample.X, vary_C, vary_gamma)
     trials: dict[Place, Trial] = {}
     with spreading(sample, n_jobs) as spread:
@@ -96,34 +96,12 @@ def tune(
         raise SolverFailed(
             "No value of C and gamma that was tried could be solved. Scale the data."
         )
-    return Search(trials[best], [trials[p] for p in sorted(trials)], len(sample.codes), folds)
+    in_order = [trials[place] for place in sorted(trials)]
+    return Search(trials[best], in_order, len(sample.codes), len(sample.classes), folds)
 
 
 def _score(trial: Trial) -> int:
     return -1 if trial.correct is None else trial.correct
-
-
-def _folded(sample: Sample, folds: int, most_rows: int, rng: np.random.Generator) -> Sample:
-    """About `most_rows` rows, with each class in proportion but never under one row a fold."""
-    sizes = np.bincount(sample.codes)
-    if sizes.min() < 2:
-        rarest = sample.classes[sizes.argmin()]
-        raise InvalidProblem(
-            f"Cross-validation needs two rows of each class, and {rarest!r} has one. "
-            "Remove that row, or choose C and gamma yourself."
-        )
-    if sizes.sum() < folds:
-        raise InvalidProblem(f"{sizes.sum()} rows are too few for {folds} folds. Use fewer folds.")
-    quotas = np.maximum(sizes * min(most_rows, sizes.sum()) // sizes.sum(), folds)
-    members = (rng.permutation(np.flatnonzero(sample.codes == k)) for k in range(len(sizes)))
-    rows = np.sort(
-        np.concatenate([own[:quota] for own, quota in zip(members, quotas, strict=True)])
-    )
-    codes = sample.codes[rows]
-    weights = None if sample.weights is None else sample.weights[rows]
-    return Sample(
-        sample.X[rows], codes, sample.classes, weights, stratified_folds(codes, folds, rng)
-    )
 
 
 def _recipe_at(recipe: Recipe, X: Rows, vary_C: bool, vary_gamma: bool, place: Place) -> Recipe:
