@@ -1,8 +1,10 @@
 # Each target sets up what it needs, in .venv.
 PYTHON ?= python3
 BIN := .venv/bin
+# Most of what pip would compile is never imported.
+INSTALL := -m pip install --quiet --no-compile
 
-.PHONY: demo test lint docs no-false-alarm mutants
+.PHONY: demo test lint docs no-false-alarm mutants wheel from-git oldest
 
 demo: .venv/.installed
 	$(BIN)/svmopt demo
@@ -29,13 +31,35 @@ docs: .venv/.installed-dev
 		--doctree-dir build/site/doctrees . build/site/html
 	@echo "The site is at build/site/html/index.html"
 
+# These two install svmopt afresh outside the checkout, and run it there. The wheel stays in dist/.
+wheel:
+	PYTHON=$(PYTHON) .ci/try-install wheel
+
+from-git:
+	PYTHON=$(PYTHON) .ci/try-install git
+
+# The tests on the oldest versions that pyproject.toml allows. It needs the oldest Python, too.
+TESTS ?= tests --ignore tests/site --ignore tests/playground --ignore tests/test_lessons.py \
+	--ignore tests/cli/test_playground.py
+oldest: build/oldest/.installed
+	OMP_NUM_THREADS=1 OPENBLAS_NUM_THREADS=1 NUMBA_CACHE_DIR=$(CURDIR)/build/oldest/numba \
+		build/oldest/bin/python -m pytest $(TESTS)
+
+build/oldest/.installed: pyproject.toml
+	$(PYTHON) -m venv build/oldest
+	grep -oE '"[a-z-]+>=[0-9.]+"' pyproject.toml | tr -d '"' | sed 's/>=/==/' | grep -v setuptools \
+		>build/oldest/pins.txt
+	build/oldest/bin/python $(INSTALL) --constraint build/oldest/pins.txt \
+		--editable ".[dask,onnx,testing]" onnxruntime pandas polars pytest-xdist
+	touch $@
+
 $(BIN)/python:
 	$(PYTHON) -m venv .venv
 
 .venv/.installed: pyproject.toml | $(BIN)/python
-	$(BIN)/python -m pip install --quiet --editable .
+	$(BIN)/python $(INSTALL) --editable .
 	touch $@
 
 .venv/.installed-dev: pyproject.toml | $(BIN)/python
-	$(BIN)/python -m pip install --quiet --editable ".[dev]"
+	$(BIN)/python $(INSTALL) --editable ".[dev]"
 	touch $@ .venv/.installed

@@ -13,7 +13,7 @@ from svmopt.arrays import Floats, Indices, Rows
 from svmopt.errors import InvalidProblem
 from svmopt.gram import Gram
 from svmopt.kernels import Kernel, Precomputed
-from svmopt.model import Model
+from svmopt.model import WORTH_COMPILING, Model
 
 
 @dataclass(frozen=True, eq=False)
@@ -28,10 +28,16 @@ class Expansion:
     def values(self, X: Rows) -> Floats:
         """g for checked rows. They may be wider than the centres, which are zero there."""
         count = X.shape[0]
-        gram = Gram(self.kernel, arrays.stack([X, arrays.widen(self.centers, X.shape[1])]))
+        points = arrays.stack([X, arrays.widen(self.centers, X.shape[1])])
+        centers = np.arange(count, points.shape[0])
         full = arrays.density(self.coef) >= arrays.BOTH_SIDES_DENSE
         weights = arrays.dense(self.coef) if full else self.coef
-        centers = count + np.arange(self.centers.shape[0])
+        if full and count * len(centers) > WORTH_COMPILING:
+            from svmopt.compiled_rbf import fastest_gram
+
+            gram = fastest_gram(self.kernel, points)
+        else:
+            gram = Gram(self.kernel, points)
         return gram.times(np.arange(count), centers, weights) + self.bias
 
 

@@ -97,6 +97,14 @@ def test_pairs_that_share_centres_give_their_own_values(form, kernel, each, monk
     assert np.array_equal(classifier.predict(form(X)), at_once)
 
 
+def test_the_compiled_kernel_gives_the_same_values(monkeypatch):
+    X = np.random.default_rng(0).normal(size=(20, 3))
+    classifier = so.Classifier([so.Model(so.RBF(1), X, coef) for coef in X.T], "abc")
+    plain = classifier.decision_function(X)
+    monkeypatch.setattr("svmopt.expansion.WORTH_COMPILING", 0)
+    np.testing.assert_allclose(classifier.decision_function(X), plain, rtol=0, atol=1e-12)
+
+
 def test_the_pairs_may_have_different_kernels():
     pairs = [so.Model(so.RBF(gamma), [[0]], [1]) for gamma in (1, 2, 3)]
     values = so.Classifier(pairs, "abc").decision_function([[1]])

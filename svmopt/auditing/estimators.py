@@ -16,7 +16,7 @@ from svmopt.auditing.options import Options, class_codes
 from svmopt.auditing.tasks import Claim, Trainer
 from svmopt.classifier import Classifier
 from svmopt.errors import InvalidProblem
-from svmopt.io.sklearn_model import _steps, classes_of, expansions_of, scores_of, split_pipeline
+from svmopt.io.sklearn_model import classes_of, expansions_of, scores_of, split_pipeline, steps_of
 from svmopt.kernels import Precomputed
 from svmopt.problems import LOSSES
 from svmopt.validation import as_rows
@@ -29,7 +29,7 @@ HARD_CAVEAT = (
 
 
 def claim_of_estimator(estimator: Any, X: Any, y: Any, options: Options) -> Claim:
-    *transformers, svm = _steps(estimator) or [estimator]
+    *transformers, svm = steps_of(estimator) or [estimator]
     ours = isinstance(getattr(svm, "classifier_", None), Classifier) and hasattr(svm, "shape_fit_")
     if not ours:
         if type(svm).__module__.startswith("svmopt."):

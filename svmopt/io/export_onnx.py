@@ -34,7 +34,6 @@ def onnx_bytes(classifier: Classifier) -> bytes:
     if classifier.scaling is not None:
         rows = graph("Add", graph("Mul", rows, classifier.scaling[0]), classifier.scaling[1])
     kernel = _kernel(graph, rows, expansion.kernel, expansion.centers)
-    # Not MatMul: ONNX Runtime folds a neighbouring factor into that, in single precision.
     values = graph("Gemm", kernel, graph.matrix(expansion.coef), expansion.bias)
     graph("Gather", labels, _winners(graph, values, classifier), output="label")
     graph("Reshape", values, np.array([-1] if pairs == 1 else [-1, pairs]), output="decision")

@@ -26,7 +26,7 @@ def from_sklearn(estimator: Any) -> Classifier:
     svmopt's own estimators are taken too. The estimator may end a Pipeline of StandardScaler,
     MinMaxScaler, MaxAbsScaler and RobustScaler steps, which become the Classifier's `scaling`.
     """
-    *scalers, svm = _steps(estimator) or [estimator]
+    *scalers, svm = steps_of(estimator) or [estimator]
     bare = _bare(svm)
     if isinstance(bare.pairs[0].kernel, Precomputed) and not scalers:
         return bare
@@ -66,7 +66,7 @@ def _bare(svm: Any) -> Classifier:
 
 def split_pipeline(estimator: Any) -> tuple[list[Any], Any]:
     """The transformers in order, and the fitted support vector machine that they feed."""
-    *transformers, svm = _steps(estimator) or [estimator]
+    *transformers, svm = steps_of(estimator) or [estimator]
     if not isinstance(svm, SVC | NuSVC | LinearSVC | SGDClassifier):
         hint = " Pass its best_estimator_." if hasattr(svm, "best_estimator_") else ""
         raise InvalidProblem(
@@ -102,10 +102,10 @@ def scores_of(svm: Any) -> tuple[Floats, Floats]:
     return weights, np.zeros(len(weights)) + svm.intercept_
 
 
-def _steps(estimator: Any) -> list[Any]:
+def steps_of(estimator: Any) -> list[Any]:
     if isinstance(estimator, Pipeline):
         steps = (step for _, step in estimator.steps if step not in (None, "passthrough"))
-        return [inner for step in steps for inner in _steps(step)]
+        return [inner for step in steps for inner in steps_of(step)]
     return [estimator]
 
 

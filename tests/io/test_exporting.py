@@ -116,6 +116,14 @@ def test_a_model_without_centres_is_its_bias(agrees, kernel):
     assert agrees(constant, np.ones((2, 2))) == ["b", "b"]
 
 
+@pytest.mark.parametrize("move", [0, 1e8 * np.eye(12, 5)])
+def test_onnx_takes_a_batch_of_no_rows(tmp_path, move):
+    labels, values = through_onnx(
+        made_up(so.RBF(1), "abc", move=move)[0], np.ones((0, 5)), tmp_path
+    )
+    assert (labels, values.shape) == ([], (0, 3))
+
+
 def test_labels_stay_text(agrees):
     classes = sorted([*AWKWARD, "x" * 5000 + "é"])
     pairs = [so.Model.linear([1], -(i + j) / 2) for i, j in combinations(range(8), 2)]
