@@ -136,7 +136,9 @@ class Incumbent:
         if not lift:
             return plain
         margins = self.space.y * (function.scores + bias)
-        least = min(margins[margins > 1 - max(self.tol, 1e-9)].min(initial=1.0), 1.0)
+        least = margins[margins > 1 - max(self.tol, 1e-9)].min(initial=1.0)
+        if least == 1:
+            return plain
         factor = float(1 + 2 * np.finfo(float).eps) / float(least)
         upper = self._penalty(factor * norm) + self._total_loss(factor * margins)
         worthwhile = upper < plain.upper * (1 - min(self.tol, 1e-9) / 10)

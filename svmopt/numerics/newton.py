@@ -11,6 +11,7 @@ from __future__ import annotations
 
 from collections.abc import Callable
 from dataclasses import replace
+from functools import cached_property
 from typing import TypeAlias
 
 import numpy as np
@@ -27,6 +28,7 @@ Solve: TypeAlias = Callable[[Floats, Floats, Floats], Direction]
 
 FEW_FEATURES = 1024  # up to here, a system in the features is cheap
 QR_OPERATIONS = 3e7  # below this, pay for a factorisation that does not square the condition number
+WELL_CONDITIONED = 1e5  # a trace of the normal matrix at which a step needs no refinement
 
 
 class FeatureSystem:
@@ -59,7 +61,13 @@ class FeatureSystem:
             da, more_w, more_l = corrected(da, dw - m, e)  # for what rounding left
             return da, dw + more_w, dl + more_l
 
+        if self._squares @ (1 / D) < WELL_CONDITIONED:
+            return lambda r, m, e: corrected(r / D, -m, e)
         return refined
+
+    @cached_property
+    def _squares(self) -> Floats:
+        return arrays.squared_norms(self.features)
 
     def _normal_inverse(self, weights: Floats, extra: Floats) -> Callable[[Floats], Floats]:
         """The inverse of MᵀWM + diag(1, ..., 1, 0, ...), where M = [features, extra]."""

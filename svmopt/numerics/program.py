@@ -101,7 +101,6 @@ class Program:
         # A multiplier that rounding left just under its ceiling must not count as free.
         alpha = np.where(alpha > self.ceiling * (1 - 1e-14), self.ceiling, np.maximum(alpha, 0.0))
         for group, total in enumerate(self.totals):
-            members = self.group == group
             if total == 0:
                 excess = float(self.sign @ alpha)
                 heavier = self.sign * excess > 0
@@ -110,7 +109,7 @@ class Program:
                 rows = free if alpha[free].sum() >= abs(excess) else heavier
                 if excess:
                     alpha[rows] *= max(0.0, 1 - abs(excess) / alpha[rows].sum())
-            elif alpha[members].any():
+            elif alpha[members := self.group == group].any():
                 alpha[members] *= total / alpha[members].sum()
             else:
                 alpha[np.where(members, self.gain, -np.inf).argmax()] = total
