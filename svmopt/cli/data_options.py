@@ -82,8 +82,16 @@ class DataOptions:
         self, model: Classifier | None, path: Path, *, need_labels: bool = True
     ) -> DataFile:
         """Rows as `model` takes them: columns by its names, or indices from its base."""
-        given = {name: tuple(v) if isinstance(v, list) else v for name, v in vars(self).items()}
-        choices = Choices(**{name: v for name, v in given.items() if v is not None}, flags=True)
+        columns = tuple(self.drop or ()), tuple(self.keep or ()), tuple(self.one_hot or ())
+        choices = Choices(
+            self.label,
+            *columns,
+            self.missing,
+            self.header,
+            self.decimal,
+            self.index_base,
+            flags=True,
+        )
         with working("Reading"):
             rows = read_data(path, choices, model, need_labels=need_labels)
         for line in rows.notes:

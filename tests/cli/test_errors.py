@@ -57,7 +57,7 @@ def test_the_unforeseen_is_one_line_too(run, monkeypatch, error, message):
     def fail(*args, **kwargs):
         raise error
 
-    monkeypatch.setattr("svmopt.solving.drive", fail)
+    monkeypatch.setattr("svmopt.cli.data_options.read_data", fail)
     outcome = run("fit train")
     (line,) = outcome.err.splitlines()
     assert outcome.code == 1
