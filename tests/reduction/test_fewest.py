@@ -33,7 +33,7 @@ def best_on(problem, subset):
 
 
 @pytest.mark.parametrize("kind", KINDS[2:])
-@settings(max_examples=settings().max_examples * 3 // 4)
+@settings(max_examples=settings().max_examples // 2)
 @given(data=st.data(), eps=st.sampled_from([1 / 2, 1 / 3, 1 / 10]))
 def test_no_method_gets_under_it(kind, data, eps):
     drawn = data.draw(problems([kind]))

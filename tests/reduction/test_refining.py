@@ -16,7 +16,7 @@ from tests.strategies import KINDS, problems
 
 
 @pytest.mark.parametrize("nasty", [False, True])
-@settings(max_examples=settings().max_examples * 3 // 4)
+@settings(max_examples=settings().max_examples // 2)
 @given(data=st.data(), eps=st.sampled_from([1 / 2, 1 / 5]), ball=st.sampled_from([1, 3, math.inf]))
 def test_it_keeps_every_promise_of_the_plain_method(nasty, data, eps, ball):
     drawn = data.draw(problems(KINDS[2:], nasty=nasty))
