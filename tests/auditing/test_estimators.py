@@ -182,8 +182,13 @@ def test_the_rows_that_differ_are_those_that_a_converged_fit_labels_otherwise(sv
         (LinearSVC(multi_class="crammer_singer"), {}, "joint problem"),
         (SGDClassifier(loss="log_loss"), {}, "not a support vector machine"),
         (SGDClassifier(penalty="elasticnet"), {}, "penalty='elasticnet'"),
-        (SGDClassifier(learning_rate="pa1"), {}, "no penalty"),
-        (SGDClassifier(alpha=0, learning_rate="constant"), {}, "no penalty"),
+        pytest.param(
+            SGDClassifier(learning_rate="pa1"),
+            {},
+            "no penalty",
+            marks=pytest.mark.skipif("pa1" not in SGDClassifier.__doc__, reason="new in 1.8"),
+        ),
+        (SGDClassifier(alpha=0, learning_rate="constant", eta0=0.01), {}, "no penalty"),
     ],
 )
 def test_refusals(svm, options, complaint):
