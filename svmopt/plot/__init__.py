@@ -9,6 +9,7 @@ from svmopt.plot.loss_curves import losses, sandwich
 from svmopt.plot.paths import path
 from svmopt.plot.separators import boundary, imitation
 from svmopt.plot.surfaces import contours, plane
+from svmopt.plot.tradeoffs import tradeoff
 
 __all__ = [
     "boundary",
@@ -21,4 +22,5 @@ __all__ = [
     "plane",
     "rate",
     "sandwich",
+    "tradeoff",
 ]

@@ -1,120 +1,119 @@
-"""Adam on centres and coefficients together, on the points where the student has most to learn."""
+"""Adam on centres and coefficients together, on the points where the student has most to learn.
+
+The loss is the cross-entropy of σ(s·student) against σ(s·teacher). It is least where the two agree,
+and it spends nothing on points that both put far on the same side.
+"""
 
 from __future__ import annotations
 
 import math
 
 import numpy as np
+from numpy.random import Generator
 from scipy.special import expit
 
-from svmopt import arrays
+from svmopt.arrays import Floats, Indices
 from svmopt.kernels import RBF
-from svmopt.reduction.frame import Frame
+from svmopt.reduction.placing import placed
 from svmopt.reduction.practice import Practice
-from svmopt.reduction.student import Student
-from svmopt.threads import tiles
+from svmopt.reduction.student import Student, column_squares
+from svmopt.threads import for_each, tiles
 
-SHARPNESS = 3.0
-BATCH, ROUNDS, STEPS = 256, 20, 8000
-RATE, LEVEL_RATE, COEF_RATE = 0.1, 0.02, 0.02
-PER_CENTRE = True
-REAL = 1.0
-UNBIAS = 1.0
-DECAY = 0.0
-B2 = 0.99
-LOOK = 100_000
+SHARPNESS = 2.0  # s
+BATCH, CHUNK = 256, 2048
+
+# A step costs about as much as if the points had OVERHEAD more columns than they have.
+MOST_WORK, OVERHEAD, FEWEST_STEPS, MOST_PASSES = 3.8e6, 300, 300, 30
+ROUND, REVIEWED = 500, 50_000  # steps between two reviews, and the points that one looks at
+
+CENTER_RATE, LEVEL_RATE, COEF_RATE = 0.3, 0.04, 0.05
+DECAY = 7e-4
+REAL_WEIGHT = 3.0  # how much more a row of the data counts than a point that was made up
+WARM_UP, MOMENTUM, MEMORY = 50, 0.9, 0.99
 
 
-def fitted(practice: Practice, frame: Frame, size: int, random: np.random.Generator) -> Student:
-    student = _start(practice, frame, size, random)
-    steps = min(STEPS, max(ROUNDS * 10, 100 * len(practice.winners) // BATCH))
-    targets = expit(SHARPNESS * practice.margins)
-    reach = 1.0 if isinstance(frame.kernel, RBF) else math.sqrt(practice.points.heights.mean()) / 3
-    rates = [RATE * reach / math.sqrt(len(student.centers)), LEVEL_RATE, COEF_RATE, COEF_RATE]
-    means = [np.zeros_like(p) for p in student.parameters]
-    squares = [0.0] * 4
-    step = 0
-    for part in tiles(steps, steps // ROUNDS):
-        rows, weights = _draw(student, practice, targets, (part.stop - part.start) * BATCH, random)
-        for batch in tiles(len(rows), BATCH):
-            at = rows[batch]
-            points, winners = practice.points[at], practice.winners[at]
-            features, slopes = student.features(points)
-            pulls = expit(SHARPNESS * student.margins(features, winners)) - targets[at]
-            gradient = student.gradient(
-                points, features, slopes, winners, pulls * weights[batch, None]
-            )
-            step += 1
-            pace = min(step / 50, 1 - step / (steps + 1))
-            if DECAY:
-                student.centers -= DECAY * pace * (student.centers - student.homes)
-            for k, (p, g) in enumerate(zip(student.parameters, gradient, strict=False)):
-                means[k] *= 0.9
-                means[k] += 0.1 * g
-                square = (
-                    np.einsum("ij,ij->j", g, g) / len(g)
-                    if (k == 0 and PER_CENTRE) or k == 2
-                    else g * g
-                )
-                squares[k] = B2 * squares[k] + (1 - B2) * square
-                p -= means[k] * (rates[k] * pace / (np.sqrt(squares[k] / (1 - B2**step)) + 1e-8))
+def trained(practice: Practice, size: int, random: Generator) -> Student:
+    student, frame = placed(practice, size, random), practice.frame
+    targets = expit(SHARPNESS * practice.margins).astype(frame.dtype)
+    steps = _steps(practice)
+    adam = _Adam(student, _rates(practice, student), steps)
+    for part in tiles(steps, min(ROUND, steps // 4)):
+        drawn, weights = _draw(student, practice, targets, (part.stop - part.start) * BATCH, random)
+        for chunk in tiles(len(drawn), CHUNK):
+            gathered = frame.unpacked(practice.points[drawn[chunk]])
+            for batch in tiles(len(gathered), BATCH):
+                points, at = gathered[batch], drawn[chunk][batch]
+                features, winners = student.features(points), practice.winners[at]
+                misses = expit(SHARPNESS * student.margins(features[0], winners)) - targets[at]
+                pulls = misses * weights[chunk][batch, None]
+                adam.step(student.gradient(points, features, winners, pulls))
+            student.pull_home(DECAY * adam.pace * CHUNK / BATCH)
     return student
 
 
-def _draw(student, practice, targets, count, random):
-    total = len(targets)
-    seen = np.arange(total) if total <= LOOK else np.sort(random.choice(total, LOOK, replace=False))
-    need = np.empty(len(seen))
-    for part in tiles(len(seen), 2048):
+def _steps(practice: Practice) -> int:
+    frame = practice.frame
+    columns = len(frame.columns) / (1 if frame.by_blas else 4)
+    most = min(MOST_WORK / (columns + OVERHEAD), MOST_PASSES * len(practice.points) / BATCH)
+    return max(int(most), FEWEST_STEPS)
+
+
+def _rates(practice: Practice, student: Student) -> list[float]:
+    """The unit of a centre's step is the RBF kernel's width, or else the length of a row."""
+    unit = 1.0
+    if not isinstance(student.kernel, RBF):
+        unit = POLY * math.sqrt(practice.points.heights.mean()) / student.kernel.degree
+    size = len(student.levels)
+    coef = COEF_RATE * min(1, (64 / size) ** COEF_POWER)
+    return [CENTER_RATE * unit / math.sqrt(len(student.centers)), LEVEL_RATE, coef, COEF_RATE]
+
+
+POLY, COEF_POWER = 0.3, 0.0
+
+
+def _draw(
+    student: Student, practice: Practice, targets: Floats, count: int, random: Generator
+) -> tuple[Indices, Floats]:
+    """Points for the next steps, each the likelier the more the student misses or doubts it.
+
+    Their weights undo half of that preference, so hard points still count for more.
+    """
+    seen = np.sort(random.choice(len(targets), min(REVIEWED, len(targets)), replace=False))
+    needs = np.empty(len(seen))
+
+    def review(part: slice) -> None:
         at = seen[part]
-        own = expit(
-            SHARPNESS
-            * student.margins(student.features(practice.points[at])[0], practice.winners[at])
-        )
-        t = targets[at]
-        need[part] = (np.abs(own - t) + 0.5 * own * (1 - own)).sum(axis=1)
-    need += 0.1 * need.mean() + 1e-12
-    chances = need * np.where(seen < practice.real, REAL, 1)
-    drawn = random.permutation(
-        np.repeat(np.arange(len(seen)), random.multinomial(count, chances / chances.sum()))
-    )
-    weights = need[drawn] ** -UNBIAS
+        features = student.features(practice.frame.unpacked(practice.points[at]))[0]
+        own = expit(SHARPNESS * student.margins(features, practice.winners[at]))
+        needs[part] = (np.abs(own - targets[at]) + own * (1 - own) / 2).sum(axis=1)
+
+    for_each(review, tiles(len(seen), CHUNK // 2))
+    needs += needs.mean() / 10 + 1e-12
+    chances = needs * np.where(seen < practice.real, REAL_WEIGHT, 1)
+    copies = random.multinomial(count, chances / chances.sum())
+    drawn = random.permutation(np.repeat(np.arange(len(seen)), copies))
+    weights = needs[drawn] ** -0.5
     return seen[drawn], (weights / weights.mean()).astype(targets.dtype)
 
 
-GREEDY = True
+class _Adam:
+    """With one second moment for each centre, and a pace that rises and then falls to nothing."""
 
+    def __init__(self, student: Student, rates: list[float], steps: int) -> None:
+        self.parameters, self.rates, self.steps = student.parameters, rates, steps
+        self.means = [np.zeros_like(parameter) for parameter in self.parameters]
+        self.squares = [np.zeros(p.shape[-1], p.dtype) for p in self.parameters]
+        self.done, self.pace = 0, 0.0
 
-def _start(practice: Practice, frame: Frame, size: int, random: np.random.Generator) -> Student:
-    least = practice.margins.min(axis=1).astype(float)
-    doubt = 0.02 + expit(SHARPNESS * (1 - least))
-    order = np.argsort(random.exponential(size=len(least)) / doubt)
-    classes = practice.margins.shape[1] + 1
-    sample = random.permutation(order[: max(6000, 4 * size)])
-    candidates = arrays.dense(practice.points.X[sample[: max(1000, 2 * size)]])
-    K = Student(frame, candidates, 2).features(practice.points[sample])[0]
-    norms = np.sqrt((K * K).mean(axis=0)) + 1e-30
-    K = K / norms
-    K -= K.mean(axis=0)
-    winners = practice.winners[sample]
-    Y = np.eye(classes)[winners] * np.clip(least[sample], 0, 1)[:, None]
-    if classes == 2:
-        Y = Y[:, 1:] - Y[:, :1]
-    G, c = (K.T @ K).astype(float), K.T @ Y
-    left = G.diagonal() + 1e-3 * len(K)
-    L, chosen = np.zeros((size, len(G))), []
-    for j in range(size):
-        gain = (c * c).sum(axis=1) / np.maximum(left, 1e-9)
-        gain[chosen] = -1
-        best = int(gain.argmax()) if GREEDY else j
-        chosen.append(best)
-        root = math.sqrt(max(left[best], 1e-9))
-        L[j] = (G[best] - L[:j, best] @ L[:j]) / root
-        c -= np.outer(L[j], c[best] / root)
-        left -= L[j] ** 2
-    student = Student(frame, candidates[chosen], classes)
-    student.levels -= np.log(norms[chosen]) + LEVEL0
-    return student
-
-
-LEVEL0 = 1.0
+    def step(self, gradients: list[Floats]) -> None:
+        self.done += 1
+        self.pace = min(self.done / WARM_UP, 1 - self.done / (self.steps + 1))
+        scale = self.pace * (1 - MOMENTUM) * math.sqrt((1 - MEMORY**self.done) / (1 - MEMORY))
+        for parameter, gradient, mean, square, rate in zip(
+            self.parameters, gradients, self.means, self.squares, self.rates, strict=True
+        ):
+            mean *= MOMENTUM
+            mean += gradient
+            square *= MEMORY
+            square += column_squares(gradient) / len(gradient) if mean.ndim > 1 else gradient**2
+            parameter -= mean * (rate * scale / (np.sqrt(square) + 1e-7))

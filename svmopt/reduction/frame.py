@@ -1,4 +1,4 @@
-"""The coordinates in which centres move: gamma is 1, and columns that nothing uses are gone."""
+"""The coordinates in which centres move: gamma is 1, and dense RBF rows are centred."""
 
 from __future__ import annotations
 
@@ -10,12 +10,12 @@ import numpy as np
 from scipy import sparse
 
 from svmopt import arrays
-from svmopt.arrays import Floats, Rows
-from svmopt.compiled_rbf import TALLEST_IN_SINGLE
+from svmopt.arrays import Floats, Indices, Rows
+from svmopt.expansion import Expansion
 from svmopt.kernels import RBF, Polynomial
 
-# A centre is dense, so on wide sparse rows it may use only the columns that matter most.
-MOST_COLUMNS = 4096
+MOST_COLUMNS = 4096  # a centre is dense, so on wide sparse rows it keeps to those that matter most
+TALLEST_IN_SINGLE = 1000.0  # past this γ‖x‖², single precision blurs the exponent
 
 
 @dataclass(frozen=True)
@@ -28,38 +28,49 @@ class Points:
     def __len__(self) -> int:
         return len(self.heights)
 
-    def __getitem__(self, rows: Any) -> Points:
+    def __getitem__(self, rows: slice | Indices) -> Points:
         return Points(self.X[rows], self.heights[rows])
 
 
 class Frame:
-    def __init__(self, kernel: RBF | Polynomial, X: Rows, importance: Floats) -> None:
-        """`importance` has one entry a column of X."""
-        self.kernel, self.width, self.scale = kernel, X.shape[1], math.sqrt(kernel.gamma)
-        self.sparse = sparse.issparse(X)
-        self.columns = np.flatnonzero(importance)
-        if self.sparse and len(self.columns) > MOST_COLUMNS:
-            self.columns = np.sort(np.argsort(-importance, kind="stable")[:MOST_COLUMNS])
+    def __init__(self, teacher: Expansion, X: Rows) -> None:
+        kernel = teacher.kernel
+        assert isinstance(kernel, RBF | Polynomial)
+        self.kernel, self.scale = kernel, math.sqrt(kernel.gamma)
+        self.columns = np.arange(X.shape[1])
+        if sparse.issparse(X) and X.shape[1] > MOST_COLUMNS:
+            self.columns = _weightiest_columns(teacher, X)
+        self.by_blas = arrays.density(X) >= arrays.ONE_SIDE_DENSE
         self.origin = np.zeros(len(self.columns))
-        if isinstance(kernel, RBF) and not self.sparse:
-            self.origin = X.mean(axis=0)[self.columns]
+        if isinstance(kernel, RBF) and not sparse.issparse(X):
+            self.origin = X.mean(axis=0)
         self.dtype: Any = np.float64
         if isinstance(kernel, RBF) and self.points(X).heights.max() <= TALLEST_IN_SINGLE:
             self.dtype = np.float32
 
     def points(self, X: Rows) -> Points:
-        if self.sparse:
-            kept = (self.scale * X[:, self.columns]).astype(self.dtype)
-            return Points(kept, (self.kernel.gamma * arrays.squared_norms(X)).astype(self.dtype))
-        kept = (self.scale * (X.take(self.columns, axis=1) - self.origin)).astype(self.dtype)
-        return Points(kept, arrays.squared_norms(kept))
+        if not sparse.issparse(X):
+            moved = (self.scale * (X - self.origin)).astype(self.dtype)
+            return Points(moved, arrays.squared_norms(moved))
+        kept = X if len(self.columns) == X.shape[1] else X[:, self.columns]
+        heights = self.kernel.gamma * arrays.squared_norms(X)
+        return Points((self.scale * kept).astype(self.dtype), heights.astype(self.dtype))
 
-    def rows(self, centers: Floats) -> Rows:
-        """Centres, back in the teacher's coordinates."""
-        return spread(centers.astype(float) / self.scale + self.origin, self.columns, self.width)
+    def unpacked(self, points: Points) -> Points:
+        """A few points in the form that multiplies fastest."""
+        return Points(arrays.dense(points.X), points.heights) if self.by_blas else points
+
+    def restored(self, centers: Floats) -> Floats:
+        """Centres in the teacher's units, with one entry for each of `columns`."""
+        return centers.astype(float) / self.scale + self.origin
 
 
-def spread(X: Rows, columns: Any, width: int) -> Rows:
-    """The sparse rows of this width that have X in these columns."""
-    X = sparse.csr_array(X)
-    return sparse.csr_array((X.data, columns[X.indices], X.indptr), (X.shape[0], width))
+def joined(blocks: list[Points]) -> Points:
+    heights = np.concatenate([block.heights for block in blocks])
+    return Points(arrays.stack([block.X for block in blocks]), heights)
+
+
+def _weightiest_columns(teacher: Expansion, X: Rows) -> Indices:
+    """By how much each would move the decision values if the kernel were linear."""
+    slopes = abs(sparse.csr_array(teacher.centers).T @ teacher.coef).sum(axis=1)
+    return np.sort(np.argsort(-slopes * abs(X).sum(axis=0), kind="stable")[:MOST_COLUMNS])

@@ -1,90 +1,118 @@
-"""Points on which a small model practises: the rows, and many more that the teacher labels."""
+"""What a small model practises on: the rows, and many more points that the teacher labels.
+
+A few dozen free centres can learn the rows by heart. New points near the boundary, which cost
+nothing but the teacher's time, make them learn the teacher instead.
+"""
 
 from __future__ import annotations
 
 from dataclasses import dataclass
-from typing import Any
 
 import numpy as np
+from numpy.random import Generator
 from scipy import sparse
 
 from svmopt import arrays
 from svmopt.arrays import Floats, Indices, Rows
-from svmopt.reduction.frame import Frame, Points
-from svmopt.reduction.teachers import Teacher
+from svmopt.expansion import Expansion
+from svmopt.reduction.frame import Frame, Points, joined
+from svmopt.reduction.teachers import verdicts
 from svmopt.threads import for_each, tiles
 
-PER_ROW = 10
-ANCHORS, CANDIDATES, NEIGHBOURS = 6000, 16000, 20
-CROSS = 0.5
-FLOOR = 0.02
-SHARP = 2.0
-MOST = 1.0
+# New points are limited by the number of rows, in number, in the memory that they take (entries),
+# and in the teacher's work (multiplications, with each kernel value counted as this many more).
+PER_ROW, MOST_POINTS, MOST_ENTRIES = 20, 300_000, 8e7
+MOST_WORK, PER_VALUE = 2e11, 60
+
+ANCHORS, CANDIDATES, NEIGHBOURS = 6000, 12_000, 100
+NEIGHBOURHOOD = 0.05  # the most that a row's neighbours may be, as a share of the candidates
+FAR_ROWS = 0.02  # the weight of a row far from the boundary, beside 1 for a row on it
+BLOCK_ENTRIES, PART_ENTRIES = 2**23, 2**17
 
 
 @dataclass(frozen=True)
 class Practice:
     """Points, the class that wins each, and its margins. The first `real` are rows of the data."""
 
+    frame: Frame
     points: Points
     winners: Indices
     margins: Floats
     real: int
 
 
-def practice_for(teacher: Teacher, X: Rows, frame: Frame, random: np.random.Generator) -> Practice:
-    rows, labels = frame.points(X), [teacher.margins(X)]
-    winners, margins = labels[0]
-    doubt = FLOOR + 1 / np.cosh(np.minimum(SHARP * np.abs(margins.min(axis=1)) / 2, 20)) ** 2
-    anchors = _some(doubt, ANCHORS, random)
-    candidates = _some(doubt, CANDIDATES, random)
-    near = candidates[_nearest(rows[anchors], rows[candidates])]
-    blocks = [rows]
-    for part in tiles(PER_ROW * len(rows), 2**15):
-        count = part.stop - part.start
-        first = random.integers(len(anchors), size=count)
-        second = near[first, random.integers(near.shape[1], size=count)]
-        made = _blends(X[anchors[first]], X[second], random)
+def practice_for(teacher: Expansion, classes: int, X: Rows, random: Generator) -> Practice:
+    frame = Frame(teacher, X)
+    blocks, labels = [frame.points(X)], [verdicts(teacher, classes, X)]
+    anchors, near = _neighbourhoods(blocks[0], labels[0][1], frame, random)
+    entries = 1 + (3 * X.nnz // X.shape[0] if sparse.issparse(X) else X.shape[1])
+    work = teacher.centers.shape[0] * (entries + PER_VALUE)
+    limits = PER_ROW * X.shape[0], MOST_POINTS, MOST_ENTRIES / (entries + classes), MOST_WORK / work
+    for part in tiles(int(min(limits)), BLOCK_ENTRIES // entries + 1):
+        made = _new_points(X, anchors, near, tiles(_length(part), _part_rows(entries)), random)
         blocks.append(frame.points(made))
-        labels.append(teacher.margins(made))
-    points = Points(
-        arrays.stack([block.X for block in blocks]),
-        np.concatenate([block.heights for block in blocks]),
-    )
+        labels.append(verdicts(teacher, classes, made))
     winners, margins = (np.concatenate(column) for column in zip(*labels, strict=True))
-    return Practice(points, winners, margins.astype(frame.dtype), len(rows))
+    return Practice(frame, joined(blocks), winners, margins, X.shape[0])
 
 
-def _some(weights: Floats, most: int, random: np.random.Generator) -> Indices:
-    """Up to `most` different rows, each the likelier the more it weighs."""
-    return np.argsort(random.exponential(size=len(weights)) / weights)[:most]
+def near_the_boundary(margins: Floats, most: int, random: Generator) -> Indices:
+    """Up to `most` different points, in random order, each the likelier the smaller its margin."""
+    weights = FAR_ROWS + np.cosh(np.minimum(np.abs(margins.min(axis=1)), 20)) ** -2
+    return random.permutation(np.argsort(random.exponential(size=len(weights)) / weights)[:most])
 
 
-def _nearest(anchors: Points, candidates: Points) -> Indices:
-    count = min(NEIGHBOURS, len(candidates))
-    near = np.empty((len(anchors), count), dtype=np.intp)
-    right = candidates.X.T
-    if arrays.density(right) >= arrays.ONE_SIDE_DENSE:
-        right = np.ascontiguousarray(arrays.dense(right))
+def _length(part: slice) -> int:
+    return int(part.stop - part.start)
+
+
+def _part_rows(entries: int) -> int:
+    return PART_ENTRIES // entries + 1
+
+
+def _neighbourhoods(
+    rows: Points, margins: Floats, frame: Frame, random: Generator
+) -> tuple[Indices, Indices]:
+    """Some rows to start from, and for each the rows nearest to it, of any class."""
+    anchors = near_the_boundary(margins, ANCHORS, random)
+    candidates = near_the_boundary(margins, CANDIDATES, random)
+    count = min(int(np.clip(NEIGHBOURHOOD * len(candidates), 8, NEIGHBOURS)), len(candidates))
+    others, near = frame.unpacked(rows[candidates]), np.empty((len(anchors), count), dtype=np.intp)
+    right = others.X.T.tocsr() if sparse.issparse(others.X) else others.X.T
 
     def find(part: slice) -> None:
-        distances = candidates.heights - 2 * arrays.dense(anchors.X[part] @ right)
-        near[part] = np.argpartition(distances, count - 1, axis=1)[:, :count]
+        products = arrays.dense(frame.unpacked(rows[anchors[part]]).X @ right)
+        near[part] = np.argpartition(others.heights - 2 * products, count - 1, axis=1)[:, :count]
 
     for_each(find, tiles(len(anchors), 256))
-    return near
+    return anchors, candidates[near]
 
 
-def _blends(A: Rows, B: Rows, random: np.random.Generator) -> Rows:
-    count = A.shape[0]
-    share, crossed = MOST * random.random(count), random.random(count) < CROSS
-    change: Any = B - A
-    if sparse.issparse(A):
-        at = np.repeat(np.arange(count), np.diff(change.indptr))
-        change.data *= np.where(crossed[at], random.random(change.nnz) < share[at], share[at])
+def _new_points(
+    X: Rows, anchors: Indices, near: Indices, parts: list[slice], random: Generator
+) -> Rows:
+    """Each is a row a, blended with a neighbour b. Half also move as two more neighbours differ."""
+    made, randoms = dict[int, Rows](), random.spawn(len(parts))
+
+    def make(index: int) -> None:
+        own, count = randoms[index], _length(parts[index])
+        first = own.integers(len(anchors), size=count)
+        b, c, d = near[first, own.integers(near.shape[1], size=(3, count))]
+        A, moves = X[anchors[first]], np.maximum(own.uniform(-1, 1, count), 0)
+        made[index] = A + _part_of(X[b] - A, own) + sparse.diags_array(moves) @ (X[c] - X[d])
+
+    for_each(make, list(range(len(parts))))
+    return arrays.stack([made[index] for index in range(len(parts))])
+
+
+def _part_of(changes: Rows, random: Generator) -> Rows:
+    """Of each row, a share of every entry (a mixture) or some whole entries (a crossover)."""
+    count = changes.shape[0]
+    shares, crossed = random.random(count), random.random(count) < 0.5
+    if sparse.issparse(changes):
+        at = np.repeat(np.arange(count), np.diff(changes.indptr))
+        changes.data *= np.where(crossed[at], random.random(len(at)) < shares[at], shares[at])
     else:
-        change[crossed] *= (
-            random.random((crossed.sum(), A.shape[1]), np.float32) < share[crossed, None]
-        )
-        change[~crossed] *= share[~crossed, None]
-    return A + change
+        changes[crossed] *= random.random((crossed.sum(), changes.shape[1])) < shares[crossed, None]
+        changes[~crossed] *= shares[~crossed, None]
+    return changes

@@ -1,4 +1,12 @@
-"""A model whose centres are parameters, with the gradient of its loss."""
+"""A model whose centres are parameters, and the gradient of its margins.
+
+With the RBF kernel, a centre c that leaves its home h would fade, and its coefficient would have to
+grow exponentially to follow. So its feature is
+
+    exp(level + ‖c − h‖² − ‖x − c‖²) = exp(level − ‖x − h‖² + 2⟨x − h, c − h⟩),
+
+the same kernel times a constant. Moving c then tilts the bump at h, and leaves its height there.
+"""
 
 from __future__ import annotations
 
@@ -9,12 +17,12 @@ from svmopt.kernels import RBF
 from svmopt.reduction.frame import Frame, Points
 from svmopt.reduction.teachers import pairs_of
 
-HOLD = 1.0
 LEAST_EXPONENT = -40.0  # products with anything less could be subnormal, and slow
+LEASH = 16.0  # on ‖c − h‖², so that coefficients stay well within single precision
 
 
 class Student:
-    """g(x) = Σ_j coef_j · exp(level_j) · K(centre_j, x) + bias, for each pair of classes."""
+    """g(x) = Σ_j coef_j · amplitude_j · K(centre_j, x) + bias, for each pair of classes."""
 
     def __init__(self, frame: Frame, centers: Floats, classes: int) -> None:
         self.kernel, dtype = frame.kernel, frame.dtype
@@ -23,7 +31,7 @@ class Student:
         self.centers = np.array(centers.T, dtype=dtype, order="C")  # one a column
         self.homes = self.centers.copy()
         self.levels = np.zeros(len(centers), dtype)
-        self.coef = np.zeros((self.pairs.max() + 1, len(centers)), dtype)
+        self.coef = np.zeros((self.pairs.max() + 1, len(centers)), dtype)  # one row a pair
         self.bias = np.zeros(len(self.coef), dtype)
 
     @property
@@ -33,56 +41,66 @@ class Student:
     def log_amplitudes(self) -> Floats:
         if not isinstance(self.kernel, RBF):
             return self.levels
+        return self.levels + column_squares(self.centers - self.homes)
+
+    def pull_home(self, share: float) -> None:
+        """Move each centre this share of the way home, or as far as its leash demands."""
         moved = self.centers - self.homes
-        return self.levels + HOLD * np.einsum("ij,ij->j", moved, moved)
+        kept = np.full_like(self.levels, 1 - share)
+        if isinstance(self.kernel, RBF):
+            kept *= np.sqrt(LEASH / np.maximum(column_squares(moved), LEASH))
+        np.add(self.homes, moved * kept, out=self.centers)
 
     def features(self, points: Points) -> tuple[Floats, Floats]:
-        """exp(level)·K for each point and centre, and its derivative in ⟨x, centre⟩."""
-        products = points.X @ self.centers
+        """amplitude·K for each point and centre, and its slope in ⟨x, centre⟩ / `_steepness`."""
+        values = points.X @ self.centers
         if isinstance(self.kernel, RBF):
-            products *= 2
-            products += self.log_amplitudes() - np.einsum("ij,ij->j", self.centers, self.centers)
-            products -= points.heights[:, None]
-            np.maximum(products, LEAST_EXPONENT, out=products)
-            return np.exp(products, out=products), products
-        products += self.kernel.coef0
-        slopes = np.exp(self.levels) * np.ones_like(products)
+            values *= 2
+            values += self.log_amplitudes() - column_squares(self.centers)
+            values -= points.heights[:, None]
+            np.exp(np.maximum(values, LEAST_EXPONENT, out=values), out=values)
+            return values, values
+        values += self.kernel.coef0
+        slopes = np.broadcast_to(np.exp(self.levels), values.shape)
         for _ in range(self.kernel.degree - 1):
-            slopes *= products
-        return slopes * products, self.kernel.degree * slopes
+            slopes = slopes * values
+        return slopes * values, slopes
 
     def margins(self, features: Floats, winners: Indices) -> Floats:
-        if len(self.coef) == 1:
-            return (features @ self.coef.T + self.bias) * self.signs[winners]
+        """Of each point's winning class, against each of the other classes."""
         values = np.empty((len(winners), self.pairs.shape[1]), features.dtype)
         for rows, pairs in self._groups(winners):
             values[rows] = features[rows] @ self.coef[pairs].T + self.bias[pairs]
         return values * self.signs[winners]
 
     def gradient(
-        self, points: Points, features: Floats, slopes: Floats, winners: Indices, pulls: Floats
+        self, points: Points, features: tuple[Floats, Floats], winners: Indices, pulls: Floats
     ) -> list[Floats]:
         """Of Σ pulls · margins, in the order of `parameters`."""
-        pulls = pulls * self.signs[winners]
-        if len(self.coef) == 1:
-            coef, bias = pulls.T @ features, pulls.sum(axis=0)
-            centers = (points.X.T @ (slopes * pulls)) * self.coef
-        else:
-            coef, bias = np.zeros_like(self.coef), np.zeros_like(self.bias)
-            back = np.empty_like(features)
-            for rows, pairs in self._groups(winners):
-                coef[pairs] += pulls[rows].T @ features[rows]
-                bias[pairs] += pulls[rows].sum(axis=0)
-                back[rows] = pulls[rows] @ self.coef[pairs]
-            centers = points.X.T @ np.multiply(back, slopes, out=back)
+        (values, slopes), pulls = features, pulls * self.signs[winners]
+        coef, bias = np.zeros_like(self.coef), np.zeros_like(self.bias)
+        backward = np.empty_like(values)
+        for rows, pairs in self._groups(winners):
+            coef[pairs] += pulls[rows].T @ values[rows]
+            bias[pairs] += pulls[rows].sum(axis=0)
+            backward[rows] = np.dot(pulls[rows], self.coef[pairs])
+        centers = points.X.T @ np.multiply(backward, slopes, out=backward)
         levels = np.einsum("ij,ij->j", coef, self.coef)
         if isinstance(self.kernel, RBF):
-            centers = 2 * (
-                centers
-                - levels
-                * (self.homes if HOLD == 1 else self.centers - HOLD * (self.centers - self.homes))
-            )
+            centers -= levels * self.homes
+        centers *= self._steepness
         return [centers, levels, coef, bias]
 
-    def _groups(self, winners: Indices) -> list[tuple[Indices, Indices]]:
+    @property
+    def _steepness(self) -> int:
+        return 2 if isinstance(self.kernel, RBF) else self.kernel.degree
+
+    def _groups(self, winners: Indices) -> list[tuple[Indices | slice, Indices | slice]]:
+        """The points that one class wins, with that class's pairs."""
+        if len(self.coef) == 1:
+            return [(slice(None), slice(None))]
         return [(np.flatnonzero(winners == own), self.pairs[own]) for own in np.unique(winners)]
+
+
+def column_squares(A: Floats) -> Floats:
+    return np.einsum("ij,ij->j", A, A)

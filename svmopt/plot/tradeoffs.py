@@ -1,0 +1,70 @@
+"""What compression costs at each size."""
+
+from __future__ import annotations
+
+from collections.abc import Iterable
+from typing import Any
+
+import numpy as np
+from matplotlib.axes import Axes
+from matplotlib.ticker import NullLocator, PercentFormatter
+
+from svmopt.classifier import Classifier
+from svmopt.errors import InvalidProblem
+from svmopt.model import Model
+from svmopt.plot.style import LINES, as_axes, finish_chart
+from svmopt.reduction.compressed import Compressed
+from svmopt.reduction.fidelity import CONFIDENCE
+from svmopt.reduction.opening import opened
+from svmopt.validation import as_labels
+
+
+def tradeoff(
+    results: Iterable[Compressed],
+    X: Any = None,
+    y: Any = None,
+    *,
+    teacher: Any = None,
+    ax: Axes | None = None,
+) -> Axes:
+    """Size against error, from the results of `compress_path`.
+
+    It draws each model's disagreement with the teacher on the held-out rows, and its bound. Given
+    test rows X and y, it draws the error on those instead, beside that of `teacher`.
+    """
+    results = list(results) if isinstance(results, Iterable) else []
+    if not results or not all(isinstance(result, Compressed) for result in results):
+        raise InvalidProblem("results must be a list from compress_path, or of compress's results.")
+    if (X is None) != (y is None) or (X is None and teacher is not None):
+        raise InvalidProblem("Test errors, the teacher's too, need both X and y.")
+    results.sort(key=lambda result: result.size)
+    if X is not None:
+        name, level = "test error", None
+        curves = {"compressed": [_error(result.model, X, y) for result in results]}
+        if teacher is not None:
+            level = _error(opened(teacher), X, y)
+    elif all(result.held_out for result in results):
+        name, level = "disagreement with the teacher", None
+        curves = {
+            "on held-out rows": [result.disagreement for result in results],
+            f"{CONFIDENCE:.0%} bound": [result.disagreement_bound for result in results],
+        }
+    else:
+        raise InvalidProblem("There were too few rows to hold any out. Pass test rows, X and y.")
+    ax, sizes = as_axes(ax), [result.size for result in results]
+    for (label, curve), style in zip(curves.items(), LINES, strict=False):
+        ax.plot(sizes, curve, **style, marker=".", label=label)
+    if level is not None:
+        ax.axhline(level, **LINES[2], label=f"teacher, with {results[0].teacher_size:,} centres")
+    ax.set_xscale("log", base=2)
+    ax.xaxis.set(major_formatter="{x:,g}", minor_locator=NullLocator())
+    ax.yaxis.set_major_formatter(PercentFormatter(1))
+    return finish_chart(ax, "centres", name)
+
+
+def _error(model: Model | Classifier, X: Any, y: Any) -> float:
+    predicted = model.predict(X)
+    labels, classes = as_labels(y, len(predicted))
+    if not set(classes) & set(model.classes):
+        raise InvalidProblem(f"y has none of the model's classes, {model.classes}.")
+    return float(np.mean(predicted != labels))
