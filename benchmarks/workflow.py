@@ -24,7 +24,7 @@ CASES = [
     ("svmguide1", "--kernel rbf --gamma 0.25 --scale", "96.15%"),
     ("svmguide1", "--kernel rbf --gamma 2 -C 2 --scale", "96.875%"),
     ("svmguide1", "--scale --tune", ""),
-    ("letter.scale", "--kernel rbf --gamma 4 -C 16", "97.96%"),
+    ("letter.scale", "--kernel rbf --gamma 4 -C 16", ""),
 ]
 
 

@@ -9,6 +9,7 @@ from rich.cells import cell_len
 from svmopt.arrays import Indices
 from svmopt.classifier import Classifier
 from svmopt.cli.output import printable, warn
+from svmopt.cli.progress import working
 from svmopt.errors import InvalidProblem
 from svmopt.io.data_file import DataFile
 
@@ -24,7 +25,8 @@ class Confusion:
     def of(cls, classifier: Classifier, rows: DataFile) -> Self:
         classes = classifier.classes
         counts = np.zeros((len(classes) + 1, len(classes)), dtype=np.intp)
-        places = _places(rows.labels, classes), _places(classifier.predict(rows.X), classes)
+        with working("Testing"):
+            places = _places(rows.labels, classes), _places(classifier.predict(rows.X), classes)
         np.add.at(counts, places, 1)
         return cls(classes, counts)
 

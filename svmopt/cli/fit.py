@@ -17,17 +17,19 @@ from svmopt.cli.data_options import DataOptions
 from svmopt.cli.errors import ExitCode, UsageError
 from svmopt.cli.fit_options import ModelOptions, SolveOptions
 from svmopt.cli.options import AsJson, DataPath, ModelOutput, check_output, takes_options
-from svmopt.cli.output import print_facts, print_json, warn
-from svmopt.cli.progress import closing_gap, stages, working
+from svmopt.cli.output import note, print_facts, print_json, warn
+from svmopt.cli.progress import closing_gap, stages
 from svmopt.io.data_file import DataFile
 from svmopt.training import folding
 from svmopt.training.recipes import Recipe, Sample, sample_of
-from svmopt.training.scaling import scaled, scaling_for
+from svmopt.training.scaling import scaled, scaling_for, unevenness
 
 if TYPE_CHECKING:
     from svmopt.training.pairs import Effort, PairFit
     from svmopt.training.spreading import Progress
     from svmopt.training.tuning import Search
+
+UNEVEN = 20  # past this, one feature drowns the others, and no setting makes up for it
 
 TestPath = Annotated[
     Path | None,
@@ -74,8 +76,7 @@ def fit(
     classifier = replaced(blank, pairs=[fit.model for fit in fits], scaling=scaling)
     if output is not None:
         so.save(classifier, output)
-    with working("Testing"):
-        confusion = None if test_rows is None else Confusion.of(classifier, test_rows)
+    confusion = None if test_rows is None else Confusion.of(classifier, test_rows)
     training = Training(sample, recipe, classifier, fits, search, solving.method_name, effort.tol)
     if as_json:
         print_json(training.report() | {"test": confusion and confusion.report()})
@@ -101,6 +102,8 @@ def _untrained(sample: Sample, rows: DataFile) -> so.Classifier:
 def _search(sample: Sample, recipe: Recipe, options: ModelOptions, jobs: int | None) -> "Search":
     from svmopt.training.tuning import tune
 
+    if not options.scale and (times := unevenness(sample.X)) > UNEVEN:
+        note(f"svmopt: One feature is {times:,.0f} times as wide as the median. Consider --scale.")
     part = folding.folded(
         sample,
         options.folds or folding.FOLDS,

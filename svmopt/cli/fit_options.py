@@ -130,14 +130,14 @@ class SolveOptions:
     def effort(self) -> "Effort":
         from svmopt.training.pairs import Effort
 
-        methods = {"tuned": so.Tuned(), "subgradient": so.Subgradient()}
-        method = methods.get(self.method_name) or so.Reference(self.solver)
+        plain = so.Tuned() if self.method_name == "tuned" else so.Subgradient()
+        method = so.Reference(self.solver) if self.method_name == "reference" else plain
         return Effort(method, self.tol or method.tol, self.max_iter, self.time_limit)
 
     def workplace(self) -> AbstractContextManager[None]:
         if self.scheduler is None:
             return nullcontext()
         require("distributed", "--scheduler", "dask")
-        from svmopt.training.cluster import connected
+        from svmopt.training.connecting import connected
 
         return connected(self.scheduler)

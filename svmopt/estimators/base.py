@@ -6,6 +6,7 @@ import warnings
 from typing import Any
 
 import numpy as np
+from scipy import sparse
 from sklearn import exceptions
 from sklearn.base import BaseEstimator, ClassifierMixin
 from sklearn.utils import check_consistent_length, column_or_1d, compute_class_weight
@@ -38,9 +39,8 @@ class OneAgainstOne(ClassifierMixin, BaseEstimator):  # type: ignore[misc]
         if self.decision_function_shape == "ovo":
             return -values
         # Votes, and a confidence that is squeezed so that it can only break their ties.
-        lesser, greater = np.eye(len(self.classes_))[
-            np.array(np.triu_indices(len(self.classes_), 1))
-        ]
+        own = sparse.eye_array(len(self.classes_), format="csr")
+        lesser, greater = (own[side] for side in np.triu_indices(len(self.classes_), 1))
         confidence = values @ (greater - lesser)
         votes = (values > 0) @ greater + (values <= 0) @ lesser
         return votes + confidence / (3 * (np.abs(confidence) + 1))

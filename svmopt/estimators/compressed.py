@@ -10,6 +10,7 @@ import numpy as np
 from sklearn.utils import check_random_state
 
 from svmopt.arrays import Floats
+from svmopt.classifier import Classifier
 from svmopt.errors import InvalidProblem, NotSeparable
 from svmopt.estimators import settings
 from svmopt.estimators.base import OneAgainstOne
@@ -82,6 +83,7 @@ class CompressedSVC(OneAgainstOne):
         self.teacher_certificate_ = worst_of(fits).certificate
         labels = self.classes_[sample.codes]
         self.compression_ = compress(self.teacher_, sample.X, labels, **goal)
+        assert isinstance(self.compression_.model, Classifier)  # as its teacher is
         self.classifier_ = self.compression_.model
         return self
 

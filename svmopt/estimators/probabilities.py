@@ -15,12 +15,14 @@ from scipy.optimize import minimize
 from scipy.special import expit
 
 from svmopt.arrays import Floats, Mask
+from svmopt.threads import tiles
 from svmopt.training.folding import stratified_folds
 from svmopt.training.pairs import Effort, fit_pair
 from svmopt.training.recipes import Pair, Recipe, Sample
 from svmopt.training.spreading import spreading
 
 FOLDS = 5
+MOST_ENTRIES = 2**20  # of the rows' matrices that are held at a time
 LEAST = 1e-7  # no pair is ever certain
 
 
@@ -38,6 +40,12 @@ def sigmoids(
 
 
 def coupled(values: Floats, A: Floats, B: Floats, count: int) -> Floats:
+    """A probability for each row and each of `count` classes."""
+    parts = tiles(len(values), MOST_ENTRIES // count**2 + 1)
+    return np.vstack([_coupled(values[part], A, B, count) for part in parts])
+
+
+def _coupled(values: Floats, A: Floats, B: Floats, count: int) -> Floats:
     """The p that adds up to 1 and minimises Σ (r_ji p_i − r_ij p_j)², for the pairs' chances r."""
     chances = np.clip(expit(A * values - B), LEAST, 1 - LEAST)
     (lesser, greater), own = np.triu_indices(count, 1), np.arange(count)

@@ -14,13 +14,11 @@ from dataclasses import dataclass
 from typing import Any
 from uuid import uuid4
 
-from distributed import Client, WorkerPlugin, get_worker
-from joblib import parallel_config
+from distributed import WorkerPlugin, get_worker
 from joblib._dask import DaskDistributedBackend
 
-from svmopt.errors import InvalidProblem, SolverFailed
+from svmopt.errors import SolverFailed
 
-CONNECT_SECONDS, WORKER_SECONDS = 5, 60
 SAME_SVMOPT = "The scheduler and every worker need the same svmopt as this machine."
 
 
@@ -89,32 +87,6 @@ class Backend(DaskDistributedBackend):  # type: ignore[misc]
 
 def _given_up(error: BaseException) -> SolverFailed:
     return SolverFailed(
-        f"The cluster gave up a task ({type(error).__name__}: {error}). Check that its scheduler "
-        f"is running, and that its workers have enough memory. {SAME_SVMOPT}"
+        f"The cluster gave up a task ({type(error).__name__}). Check that its scheduler is "
+        f"running, and that its workers have enough memory. {SAME_SVMOPT}"
     )
-
-
-@contextmanager
-def connected(address: str) -> Iterator[None]:
-    """While this lasts, joblib's work goes to the cluster of the scheduler at `address`."""
-    try:
-        client = Client(address, timeout=CONNECT_SECONDS, set_as_default=False)
-    except ValueError as error:
-        raise InvalidProblem(
-            f"{address!r} is not a scheduler's address, such as tcp://HOST:8786: {error}."
-        ) from error
-    except (OSError, RuntimeError, TypeError) as error:
-        raise SolverFailed(
-            f"No Dask scheduler answered at {address} in {CONNECT_SECONDS} seconds. "
-            "Start one with `dask scheduler`, and give the address that it prints."
-        ) from error
-    with client:
-        try:
-            client.wait_for_workers(1, timeout=WORKER_SECONDS)
-        except TimeoutError as error:
-            raise SolverFailed(
-                f"The scheduler at {address} had no worker for {WORKER_SECONDS} seconds. "
-                f"Start one with `dask worker {address}`."
-            ) from error
-        with parallel_config(backend="dask", client=client):
-            yield

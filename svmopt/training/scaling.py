@@ -21,12 +21,11 @@ def scaling_for(X: Rows) -> tuple[Floats, Floats]:
     That depends on the values and not on how they are stored. A constant column becomes 0: it
     teaches nothing, so whatever it holds later must not count.
     """
-    low, high = arrays.dense(X.min(axis=0)).ravel(), arrays.dense(X.max(axis=0)).ravel()
-    middle, reach = low / 2 + high / 2, high / 2 - low / 2  # halves cannot overflow
+    middle, reach = _middle_and_reach(X)
     varies = reach >= np.finfo(float).tiny
     filled = X.nnz if sparse.issparse(X) else np.count_nonzero(X)
     if filled < MOSTLY_ZEROS * math.prod(X.shape):
-        middle, reach = np.zeros(len(low)), np.maximum(-low, high)
+        middle, reach = np.zeros(len(reach)), np.abs(middle) + reach
     factor = np.divide(1.0, reach, out=np.zeros(len(reach)), where=varies)
     return factor, 0.0 - middle * factor
 
@@ -37,3 +36,16 @@ def scaled(X: Rows, scaling: tuple[Floats, Floats]) -> Rows:
     if sparse.issparse(X) and not offset.any():
         return as_rows(X.multiply(factor))
     return as_rows(arrays.dense(X) * factor + offset)
+
+
+@np.errstate(over="ignore")
+def unevenness(X: Rows) -> float:
+    """How many times the widest feature's range is the median's, among the features that vary."""
+    reach = _middle_and_reach(X)[1]
+    reach = reach[reach > 0]
+    return float(reach.max() / np.median(reach)) if len(reach) else 1.0
+
+
+def _middle_and_reach(X: Rows) -> tuple[Floats, Floats]:
+    low, high = arrays.dense(X.min(axis=0)).ravel(), arrays.dense(X.max(axis=0)).ravel()
+    return low / 2 + high / 2, high / 2 - low / 2  # halves cannot overflow

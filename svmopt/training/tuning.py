@@ -29,11 +29,12 @@ from svmopt.pathing import solve_path
 from svmopt.problems import SoftMargin
 from svmopt.results import Status
 from svmopt.training.recipes import Recipe, Sample
+from svmopt.training.scaling import unevenness
 from svmopt.training.spreading import Progress, spreading
 
 TOL = 1e-3  # a count of held-out errors needs no more
 FIRST_CS, FIRST_GAMMAS = range(-2, 7, 2), range(-4, 5, 2)  # exponents of 2
-STEPS, REACH = (2, 1), 16
+STEPS, REACH = (2, 1), 32
 
 Place = tuple[int, int]  # the exponents of C and γ
 
@@ -75,7 +76,8 @@ def tune(
 
     Of equally good points, the one with the least C and then the least γ wins.
     """
-    folds = len(np.unique(sample.folds))
+    assert sample.folds is not None
+    folds = int(sample.folds.max()) + 1
     at = partial(_recipe_at, recipe, sample.X, vary_C, vary_gamma)
     trials: dict[Place, Trial] = {}
     with spreading(sample, n_jobs) as spread:
@@ -86,7 +88,7 @@ def tune(
             trials.update(_trials(new, at, folds, partial(spread, progress=progress)))
             return max(trials, key=lambda p: (_score(trials[p]), -p[0], -p[1]))
 
-        best = best_after(FIRST_CS, FIRST_GAMMAS)
+        best = best_after(_first_Cs(recipe.kernel, sample.X), FIRST_GAMMAS)
         for step in STEPS:
             reached = -math.inf
             while _score(trials[best]) > reached:
@@ -98,6 +100,13 @@ def tune(
         )
     in_order = [trials[place] for place in sorted(trials)]
     return Search(trials[best], in_order, len(sample.codes), len(sample.classes), folds)
+
+
+def _first_Cs(kernel: Kernel, X: Rows) -> range:
+    """One wide feature sets the scale of a product kernel. The others need a far larger C, and no
+    gain on the way there would lead the walk to it."""
+    more = 0 if isinstance(kernel, RBF) else int(min(2 * math.log2(unevenness(X)), REACH))
+    return range(FIRST_CS.start, FIRST_CS.stop + more, FIRST_CS.step)
 
 
 def _score(trial: Trial) -> int:

@@ -17,7 +17,7 @@ from threadpoolctl import threadpool_limits
 
 import svmopt as so
 from svmopt.cli import main
-from svmopt.training import cluster
+from svmopt.training import cluster, connecting
 from svmopt.training.folding import folded
 from svmopt.training.pairs import Effort, fit_pairs
 from svmopt.training.recipes import Recipe, sample_of
@@ -104,6 +104,11 @@ def test_the_command_saves_the_same_model_as_on_one_machine(client, tmp_path, ca
     assert (tmp_path / "here").read_bytes() == (tmp_path / "there").read_bytes()
 
 
+def test_a_workers_address_is_not_a_schedulers(client, capsys):
+    assert main(["fit", "absent", "--scheduler", min(client.nthreads())]) == 1
+    assert "No Dask scheduler" in capsys.readouterr().err
+
+
 def test_warnings_and_errors_come_home(client):
     X, y = clouds(rows=400, apart=0.5)
     with on(client), pytest.warns(ConvergenceWarning, match="pairs"):
@@ -140,13 +145,22 @@ def test_a_cluster_of_one_thread_is_not_left_idle():
         assert spread(lambda data, task: cluster.inside_a_worker(), [0, 1]) == [True, True]
 
 
-def test_an_address_where_nothing_listens_is_an_error(monkeypatch, capsys):
-    monkeypatch.setattr(cluster, "CONNECT_SECONDS", 0.3)
+@pytest.mark.parametrize("listening", [False, True])
+def test_an_address_where_nothing_answers_is_an_error(listening, monkeypatch, capsys):
+    monkeypatch.setattr(connecting, "CONNECT_SECONDS", 0.3)
     with socket.socket() as silent:
         silent.bind(("127.0.0.1", 0))
+        if listening:
+            silent.listen()
         assert main(["fit", "absent", "--scheduler", f"127.0.0.1:{silent.getsockname()[1]}"]) == 1
     (line,) = capsys.readouterr().err.splitlines()
     assert "No Dask scheduler answered" in line
+
+
+@pytest.mark.parametrize("address", ["foo://", "tcp://127.0.0.1:x", "127.0.0.1"])
+def test_what_is_not_an_address_is_an_error(address, capsys):
+    assert main(["fit", "absent", "--scheduler", address]) == 1
+    assert "not a scheduler's address" in capsys.readouterr().err
 
 
 def test_without_dask_the_command_says_what_to_install(monkeypatch, capsys):

@@ -49,6 +49,12 @@ def test_the_units_of_a_linear_problem_do_not_matter():
     assert (tiny.correct, tiny.recipe.C) == (plain.correct, plain.recipe.C * 2.0**40)
 
 
+def test_one_wide_feature_of_noise_does_not_hide_the_others():
+    X, y = clouds(2, apart=3)
+    X[:, 0] = np.random.default_rng(1).normal(size=90) * 1e4
+    assert search(X, y, so.Linear()).best.correct > 85
+
+
 def test_a_large_file_is_sampled_and_keeps_its_rare_class():
     y = np.repeat([0, 1, 2], [900, 96, 4])
     sample = folded(sample_of(np.c_[y], y), most_rows=100)
