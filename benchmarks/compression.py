@@ -93,7 +93,7 @@ def _folded(pipeline: Any, gamma: float) -> so.Model:
 
 def main() -> None:
     parser = arguments(__doc__, [*RBF_SETTINGS, LETTER])
-    parser.add_argument("--sizes", nargs="+", type=int, default=[8, 16, 32, 64, 128])
+    parser.add_argument("--sizes", nargs="+", type=int, default=[8, 16, 32, 64])
     parser.add_argument("--no-rivals", action="store_true", help="measure compress alone")
     parser.add_argument("--figure", type=Path, help="draw the two-class sets into this file")
     parser.add_argument("--json", type=Path, help="keep the measurements in this file")

@@ -20,7 +20,7 @@ FIRST_LEVEL = -1.0  # the logarithm of each feature's root mean square
 
 def placed(practice: Practice, size: int, random: Generator) -> Student:
     """A student with at most `size` centres, features of equal scale, and coefficients of zero."""
-    frame, classes = practice.frame, practice.margins.shape[1] + 1
+    frame, classes = practice.frame, practice.classes
     sample = near_the_boundary(practice.margins, max(SAMPLE, size), random)
     points, size = practice.points[sample], min(size, len(sample))
 

@@ -22,7 +22,7 @@ from svmopt.threads import for_each, tiles
 # New points are limited by the number of rows, in number, in the memory that they take (entries),
 # and in the teacher's work (multiplications, with each kernel value counted as this many more).
 PER_ROW, MOST_POINTS, MOST_ENTRIES = 20, 300_000, 8e7
-MOST_WORK, PER_VALUE = 2e11, 60
+MOST_WORK, PER_VALUE = 1.6e11, 60
 
 ANCHORS, CANDIDATES, NEIGHBOURS = 6000, 12_000, 100
 NEIGHBOURHOOD = 0.05  # the most that a row's neighbours may be, as a share of the candidates
@@ -40,6 +40,10 @@ class Practice:
     margins: Floats
     real: int
 
+    @property
+    def classes(self) -> int:
+        return int(self.margins.shape[1]) + 1
+
 
 def practice_for(teacher: Expansion, classes: int, X: Rows, random: Generator) -> Practice:
     frame = Frame(teacher, X)
@@ -49,7 +53,7 @@ def practice_for(teacher: Expansion, classes: int, X: Rows, random: Generator) -
     work = teacher.centers.shape[0] * (entries + PER_VALUE)
     limits = PER_ROW * X.shape[0], MOST_POINTS, MOST_ENTRIES / (entries + classes), MOST_WORK / work
     for part in tiles(int(min(limits)), BLOCK_ENTRIES // entries + 1):
-        made = _new_points(X, anchors, near, tiles(_length(part), _part_rows(entries)), random)
+        made = _new_points(X, anchors, near, part.stop - part.start, entries, random)
         blocks.append(frame.points(made))
         labels.append(verdicts(teacher, classes, made))
     winners, margins = (np.concatenate(column) for column in zip(*labels, strict=True))
@@ -60,14 +64,6 @@ def near_the_boundary(margins: Floats, most: int, random: Generator) -> Indices:
     """Up to `most` different points, in random order, each the likelier the smaller its margin."""
     weights = FAR_ROWS + np.cosh(np.minimum(np.abs(margins.min(axis=1)), 20)) ** -2
     return random.permutation(np.argsort(random.exponential(size=len(weights)) / weights)[:most])
-
-
-def _length(part: slice) -> int:
-    return int(part.stop - part.start)
-
-
-def _part_rows(entries: int) -> int:
-    return PART_ENTRIES // entries + 1
 
 
 def _neighbourhoods(
@@ -89,13 +85,14 @@ def _neighbourhoods(
 
 
 def _new_points(
-    X: Rows, anchors: Indices, near: Indices, parts: list[slice], random: Generator
+    X: Rows, anchors: Indices, near: Indices, total: int, entries: int, random: Generator
 ) -> Rows:
     """Each is a row a, blended with a neighbour b. Half also move as two more neighbours differ."""
+    parts = tiles(total, PART_ENTRIES // entries + 1)
     made, randoms = dict[int, Rows](), random.spawn(len(parts))
 
     def make(index: int) -> None:
-        own, count = randoms[index], _length(parts[index])
+        own, count = randoms[index], parts[index].stop - parts[index].start
         first = own.integers(len(anchors), size=count)
         b, c, d = near[first, own.integers(near.shape[1], size=(3, count))]
         A, moves = X[anchors[first]], np.maximum(own.uniform(-1, 1, count), 0)

@@ -1,0 +1,55 @@
+from pathlib import Path
+
+import numpy as np
+import pytest
+from sklearn.datasets import dump_svmlight_file
+
+import svmopt as so
+
+
+@pytest.fixture(autouse=True)
+def _model(run, _folder):
+    run("fit train --kernel rbf -o model")
+
+
+def test_the_saved_model_is_the_one_reported(run, rows):
+    X, y = rows
+    dump_svmlight_file(X + 0.1, y, "new", zero_based=False)
+    outcome = run("compress model train --size 3 --held-out new -o small --json")
+    report, teacher, small = outcome.json, so.load("model"), so.load("small")
+    assert (outcome.code, outcome.err) == (0, "")
+    assert (report["size"], report["teacher_size"]) == (small.size, teacher.size)
+    assert (small.size, small.index_base, report["held_out"]) == (3, 1, 120)
+    assert report["disagreements"] == np.sum(small.predict(X + 0.1) != teacher.predict(X + 0.1))
+    assert report["error"] == np.mean(small.predict(X) != y)
+    taught, learnt = (np.sign(y - 3) * model.decision_function(X) for model in (teacher, small))
+    assert report["violation"] == pytest.approx((np.minimum(1, taught) - learnt)[taught > 0].max())
+    assert report["guaranteed"] == (report["violation"] <= 0.5)
+
+
+def test_a_search_on_rows_whose_labels_mean_nothing(run, rows):
+    dump_svmlight_file(rows[0], np.zeros(120), "unlabelled", zero_based=False)
+    outcome = run("compress model unlabelled --max-disagreement 0.3")
+    assert (outcome.code, outcome.facts["size"].split(";")[0]) == (0, "1")
+    assert "not measured" in outcome.facts["f"]
+    assert "labels other than" in outcome.err
+
+
+def test_a_size_that_saves_nothing_is_pointed_out(run):
+    assert "the teacher itself" in run("compress model train --size 500").err
+
+
+@pytest.mark.parametrize(
+    ("words", "code", "message"),
+    [
+        ("", 2, "either --size"),
+        ("--size 2 --max-disagreement 0.1", 2, "either --size"),
+        ("--size 0", 2, "--size"),
+        ("--max-disagreement 2", 2, "1% is 0.01"),
+        ("--size 2 --held-out train0 -o train0", 2, "overwrite"),
+        ("--max-disagreement 0.001 -o small", 1, "held-out rows"),
+    ],
+)
+def test_refusals(run, words, code, message):
+    assert message in run(f"compress model train {words}").refusal(code)
+    assert not Path("small").exists()
