@@ -39,7 +39,7 @@ def row(folder: Path, name: str, linear: bool, most_rows: int, runs: int) -> lis
 
 def rows(folder: Path, names: list[str], most_rows: int, runs: int) -> Iterator[list[object]]:
     yield from (row(folder, name, False, most_rows, runs) for name in names)
-    yield row(folder, names[0], True, most_rows, runs)
+    yield from (row(folder, name, True, most_rows, runs) for name in names if name != "mnist8")
 
 
 if __name__ == "__main__":

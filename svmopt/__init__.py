@@ -23,13 +23,18 @@ from svmopt.results import Certificate, Solution, Status, Step
 
 if TYPE_CHECKING:
     from svmopt.auditing import audit
+    from svmopt.estimators import SVC, CompressedSVC
     from svmopt.formulations import formulate
-    from svmopt.io.libsvm_data import read
+    from svmopt.io.exporting import export
+    from svmopt.io.reading import read
     from svmopt.io.sklearn_model import from_sklearn
     from svmopt.io.storage import load, save
     from svmopt.methods import Reference, Subgradient, Tuned
     from svmopt.pathing import solve_path
     from svmopt.proving import prove, verify
+    from svmopt.reduction.compressing import compress, compress_path
+    from svmopt.reduction.fewest import sparsest
+    from svmopt.reduction.pairwise import sparsify_classifier
     from svmopt.reduction.sparsifying import sparsify
     from svmopt.solving import solve
 
@@ -37,9 +42,11 @@ __version__ = "0.1.0"
 
 __all__ = [
     "RBF",
+    "SVC",
     "BiasOptimized",
     "Certificate",
     "Classifier",
+    "CompressedSVC",
     "ConvergenceWarning",
     "FormatError",
     "HardMargin",
@@ -64,6 +71,9 @@ __all__ = [
     "Unbounded",
     "audit",
     "certify",
+    "compress",
+    "compress_path",
+    "export",
     "formulate",
     "from_sklearn",
     "load",
@@ -72,25 +82,34 @@ __all__ = [
     "save",
     "solve",
     "solve_path",
+    "sparsest",
     "sparsify",
+    "sparsify_classifier",
     "verify",
 ]
 
 # These load on first use, and the heavy libraries with them.
 _HOMES = {
+    "CompressedSVC": "estimators",
     "Reference": "methods",
+    "SVC": "estimators",
     "Subgradient": "methods",
     "Tuned": "methods",
     "audit": "auditing",
+    "compress": "reduction.compressing",
+    "compress_path": "reduction.compressing",
+    "export": "io.exporting",
     "formulate": "formulations",
     "from_sklearn": "io.sklearn_model",
     "load": "io.storage",
     "prove": "proving",
-    "read": "io.libsvm_data",
+    "read": "io.reading",
     "save": "io.storage",
     "solve": "solving",
     "solve_path": "pathing",
+    "sparsest": "reduction.fewest",
     "sparsify": "reduction.sparsifying",
+    "sparsify_classifier": "reduction.pairwise",
     "verify": "proving",
 }
 

@@ -42,11 +42,6 @@ def fastest_gram(kernel: Kernel, X: Rows) -> Gram:
     return PanelRBF(gram) if sparse.issparse(gram.X) and gram.dense_right else CompiledRBF(gram)
 
 
-def fastest(gram: Gram) -> Gram:
-    plain = not isinstance(gram.kernel, RBF) or gram.by_differences
-    return gram if plain else CompiledRBF(gram)
-
-
 class CompiledRBF(Gram):
     """The same matrix as `gram`, on the same rows in memory."""
 

@@ -92,15 +92,15 @@ def _engine_runs(
         if len(known) == 1:
             iterations = engine.run(best, 1.0, None)
         else:
-            iterations = engine.resume(best, _extrapolated(*known, problem.C, best.costs))
+            iterations = engine.resume(best, _extrapolated(known, problem.C, best.costs))
         record = run_unchecked(best, method, budget, iterations)
         known = [known[-1], (problem.C, best.primal.function.coef * space.y)]
         yield best, budget, record
 
 
-def _extrapolated(before: Known, last: Known, C: float, costs: Floats) -> Floats:
+def _extrapolated(known: list[Known], C: float, costs: Floats) -> Floats:
     """While no row changes its role, the multipliers are linear in C."""
-    (C0, alpha0), (C1, alpha1) = before, last
+    (C0, alpha0), (C1, alpha1) = known
     if C - C1 > FARTHEST * (C1 - C0):
         guess = alpha1 / C1 * C
     else:

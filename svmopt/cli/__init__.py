@@ -11,7 +11,19 @@ from typing import Annotated
 import typer
 
 from svmopt import __version__
-from svmopt.cli import audit, demo, fit, playground, plot, predict, prove, sparsify, test_solver
+from svmopt.cli import (
+    audit,
+    compress,
+    demo,
+    export,
+    fit,
+    playground,
+    plot,
+    predict,
+    prove,
+    sparsify,
+    test_solver,
+)
 from svmopt.cli.errors import guarded
 
 __all__ = ["main"]
@@ -28,6 +40,8 @@ app.command()(prove.prove)
 app.command()(prove.verify)
 app.command()(audit.audit)
 app.command()(sparsify.sparsify)
+app.command()(compress.compress)
+app.command()(export.export)
 app.command("test-solver")(test_solver.examine)
 app.command()(plot.plot)
 app.command()(playground.playground)

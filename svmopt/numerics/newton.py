@@ -78,9 +78,8 @@ class FeatureSystem:
             tall, roots = np.zeros((len(extra) + size, size), order="F"), np.sqrt(weights)[:, None]
             M, below = tall[: len(extra)], tall[len(extra) :]
             M[:, : self.width], M[:, self.width :] = roots * arrays.dense(X), roots * extra
-            penalty = ~M.any(axis=0)  # an equality with no rows must not make it singular
-            penalty[: self.width] = True
-            below.flat[:: size + 1] = penalty
+            # An equality with no rows gets a 1 too, or it would make the matrix singular.
+            below.flat[:: size + 1] = (np.arange(size) < self.width) | ~M.any(axis=0)
             R = linalg.lapack.dgeqrf(tall, 32 * size, overwrite_a=1)[0][:size].copy("F")
             return lambda pull: linalg.lapack.dpotrs(R, pull)[0]  # cho_solve, less its overhead
         weighted = weights[:, None] * extra
