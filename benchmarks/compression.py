@@ -24,7 +24,7 @@ from benchmarks.measuring import interleaved, print_table, timed
 from svmopt.arrays import dense
 
 LETTER, LETTER_C, LETTER_GAMMA = "letter.scale", 16, 4
-EPSILONS = (1.0, 0.75, 0.5, 0.25)
+EPSILONS = (1.0, 0.5)
 NYSTROEM_FACTORS = (1, 4)  # of each size that `compress` is given, since it needs more
 
 
@@ -93,7 +93,7 @@ def _folded(pipeline: Any, gamma: float) -> so.Model:
 
 def main() -> None:
     parser = arguments(__doc__, [*RBF_SETTINGS, LETTER])
-    parser.add_argument("--sizes", nargs="+", type=int, default=[8, 16, 32, 64])
+    parser.add_argument("--sizes", nargs="+", type=int, default=[16, 32, 64])
     parser.add_argument("--no-rivals", action="store_true", help="measure compress alone")
     parser.add_argument("--figure", type=Path, help="draw the two-class sets into this file")
     parser.add_argument("--json", type=Path, help="keep the measurements in this file")

@@ -23,14 +23,14 @@ from svmopt.threads import for_each, tiles
 SHARPNESS = 2.0  # s, for two classes
 BATCH, CHUNK = 256, 2048  # points in one step, and points gathered at once
 ROUND, REVIEWED = 500, 50_000  # steps between two reviews, and the points that one looks at
-REAL_WEIGHT = 3.0  # how much more a row of the data counts than a point that was made up
+REAL_WEIGHT = 2.0  # how much more a row of the data counts than a point that was made up
 
 # A step costs about as much as if the points had this many more columns than they have.
 OVERHEAD, PER_CLASS = 300, 12
 MOST_WORK, MOST_PASSES, FEWEST_STEPS = 3.8e6, 30, 300
 
 CENTER_RATE, LEVEL_RATE, COEF_RATE = 0.3, 0.04, 0.05
-DECAY = 7e-4  # the share of the way home that a centre is pulled in a step
+DECAY = 1.5e-3  # the share of the way home that a centre is pulled in a step
 
 # So few centres can stick in a poor place, so several starts each get a share of the steps.
 FEW_CENTERS, STARTS, TRIAL_SHARE = 16, 4, 8

@@ -26,6 +26,7 @@ MOST_WORK, PER_VALUE = 1.6e11, 60
 
 ANCHORS, CANDIDATES, NEIGHBOURS = 6000, 12_000, 100
 NEIGHBOURHOOD = 0.05  # the most that a row's neighbours may be, as a share of the candidates
+STRANGERS = 0.5  # the share of blends with any row, which fill the gaps between clusters of rows
 FAR_ROWS = 0.02  # the weight of a row far from the boundary, beside 1 for a row on it
 BLOCK_ENTRIES, PART_ENTRIES = 2**23, 2**17
 
@@ -87,7 +88,7 @@ def _neighbourhoods(
 def _new_points(
     X: Rows, anchors: Indices, near: Indices, total: int, entries: int, random: Generator
 ) -> Rows:
-    """Each is a row a, blended with a neighbour b. Half also move as two more neighbours differ."""
+    """Each is a row blended with another, b. Half also move as two of its neighbours differ."""
     parts = tiles(total, PART_ENTRIES // entries + 1)
     made, randoms = dict[int, Rows](), random.spawn(len(parts))
 
@@ -95,6 +96,7 @@ def _new_points(
         own, count = randoms[index], parts[index].stop - parts[index].start
         first = own.integers(len(anchors), size=count)
         b, c, d = near[first, own.integers(near.shape[1], size=(3, count))]
+        b = np.where(own.random(count) < STRANGERS, own.choice(anchors, count), b)
         A, moves = X[anchors[first]], np.maximum(own.uniform(-1, 1, count), 0)
         made[index] = A + _part_of(X[b] - A, own) + sparse.diags_array(moves) @ (X[c] - X[d])
 
