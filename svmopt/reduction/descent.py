@@ -30,7 +30,7 @@ OVERHEAD, PER_CLASS = 300, 12
 MOST_WORK, MOST_PASSES, FEWEST_STEPS = 3.8e6, 30, 300
 
 CENTER_RATE, LEVEL_RATE, COEF_RATE = 0.3, 0.04, 0.05
-DECAY = 1.5e-3  # the share of the way home that a centre is pulled in a step
+DECAY = 1.2e-3  # the share of the way back to its start that the student is pulled in a step
 
 # So few centres can stick in a poor place, so several starts each get a share of the steps.
 FEW_CENTERS, STARTS, TRIAL_SHARE = 16, 4, 8

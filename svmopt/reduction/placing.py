@@ -41,6 +41,7 @@ def placed(practice: Practice, size: int, random: Generator) -> Student:
     student = Student(frame, homes[:size], classes)
     for part in tiles(size, FEWEST_CANDIDATES):
         student.levels[part] = FIRST_LEVEL - np.log(features(homes[part])[1])
+    student.home_levels = student.levels.copy()
     return student
 
 

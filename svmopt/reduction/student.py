@@ -31,6 +31,7 @@ class Student:
         self.centers = np.array(centers.T, dtype=dtype, order="C")  # one a column
         self.homes = self.centers.copy()
         self.levels = np.zeros(len(centers), dtype)
+        self.home_levels = self.levels.copy()
         self.coef = np.zeros((self.pairs.max() + 1, len(centers)), dtype)  # one row a pair
         self.bias = np.zeros(len(self.coef), dtype)
 
@@ -44,7 +45,12 @@ class Student:
         return self.levels + column_squares(self.centers - self.homes)
 
     def pull_home(self, share: float) -> None:
-        """Move each centre this share of the way home, or as far as its leash demands."""
+        """Go this share of the way back to the start; a centre, as far as its leash demands.
+
+        Large terms that cancel on the rows would not cancel a little way off them.
+        """
+        self.coef *= 1 - share
+        self.levels -= share * (self.levels - self.home_levels)
         moved = self.centers - self.homes
         kept = np.full_like(self.levels, 1 - share)
         if isinstance(self.kernel, RBF):

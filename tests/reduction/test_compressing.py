@@ -12,7 +12,7 @@ from sklearn.preprocessing import StandardScaler
 from sklearn.svm import SVC
 
 import svmopt as so
-from svmopt.reduction import compressing, compression, descent
+from svmopt.reduction import compressing, compression, descent, placing, practice
 from svmopt.reduction.fidelity import binomial_bound
 
 X, y = make_moons(300, noise=0.25, random_state=0)
@@ -29,6 +29,8 @@ def _hurried(monkeypatch):
     """For tests that do not judge accuracy."""
     monkeypatch.setattr(descent, "MOST_PASSES", 0)
     monkeypatch.setattr(descent, "FEWEST_STEPS", 60)
+    monkeypatch.setattr(placing, "SAMPLE", 300)
+    monkeypatch.setattr(practice, "PER_ROW", 3)
 
 
 hurried = pytest.mark.usefixtures("_hurried")
@@ -129,8 +131,9 @@ def test_given_rows_count_once_and_only_if_they_are_new(teacher):
     assert result.disagreement == changed(result.model, teacher, NEW[:200])
 
 
+@hurried
 def test_a_search_finds_a_size_that_passes_just_above_one_that_fails(teacher, monkeypatch):
-    monkeypatch.setattr(descent, "MOST_PASSES", 0)
+    monkeypatch.setattr(descent, "FEWEST_STEPS", 200)
     result = so.compress(teacher, X, max_disagreement=0.03, held_out=NEW)
     tries = len(compressing._ladder(teacher.size - 1))
     assert result.disagreement_bound == binomial_bound(result.disagreements, 2000, tries) <= 0.03
