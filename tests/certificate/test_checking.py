@@ -134,3 +134,13 @@ def test_a_precomputed_kernel_is_an_assumption():
 def test_what_does_not_fit_the_problem_is_refused(model, dual, message):
     with pytest.raises(so.InvalidProblem, match=message):
         so.certify(so.SoftMargin(*PAIR), model, dual)
+
+
+def test_centers_that_are_rows_beside_centers_that_are_not():
+    X, y = np.array([[0.0], [1], [2], [1]]), np.array([-1, 1, -1, 1])
+    centers, coef = np.array([[0.5], [2], [3], [-1], [0], [3]]), np.array([3, -2, 1, 0.5, -1, 2])
+    scores = np.exp(-np.square(X - centers.T)) @ coef
+    square = coef @ np.exp(-np.square(centers - centers.T)) @ coef
+    problem, model = so.SoftMargin(X, y, kernel=so.RBF(1)), so.Model(so.RBF(1), centers, coef)
+    objective = square / 2 + np.maximum(0, 1 - y * scores).sum()
+    assert so.certify(problem, model).upper == pytest.approx(objective, rel=1e-12)
