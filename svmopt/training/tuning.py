@@ -74,7 +74,7 @@ def tune(
 ) -> Search:
     """Search on a sample that is `folded`, starting about `recipe`'s γ.
 
-    Of equally good points, the one with the least C and then the least γ wins.
+    Of equally good points, the smoothest wins: the least γ, and then the least C.
     """
     assert sample.folds is not None
     folds = int(sample.folds.max()) + 1
@@ -86,7 +86,7 @@ def tune(
             places = product(Cs if vary_C else [0], gammas if vary_gamma else [0])
             new = [p for p in places if p not in trials and max(map(abs, p)) <= REACH]
             trials.update(_trials(new, at, folds, partial(spread, progress=progress)))
-            return max(trials, key=lambda p: (_score(trials[p]), -p[0], -p[1]))
+            return max(trials, key=lambda p: (_score(trials[p]), -p[1], -p[0]))
 
         best = best_after(_first_Cs(recipe.kernel, sample.X), FIRST_GAMMAS)
         for step in STEPS:

@@ -92,3 +92,10 @@ def test_a_search_that_solves_nothing_says_so():
 def test_too_few_rows_are_refused():
     with pytest.raises(so.InvalidProblem, match="two rows each"):
         search([[0], [1], [2]], ["a", "a", "b"], so.Linear())
+
+
+def test_of_equally_good_settings_the_smoothest_wins():
+    found = search(*clouds(2, apart=6), so.RBF(0.25))
+    tied = [t.recipe for t in found.trials if t.correct == found.best.correct]
+    assert found.best.recipe == min(tied, key=lambda recipe: (recipe.kernel.gamma, recipe.C))
+    assert found.best.recipe.C > min(recipe.C for recipe in tied)
