@@ -98,4 +98,4 @@ def test_of_equally_good_settings_the_smoothest_wins():
     found = search(*clouds(2, apart=6), so.RBF(0.25))
     tied = [t.recipe for t in found.trials if t.correct == found.best.correct]
     assert found.best.recipe == min(tied, key=lambda recipe: (recipe.kernel.gamma, recipe.C))
-    assert found.best.recipe.C > min(recipe.C for recipe in tied)
+    assert min(recipe.C for recipe in tied) < found.best.recipe.C
