@@ -16,6 +16,7 @@ _MISSING = frozenset(["", "na", "n/a", "#n/a", "<na>", "nan", "null", "\\n", "?"
 _NO_NUMBER = _MISSING | {"none", "-", "--", "–", "—", "."}  # as text, these may mean something
 _PLAIN = str.maketrans("\u2212\u00a0\u202f\u2009'\u2019", "-     ")  # the minus; groups of digits
 _SWAPPED = str.maketrans(".,", ",.")
+_TRUTHS = {"true": 1.0, "false": 0.0}
 _ONLY_PLAIN = str.maketrans("", "", "0123456789.eE+- ")
 
 
@@ -69,6 +70,14 @@ def numbers(cells: Sequence[str], mark: str) -> Floats:
             return np.loadtxt([joined], delimiter=";", ndmin=1)
     values = {cell: number(cell, mark) for cell in set(cells)}
     return np.fromiter(map(values.__getitem__, cells), float, len(cells))
+
+
+def truths(cells: Sequence[str]) -> Floats | None:
+    """1 for TRUE, 0 for FALSE and NaN for a gap, or None if the column holds anything else."""
+    words = {cell: cell.strip().lower() for cell in set(cells) if not is_gap(cell)}
+    if not set(words.values()) <= _TRUTHS.keys():
+        return None
+    return np.array([_TRUTHS[words[cell]] if cell in words else math.nan for cell in cells])
 
 
 def mostly_numbers(cells: Sequence[str]) -> bool:

@@ -14,13 +14,13 @@ from svmopt.classifier import Classifier
 from svmopt.errors import FormatError
 from svmopt.io.csv_cells import is_missing, tidied
 from svmopt.io.csv_gaps import complete_rows, unknown_categories
-from svmopt.io.csv_matching import Feature, column_names, matched
+from svmopt.io.csv_matching import Feature, column_names, known_values, matched
 from svmopt.io.csv_numbers import numeric_columns
-from svmopt.io.csv_roles import label_column, refuse_ids
+from svmopt.io.csv_roles import label_column, refuse_ids, refuse_totals
 from svmopt.io.csv_rows import MOST_CELLS, records
 from svmopt.io.csv_table import Table, table_of
 from svmopt.io.data_file import Choices, DataFile, Labels, OptionMismatch, listed, quoted
-from svmopt.io.labels import as_classes, labels_of, meaning
+from svmopt.io.labels import as_classes, classes_named, labels_of, meaning
 
 MOST_CATEGORIES = 1000
 LONGEST_LABEL = 256  # NumPy gives every label the room of the longest
@@ -30,7 +30,12 @@ def read_csv(
     blocks: Iterable[str], name: str, choices: Choices, model: Classifier | None, need_labels: bool
 ) -> DataFile:
     table = table_of(records(blocks, name), name, choices, column_names(model) if model else ())
+    refuse_totals(table, known_values(model) if model else ())
     roles = _roles(table)
+    # Without a header, an empty column may be one that the model needs.
+    if (model is None or table.header) and (margins := sorted(set(table.margins) - set(roles))):
+        roles |= dict.fromkeys(margins, "drop")
+        table.notes.append(f"skipped the empty {listed(list(map(table.mention, margins)))}")
     label = next((column for column, role in roles.items() if role == "label"), None)
     free = [c for c in range(len(table.columns)) if roles.get(c) not in ("label", "drop")]
     if model is not None:
@@ -102,7 +107,7 @@ def _for_model(
         if column not in {"keep": numeric, "one_hot": known}.get(role, [column]):
             raise OptionMismatch(f"The model was not trained with {table.option(role, column)}.")
     values = numeric_columns(table, numeric, training=False)
-    texts = {column: _texts(table, column) for column in known}
+    texts = {c: _respelled(_texts(table, c), known[c]) for c in known}
     gaps = {column: np.isnan(numbers) for column, numbers in values.items()}
     gaps |= {c: unknown_categories(table, c, texts[c], known[c]) for c in known}
     labels: list[str | None] = []
@@ -130,6 +135,12 @@ def _texts(table: Table, column: int) -> list[str]:
         row = next(row for row, cell in enumerate(cells) if tidy[cell] == longest)
         raise table.fault(row, column, f"a label or category of over {LONGEST_LABEL} characters.")
     return [tidy[cell] for cell in cells]
+
+
+def _respelled(texts: list[str], categories: set[str]) -> list[str]:
+    """A spreadsheet saves True as TRUE, and pandas saves 1 as 1.0 in a column with gaps."""
+    meant = classes_named(set(texts), list(categories))
+    return [meant.get(text, text) for text in texts]
 
 
 def _blanks(texts: Sequence[str]) -> Mask:

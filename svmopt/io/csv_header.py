@@ -10,7 +10,8 @@ from svmopt.io.data_file import Choices, quoted
 
 
 def folded(name: str) -> str:
-    return " ".join(tidied(name).casefold().replace("_", " ").split())
+    """A name but for case, blanks, and the # that a header loses as if it were NumPy's."""
+    return " ".join(tidied(name).removeprefix("# ").casefold().replace("_", " ").split())
 
 
 def is_comment(row: list[str]) -> bool:
@@ -45,6 +46,8 @@ def has_header(
     given = [choices.label] if choices.label not in ("first", "last") else []
     if any(isinstance(name, str) and folded(name) in names for name in (*known, *given)):
         return True
+    if known and set(known) <= set(first) and not any(set(known) <= set(row) for row in below):
+        return True  # the model's names are all numbers, such as years
     if not below:
         return not any(map(is_number, first))
     if len(first) > 2 and first in (_count(len(first)), ["", *_count(len(first) - 1)]):

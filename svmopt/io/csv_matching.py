@@ -24,9 +24,21 @@ class Feature(NamedTuple):
 
 
 def column_names(model: Classifier) -> list[str]:
-    """What a header may call the model's columns: island=Biscoe comes from island."""
+    """What a header may call the model's columns."""
     names = model.feature_names or ()
-    return [*names, *(name.partition("=")[0] for name in names)]
+    return [*names, *(_origin(name)[0] for name in names)]
+
+
+def known_values(model: Classifier) -> set[str]:
+    """The model's classes and categories."""
+    categories = (_origin(name)[1] for name in model.feature_names or ())
+    return {*map(str, model.classes), *filter(None, categories)}
+
+
+def _origin(name: str) -> tuple[str, str | None]:
+    """A feature's column and category. island=Biscoe comes from island, but age>=18 is a name."""
+    source, *category = re.split("(?<![<>])=", name, maxsplit=1)
+    return source, category[0] if category else None
 
 
 def matched(
@@ -39,8 +51,8 @@ def matched(
             raise _wrong_count(table, len(free), width)
         places, label = _in_order(table, model, free, label, width, None)
         return [Feature(place) for place in places], label
-    parts = [name.partition("=") for name in model.feature_names]
-    sources = list(dict.fromkeys(source for source, _, _ in parts))
+    parts = [_origin(name) for name in model.feature_names]
+    sources = list(dict.fromkeys(source for source, _ in parts))
     numbers = [re.fullmatch("column ([1-9][0-9]{0,9})", source) for source in sources]
     if table.header is not None and not all(numbers):
         allowed = set(free)
@@ -56,7 +68,7 @@ def matched(
             f"{listed(sources)}."
         )
     place = dict(zip(sources, places, strict=True))
-    return [Feature(place[name], value if sign else None) for name, sign, value in parts], label
+    return [Feature(place[source], category) for source, category in parts], label
 
 
 def _by_name(table: Table, name: str, free: set[int]) -> Feature:
@@ -73,7 +85,7 @@ def _by_name(table: Table, name: str, free: set[int]) -> Feature:
             )
         return Feature(left[0], category)
     raise FormatError(
-        f"{table.name} has no column {quoted(name.partition('=')[0])}, which the model needs. "
+        f"{table.name} has no column {quoted(_origin(name)[0])}, which the model needs. "
         f"It has {listed([quoted(title) for title in table.header or ()], 12)}."
     )
 

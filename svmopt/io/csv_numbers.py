@@ -8,44 +8,57 @@ from collections.abc import Iterator, Sequence
 import numpy as np
 
 from svmopt.arrays import Floats
-from svmopt.io.csv_cells import is_number, marks, mostly_numbers, numbers
+from svmopt.io.csv_cells import is_number, marks, mostly_numbers, numbers, truths
 from svmopt.io.csv_rows import SAMPLE
 from svmopt.io.csv_table import Table
-from svmopt.io.data_file import quoted
+from svmopt.io.data_file import listed, quoted
 
 _WORDS = {".": "point", ",": "comma"}
+# A spreadsheet saves its numbers as it shows them.
+_FORMATTED = re.compile(
+    r"[+-]?[$€£¥]\s?\d[\d.,]*+"  # $5
+    r"|[+-]?\d[\d.,\s]*+[%$€£¥]"  # 12%
+    r"|\(\d[\d.,]*+\)"  # (1.5)
+    r"|[+-]?\d++[.,]\d++(-|\s?[^\W\d]+)"  # 1.5- and 2.5 kg
+).fullmatch
 
 
 def numeric_columns(table: Table, columns: Sequence[int], *, training: bool) -> dict[int, Floats]:
     """The values of each column, with NaN where one is missing."""
-    mark, found = _decimal_mark(table, columns), {}
-    if mark == ",":
-        table.notes.append("decimal commas")
+    mark, found, logical = _decimal_mark(table, columns), {}, []
     for column in columns:
         cells = table.columns[column]
         found[column] = numbers(cells, mark)
-        if not np.isinf(found[column]).any():
+        if not (faulty := np.isinf(found[column])).any():
             continue
-        row = int(np.isinf(found[column]).argmax())
-        if is_number(cells[row]) and mark not in marks(cells[row]):
-            fault = (
-                f"is not a number with a decimal {_WORDS[mark]}. Use one mark in the whole file."
-            )
-        elif not training:
-            fault = "is not a finite number, which the model needs here."
-        elif mostly_numbers(cells[:SAMPLE]) or re.match(r"\W*\d+[.,]\d", cells[row]):
-            fault = (
-                "is not a plain, finite number. Correct it, or leave the column out with "
-                f"{table.option('drop', column)}."
-            )
-        else:
-            fault = (
-                f"is not a plain number. Make a feature of each value with "
-                f"{table.option('one_hot', column)}, or leave the column out with "
-                f"{table.option('drop', column)}."
-            )
-        raise table.fault(row, column, f"{quoted(cells[row])} {fault}")
+        if (values := truths(cells)) is None:
+            row = int(faulty.argmax())
+            fault = _fault(table, row, column, mark, training)
+            raise table.fault(row, column, f"{quoted(cells[row])} {fault}")
+        found[column] = values
+        logical.append(table.mention(column))
+    if mark == ",":
+        table.notes.append("decimal commas")
+    if logical:
+        table.notes.append(f"TRUE is 1 and FALSE is 0 in {listed(logical)}")
     return found
+
+
+def _fault(table: Table, row: int, column: int, mark: str, training: bool) -> str:
+    cells, drop = table.columns[column], table.option("drop", column)
+    if is_number(cells[row]) and mark not in marks(cells[row]):
+        return f"is not a number with a decimal {_WORDS[mark]}. Use one mark in the whole file."
+    if _FORMATTED(cells[row].strip()):
+        other_way = f", or leave it out with {drop}" if training else ""
+        return f"has a unit or a format. Save the column as plain numbers{other_way}."
+    if not training:
+        return "is not a finite number, which the model needs here."
+    if mostly_numbers(cells[:SAMPLE]):
+        return f"is not a plain, finite number. Correct it, or leave the column out with {drop}."
+    return (
+        f"is not a plain number. Make a feature of each value with "
+        f"{table.option('one_hot', column)}, or leave the column out with {drop}."
+    )
 
 
 def _decimal_mark(table: Table, columns: Sequence[int]) -> str:

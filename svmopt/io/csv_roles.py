@@ -1,10 +1,10 @@
-"""Which column of a training file holds the labels, and which only number its rows."""
+"""Which column of a training file holds the labels, and what is not data: ids and totals."""
 
 from __future__ import annotations
 
 import math
 import re
-from collections.abc import Sequence
+from collections.abc import Collection, Sequence
 
 from svmopt.errors import FormatError
 from svmopt.io.csv_cells import is_missing, is_number, mostly_numbers
@@ -14,6 +14,7 @@ from svmopt.io.csv_table import Table
 LABEL_NAMES = ("label", "labels", "class", "target", "outcome")
 _INTEGER = re.compile(r"\D?\d++([.,]0*+(e\+00)?)?")
 _ID_NAME = re.compile(r"(?i:id|index|idx|no\.?|nr\.?|#|row|unnamed: 0|.*[ _.-]id)|.*[a-z]I[Dd]|")
+_TOTAL = re.compile(r"(grand |sub)?(totals?|sum|mean|average):?", re.IGNORECASE)
 
 
 def label_column(table: Table, free: Sequence[int]) -> int:
@@ -54,6 +55,17 @@ def refuse_ids(table: Table, columns: Sequence[int]) -> None:
                 column,
                 "this column seems to number the rows, and not to describe them. Leave it out with "
                 f"{table.option('drop', column)}, or use it with {table.option('keep', column)}.",
+            )
+
+
+def refuse_totals(table: Table, known: Collection[str]) -> None:
+    """`known` holds a model's classes and categories, among which "average" is ordinary."""
+    for column, cells in enumerate(table.columns):
+        last = cells[-1].strip()
+        alone = len(cells) > 2 and _TOTAL.fullmatch(last) and cells.count(cells[-1]) == 1
+        if alone and last not in known:
+            raise table.fault(
+                -1, column, "this row sums up the others. Remove it or, if it is data, move it up."
             )
 
 

@@ -8,7 +8,7 @@ from collections import Counter
 from collections.abc import Iterable
 from contextlib import suppress
 from dataclasses import dataclass
-from itertools import islice
+from itertools import chain, islice
 from typing import Any
 
 from svmopt.errors import FormatError
@@ -35,8 +35,7 @@ def records(blocks: Iterable[str], name: str) -> Records:
     if stated := re.fullmatch(r'"?sep=([\t;|, ])"?', lines[0]):  # Excel's convention
         delimiter, lines[0] = stated[1], ""
     else:
-        sample = [line[:4096] for line in islice(filter(str.strip, lines), SAMPLE)]
-        delimiter = max(DELIMITERS, key=lambda delimiter: _fitness(sample, delimiter))
+        delimiter = _delimiter([line[:4096] for line in islice(filter(str.strip, lines), SAMPLE)])
     if sum(line.count(delimiter) for line in lines if delimiter != " ") > MOST_CELLS:
         raise FormatError(f"{name} has more than {MOST_CELLS:,} cells.")
     for number, line in enumerate(lines, 1):
@@ -104,17 +103,35 @@ def _reader(lines: Iterable[str], delimiter: str, *, strict: bool) -> Any:
     return csv.reader(ended, delimiter=delimiter, skipinitialspace=True, strict=strict)
 
 
-def _fitness(sample: list[str], delimiter: str) -> float:
-    """The right delimiter gives rows of one width, whose cells hold no other delimiter."""
+def _delimiter(sample: list[str]) -> str:
+    """The right one gives rows of one width, whose cells hold no other delimiter."""
+    cuts = {delimiter: _even_rows(sample, delimiter) for delimiter in DELIMITERS}
+    # Cutting at blanks cuts at tabs too, so it would always look tidier than "New York" does.
+    by_tabs = cuts["\t"]
+    if len(by_tabs) >= len(cuts[" "]) and not any(map(_is_run_of_numbers, chain(*by_tabs))):
+        del cuts[" "]
+    return max(cuts, key=lambda delimiter: _fitness(cuts[delimiter]))
+
+
+def _even_rows(sample: list[str], delimiter: str) -> list[list[str]]:
+    """The rows of the usual width, if that is two cells or more."""
     rows: list[list[str]] = []
     with suppress(csv.Error):
         rows.extend(_reader(sample, delimiter, strict=False))
     # Cutting long lines short has made their widths unequal.
     rows = [row[:32] for row in rows if not "".join(row[:1]).startswith("#")] or rows
-    if (width := usual_width(rows)) < 2:
-        return 0.0
-    cells = Counter(cell for row in rows if len(row) == width for cell in row)
-    return sum(count * _tidiness(cell.strip()) for cell, count in cells.items()) / width
+    width = usual_width(rows)
+    return [row for row in rows if len(row) == width > 1]
+
+
+def _is_run_of_numbers(cell: str) -> bool:
+    return len(words := cell.split()) > 1 and all(map(is_number, words)) and not is_number(cell)
+
+
+def _fitness(rows: list[list[str]]) -> float:
+    cells = Counter(chain(*rows))
+    total = sum(count * _tidiness(cell.strip()) for cell, count in cells.items())
+    return total / len(rows[0]) if rows else 0.0
 
 
 def _tidiness(cell: str) -> float:

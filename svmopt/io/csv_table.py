@@ -14,8 +14,6 @@ from svmopt.io.csv_header import folded, has_header, is_comment, is_title
 from svmopt.io.csv_rows import SAMPLE, Records, usual_width
 from svmopt.io.data_file import Choices, Column, OptionMismatch, listed, quoted
 
-_TOTAL = re.compile(r"(grand |sub)?(totals?|sum|mean|average):?", re.IGNORECASE)
-
 
 @dataclass(frozen=True)
 class Table:
@@ -63,6 +61,15 @@ class Table:
         return found
 
     @cached_property
+    def margins(self) -> list[int]:
+        """The columns with neither a name nor a value, as beside a spreadsheet's table."""
+        return [
+            column
+            for column, cells in enumerate(self.columns)
+            if not (self.header and self.header[column]) and not any(map(str.strip, cells))
+        ]
+
+    @cached_property
     def _by_name(self) -> dict[str, list[int]]:
         places: dict[str, list[int]] = {}
         for column in range(len(self.columns)):
@@ -82,7 +89,8 @@ class Table:
         elif re.fullmatch("-?[1-9][0-9]{0,9}", word.strip()):
             place = int(word) - (int(word) > 0)
         else:
-            place = {"first": 0, "last": -1}.get(word.strip())
+            first = min(set(range(width)) - set(self.margins), default=0)
+            place = {"first": first, "last": -1}.get(word.strip())
         if place is not None and -width <= place < width:
             return place % width
         if not self.header or place is not None:
@@ -103,7 +111,13 @@ def table_of(found: Records, name: str, choices: Choices, known: Collection[str]
     header, sample = None, [row[:width] for row in rows[:SAMPLE]]
     if has_header(sample, f"{name}, line {lines[0]}", choices, known):
         header = tuple(map(tidied, [sample[0][0].removeprefix("# "), *sample[0][1:]]))
-        del rows[0], lines[0]
+        names = rows.pop(0)
+        del lines[0]
+        if names in rows and not all(map(is_number, names)):
+            raise FormatError(
+                f"{name}, line {lines[rows.index(names)]}: the header again, as where files were "
+                "joined. Remove this line."
+            )
     if not rows:
         raise FormatError(f"{name} holds a header, but no rows.")
     columns = list(zip(*rows, strict=True))[:width]
@@ -114,9 +128,6 @@ def table_of(found: Records, name: str, choices: Choices, known: Collection[str]
             table.warnings.append(f"{name}: {remark}.")
         else:
             table.notes.append(remark)
-    for column, cells in enumerate(columns):
-        if len(cells) > 2 and _TOTAL.fullmatch(cells[-1].strip()) and cells.count(cells[-1]) == 1:
-            raise table.fault(-1, column, "this row sums up the others. Remove it from the file.")
     return table
 
 

@@ -69,7 +69,7 @@ class Choices:
     def spelled(self, option: str, value: str | bool | None = None) -> str:
         """An option as this user would type it."""
         if not self.flags:
-            return option if value is None else f"{option}={value!r}"
+            return f"{option}=" if value is None else f"{option}={value!r}"
         flag = ("--no-" if value is False else "--") + option.replace("_", "-")
         return f"{flag} {shlex.quote(value)}" if isinstance(value, str) else flag
 

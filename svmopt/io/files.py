@@ -73,7 +73,7 @@ def text_blocks(path: PathLike) -> Generator[str, None, None]:
                         f"{name}, line {number}: longer than {LONGEST_LINE:,} characters."
                     )
                 number += 1
-                yield block + rest
+                yield (block + rest).replace("\ufeff", "")  # joined files keep their marks
         except (EOFError, OSError, UnicodeError, lzma.LZMAError, zlib.error) as error:
             raise FormatError(f"{name} is damaged or cut short: {error}.") from None
 

@@ -56,6 +56,12 @@ VARIANTS = {
     "a last delimiter, but not in the header": each_line(lambda s: s + ",").replace("d,\n", "d\n"),
     "empty rows": CLEAN.replace("\n", "\n\n,,\n"),
     "titles": "Birds, by season\nExported,2024\n\n" + CLEAN,
+    "a table that starts in B3": each_line(lambda line: "," + line, "Birds,,\n,,\n" + CLEAN),
+    "an empty column between": each_line(lambda line: line.replace(",", ",,", 1)),
+    "blanks, and a tab before the label": each_line(lambda s: s.replace(",", " ", 1)).replace(
+        ",", "\t"
+    ),
+    "files joined with their marks": CLEAN.replace("2.25", "\ufeff2.25"),
     "a padded title": "Birds,,\n,,\n" + CLEAN,
     "comments": "# a, b, c\n" + CLEAN + "# end\n",
     "NumPy's header": "# " + CLEAN.replace(",", " "),
@@ -75,6 +81,57 @@ def test_ordinary_variants_give_the_same_rows(file, variant):
     rows = read_data(file(VARIANTS[variant]), Choices())
     assert (rows.X.tolist(), rows.y.tolist(), rows.warnings) == (X, Y, ())
     assert rows.feature_names == (None if "no header" in variant else ("width", "mass"))
+
+
+@pytest.mark.parametrize("header", ["", "x\ty\tthe kind\n"])
+def test_cells_between_tabs_may_hold_blanks(file, header):
+    X, y = so.read(file(header + "1 200.5\t2.5\t1 star\n1 300.5\t4.5\t2 stars\n" * 2))
+    assert (X[1].tolist(), y[1]) == ([1300.5, 4.5], "2 stars")
+
+
+def test_an_empty_margin_is_not_the_first_column(file):
+    for label in (None, "first"):
+        X, y = so.read(file(",a,1.5\n,b,2.5\n,a,3.5\n"), label=label)
+        assert (X.tolist(), y.tolist()) == ([[1.5], [2.5], [3.5]], ["a", "b", "a"])
+
+
+def test_true_and_false_are_numbers_among_the_features(file):
+    content = "ringed,label\nTRUE,TRUE\nFalse,FALSE\n,TRUE\n"
+    rows = read_data(file(content), Choices(missing="drop", header=True))
+    assert (rows.X.tolist(), rows.y.tolist()) == ([[1], [0]], ["TRUE", "FALSE"])
+    assert "TRUE is 1 and FALSE is 0 in column 1" in rows.notes[0]
+
+
+@pytest.mark.parametrize("cell", ["12%", "$1,200", "-$5", "3,50 €", "(1.27)", "1.27-", "2.5 kg"])
+def test_a_formatted_number_is_not_taken_for_a_category(file, cell):
+    with pytest.raises(so.FormatError, match=r"line 2, column 1.*as plain numbers"):
+        so.read(file(f"x;z;label\n{cell};1;a\n"))
+
+
+@pytest.mark.parametrize(
+    ("names", "content", "last_row"),
+    [
+        (["2019", "2020"], "2020,2019\n5,6\n", [6, 5]),
+        (["0", "1", "2"], "0,1,2\n5,6,7\n", [5, 6, 7]),
+        (["# of eggs", "x"], "# of eggs,x\n5,6\n", [5, 6]),
+        (["age>=18", "x"], "5,6\n", [5, 6]),
+        (["m=1", "m=2", "x"], "m,x\n2.0,6\n", [0, 1, 6]),
+        (["m=False", "m=True", "x"], "m,x\nTRUE,6\n", [0, 1, 6]),
+        (["m=a", "m=A", "x"], "m,x\nA,6\n", [0, 1, 6]),
+        (["m=mean", "m=max", "x"], "m,x\nmax,1\nmax,2\nmean,3\n", [1, 0, 3]),
+        (["x", "z"], "x,z,kind\n1,2,good\n3,4,good\n5,6,average\n", [5, 6]),
+    ],
+)
+def test_a_model_tells_what_its_names_and_values_are(file, names, content, last_row):
+    pairs = [so.Model.linear(np.ones(len(names)))]
+    model = so.Classifier(pairs, ("average", "good"), feature_names=names)
+    assert read_data(file(content), Choices(), model).X[-1].tolist() == last_row
+
+
+def test_an_empty_cell_without_a_header_is_not_a_margin_for_a_model(file):
+    model = so.Classifier([so.Model.linear([1, 1, 1])], (0, 1))
+    with pytest.raises(so.FormatError, match="column 2: an empty cell"):
+        read_data(file("5,,7,0\n"), Choices(), model)
 
 
 NUMBERED = "".join(f"{k},{k % 3}.5,{'ab'[k % 2]}\n" for k in range(12))
@@ -131,6 +188,7 @@ def test_many_classes_in_the_last_column_are_not_passed_over(file):
         (GERMAN + "1.5;2;été\n", "line 6, column 1.*decimal comma"),
         (CLEAN + '1,2,"été\n', "line 6: a quotation mark"),
         (CLEAN + "8,9,Total\n", "line 6.*sums up"),
+        (CLEAN + CLEAN, "line 6: the header again"),
         (CLEAN.encode("utf-16-le"), "zero byte"),
         (CLEAN.encode("utf-16")[:-1], "cut short"),
         ("x,label\n", "no rows"),
