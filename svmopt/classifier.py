@@ -150,10 +150,16 @@ def seen_rows(classifier: Classifier, X: Any) -> Rows:
         raise InvalidProblem(f"X has {rows.shape[1]} features, but the model has {width}.")
     if scaling is None:
         return rows
-    factor = np.pad(scaling[0], (0, extra), constant_values=1)
-    if sparse.issparse(rows) and not scaling[1].any():
-        return as_rows(rows.multiply(factor))
-    return as_rows(arrays.dense(rows) * factor + np.pad(scaling[1], (0, extra)), "The scaled X")
+    factor, offset = scaling
+    return scaled(rows, (np.pad(factor, (0, extra), constant_values=1), np.pad(offset, (0, extra))))
+
+
+def scaled(X: Rows, scaling: tuple[Floats, Floats]) -> Rows:
+    """X·factor + offset. Sparse rows stay sparse if nothing is added."""
+    factor, offset = scaling
+    stays_sparse = sparse.issparse(X) and not offset.any()
+    result = X.multiply(factor) if stays_sparse else arrays.dense(X) * factor + offset
+    return as_rows(result, "The scaled X")
 
 
 def _widened(models: tuple[Model, ...], rows: Rows) -> tuple[Model, ...]:

@@ -13,7 +13,7 @@ from svmopt import arrays
 from svmopt.cli.data_options import DataOptions
 from svmopt.cli.errors import ExitCode, UsageError
 from svmopt.cli.options import AsJson, DataPath, positive, refuse, takes_options
-from svmopt.cli.output import print_json, printable
+from svmopt.cli.output import print_json
 from svmopt.cli.problem_options import Loss, describe
 from svmopt.cli.progress import working
 from svmopt.cli.saved_models import with_data
@@ -23,6 +23,7 @@ from svmopt.io.labels import classes_named
 from svmopt.io.libsvm_data import LineError, parse_number
 from svmopt.io.libsvm_model import LiblinearModel, LibsvmModel
 from svmopt.io.storage import load_model
+from svmopt.notation.typesetting import printable
 
 if TYPE_CHECKING:
     from svmopt.auditing.report import Audit, PairAudit

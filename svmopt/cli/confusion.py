@@ -8,10 +8,11 @@ from rich.cells import cell_len
 
 from svmopt.arrays import Indices
 from svmopt.classifier import Classifier
-from svmopt.cli.output import printable, warn
+from svmopt.cli.output import warn
 from svmopt.cli.progress import working
 from svmopt.errors import InvalidProblem
 from svmopt.io.data_file import DataFile
+from svmopt.notation.typesetting import printable
 
 
 @dataclass(frozen=True)

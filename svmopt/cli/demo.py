@@ -12,8 +12,8 @@ from rich.table import Table
 import svmopt as so
 from svmopt.arrays import Floats
 from svmopt.cli.errors import ExitCode
-from svmopt.cli.output import rounded_up
 from svmopt.cli.progress import closing_gap, working
+from svmopt.notation.rounding import rounded_up
 from svmopt.problems import Problem, SparseProblem
 
 GAMMA, C, EPS = 0.03, 1.0, 0.5

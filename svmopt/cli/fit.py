@@ -11,7 +11,7 @@ from typing import TYPE_CHECKING, Annotated
 import typer
 
 import svmopt as so
-from svmopt.classifier import replaced
+from svmopt.classifier import replaced, scaled
 from svmopt.cli.confusion import Confusion, require_known_labels
 from svmopt.cli.data_options import DataOptions
 from svmopt.cli.errors import ExitCode, UsageError
@@ -22,7 +22,7 @@ from svmopt.cli.progress import closing_gap, stages
 from svmopt.io.data_file import DataFile
 from svmopt.training import folding
 from svmopt.training.recipes import Recipe, Sample, sample_of
-from svmopt.training.scaling import scaled, scaling_for, unevenness
+from svmopt.training.scaling import scaling_for, unevenness
 
 if TYPE_CHECKING:
     from svmopt.training.pairs import Effort, PairFit

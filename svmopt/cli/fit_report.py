@@ -5,8 +5,8 @@ from dataclasses import dataclass
 import numpy as np
 
 from svmopt.classifier import Classifier
-from svmopt.cli.output import rounded_down, rounded_up
 from svmopt.cli.problem_options import describe
+from svmopt.notation.rounding import rounded_down, rounded_up
 from svmopt.problems import MarginProblem, altered
 from svmopt.results import Status
 from svmopt.training.pairs import PairFit, worst_of

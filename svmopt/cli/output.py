@@ -8,13 +8,9 @@ import json
 import math
 import sys
 from collections.abc import Mapping
-from decimal import ROUND_CEILING, ROUND_FLOOR, Context
 from typing import Any
 
-
-def printable(value: object) -> str:
-    """One line, with every control character spelled out."""
-    return "".join(c if c.isprintable() else ascii(c)[1:-1] for c in str(value))
+from svmopt.notation.typesetting import printable
 
 
 def note(message: str) -> None:
@@ -37,20 +33,6 @@ def print_facts(facts: Mapping[str, object]) -> None:
 def print_json(report: Mapping[str, object]) -> None:
     """One object on one line. JSON has no infinity, so a bound that is missing becomes null."""
     print(json.dumps(_finite(report), allow_nan=False))
-
-
-def rounded_down(bound: float, digits: int = 12) -> str:
-    """A lower bound that is still one as printed."""
-    return _rounded(bound, digits, ROUND_FLOOR)
-
-
-def rounded_up(bound: float, digits: int = 12) -> str:
-    """An upper bound that is still one as printed."""
-    return _rounded(bound, digits, ROUND_CEILING)
-
-
-def _rounded(value: float, digits: int, direction: str) -> str:
-    return f"{float(Context(digits, direction).create_decimal(value)):.{digits}g}"
 
 
 def _finite(value: Any) -> Any:

@@ -10,9 +10,7 @@ import dataclasses
 import math
 from typing import Annotated, Any, Literal
 
-import numpy as np
 import typer
-from scipy import sparse
 
 from svmopt.arrays import Rows
 from svmopt.cli.errors import UsageError
@@ -21,6 +19,7 @@ from svmopt.errors import InvalidProblem
 from svmopt.io.kernel_names import kernel_entry
 from svmopt.kernels import RBF, Kernel, Linear, Polynomial
 from svmopt.problems import HardMargin, MarginProblem, SoftMargin
+from svmopt.training.scaling import variance_of
 
 KernelName = Annotated[
     Literal["linear", "rbf", "polynomial"] | None,
@@ -76,10 +75,10 @@ class ProblemOptions:
         if (self.penalty, self.loss) == ("norm", "squared_hinge"):
             raise UsageError("--loss squared_hinge needs --penalty squared.")
 
-    def problem(self, X: Rows, y: Any, kernel: Kernel | None = None) -> MarginProblem:
-        """The problem on rows of two classes. The kernel is by default `kernel_for` these rows."""
+    def problem(self, X: Rows, y: Any) -> MarginProblem:
+        """The problem on rows of two classes."""
         shared: dict[str, Any] = {
-            "kernel": kernel or self.kernel_for(X),
+            "kernel": self.kernel_for(X),
             "fit_bias": not self.no_bias,
             "penalty": self.penalty,
         }
@@ -113,14 +112,10 @@ def describe(problem: MarginProblem) -> dict[str, object]:
     }
 
 
-@np.errstate(all="ignore")
 def _scale_gamma(X: Rows) -> float:
-    """scikit-learn's "scale": 1/(features · the variance of all entries, the zeros too)."""
-    entries = math.prod(X.shape)
-    stored = X.data if sparse.issparse(X) else X
-    mean = stored.sum() / entries
-    variance = (np.square(stored - mean).sum() + (entries - stored.size) * mean**2) / entries
-    gamma = float(1 / (X.shape[1] * variance))
+    """scikit-learn's "scale", but data that never varies is an error."""
+    variance = variance_of(X)
+    gamma = 1 / (X.shape[1] * variance) if variance else math.inf
     if not 0 < gamma < math.inf:
         raise InvalidProblem(
             f"The data's variance is {variance:g}, which gives no default for gamma. "

@@ -17,9 +17,10 @@ from svmopt.cli.options import (
     positive,
     takes_options,
 )
-from svmopt.cli.output import print_facts, print_json, rounded_up, warn
+from svmopt.cli.output import print_facts, print_json, warn
 from svmopt.cli.progress import working
 from svmopt.cli.saved_models import open_with_data
+from svmopt.notation.rounding import rounded_up
 
 Eps = Annotated[
     float, typer.Option(callback=positive, help="The most that a row's margin may fall short.")

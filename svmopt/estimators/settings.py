@@ -7,14 +7,13 @@ from numbers import Integral, Real
 from typing import Any
 
 import numpy as np
-from scipy import sparse
 
-from svmopt import arrays
 from svmopt.arrays import Floats, Rows
 from svmopt.errors import InvalidProblem
 from svmopt.kernels import RBF, Kernel, Linear, Polynomial, Precomputed
 from svmopt.methods import Tuned
 from svmopt.training.pairs import Effort
+from svmopt.training.scaling import variance_of
 from svmopt.validation import as_choice, as_count, as_flag, as_positive, as_vector
 
 KERNELS = ("linear", "poly", "rbf", "precomputed")
@@ -42,7 +41,7 @@ def kernel_of(svm: Any, X: Rows, sample_weight: Floats | None) -> Kernel:
     gamma = svm.gamma
     if isinstance(gamma, str):
         rule = as_choice(gamma, "gamma, if it is not a number,", ("scale", "auto"))
-        variance = _variance(X, as_copies(sample_weight)) if rule == "scale" else 1.0
+        variance = variance_of(X, as_copies(sample_weight)) if rule == "scale" else 1.0
         gamma = 1 / (X.shape[1] * variance) if variance else 1.0
         if not 0 < gamma < math.inf:
             raise InvalidProblem(
@@ -101,14 +100,3 @@ def as_copies(sample_weight: Floats | None) -> Floats | None:
     """
     whole = sample_weight is not None and (sample_weight == np.floor(sample_weight)).all()
     return sample_weight if whole else None
-
-
-@np.errstate(over="ignore", invalid="ignore")
-def _variance(X: Rows, copies: Floats | None) -> float:
-    """Of all the entries, zeros too."""
-    mean = np.average(X.sum(axis=1), weights=copies) / X.shape[1]
-    if not sparse.issparse(X):
-        return float(np.average(arrays.squared_norms(X - mean), weights=copies) / X.shape[1])
-    stored = sparse.csr_array((X.data - mean, X.indices, X.indptr), X.shape)
-    squares = arrays.squared_norms(stored) + (X.shape[1] - np.diff(X.indptr)) * mean**2
-    return float(np.average(squares, weights=copies) / X.shape[1])

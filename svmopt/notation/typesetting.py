@@ -80,9 +80,9 @@ def _in_latex(token: re.Match[str]) -> str:
     return _SYMBOLS.get(token[0], token[0])
 
 
-def printable(text: str) -> str:
-    """Line breaks and a terminal's control codes, spelt out."""
-    return "".join(c if c.isprintable() else ascii(c)[1:-1] for c in text)
+def printable(value: object) -> str:
+    """One line, with line breaks and a terminal's control codes spelt out."""
+    return "".join(c if c.isprintable() else ascii(c)[1:-1] for c in str(value))
 
 
 def verbatim(text: str) -> Formula:

@@ -6,11 +6,11 @@ import base64
 import math
 import threading
 from dataclasses import dataclass
-from decimal import ROUND_CEILING, ROUND_FLOOR, Context
 from html import escape
 
 import numpy as np
 
+from svmopt.notation.rounding import rounded_down, rounded_up
 from svmopt.playground import pictures
 from svmopt.playground.experiment import Answer, Refusal, Settings, run
 from svmopt.playground.points import Points
@@ -46,10 +46,10 @@ def _facts(answer: Answer) -> dict[str, str]:
     rows = len(problem.y)
     wrong = np.sum(model.predict(problem.X) != problem.y)
     gap = f"{certificate.gap:.1e}" if math.isfinite(certificate.gap) else "∞: no separator yet"
-    lower, upper = _bound(certificate.lower, -1), _bound(certificate.upper, 1)
+    bounds = f"{rounded_down(certificate.lower, 7)} ≤ optimum ≤ {rounded_up(certificate.upper, 7)}"
     return {
         "status": str(answer.status),
-        "certificate": f"{lower} ≤ optimum ≤ {upper}",
+        "certificate": bounds.replace("-", "−").replace("inf", "∞"),
         "absolute gap" if isinstance(problem, SparseProblem) else "relative gap": gap,
         **_size(answer),
         "rows": f"{rows}: {np.count_nonzero(answer.dual)} support vectors, {wrong} misclassified",
@@ -71,14 +71,6 @@ def _refusal_facts(refusal: Refusal) -> dict[str, str]:
         weights = (f"{float(a):.3g} on row {row}" for row, a in enumerate(refusal.witness) if a)
         facts["witness"] = ", ".join(weights)
     return facts
-
-
-def _bound(value: float, outward: int) -> str:
-    """Rounded outward, so that it is still a bound as printed."""
-    if not math.isfinite(value):
-        return "∞" if value > 0 else "−∞"
-    rounding = ROUND_CEILING if outward > 0 else ROUND_FLOOR
-    return f"{float(Context(7, rounding).create_decimal(value)):.7g}".replace("-", "−")
 
 
 def _table(facts: dict[str, str]) -> str:

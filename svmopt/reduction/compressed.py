@@ -4,11 +4,11 @@ from __future__ import annotations
 
 import math
 from dataclasses import dataclass
-from decimal import ROUND_CEILING, Context
 
 from svmopt.classifier import Classifier
 from svmopt.kernels import RBF
 from svmopt.model import Model
+from svmopt.notation.rounding import rounded_up
 from svmopt.reduction.fidelity import CONFIDENCE
 from svmopt.results import Report
 
@@ -79,5 +79,4 @@ class Compressed(Report):
 
 
 def _up(bound: float) -> str:
-    """Three digits, rounded so that it is still a bound."""
-    return f"{float(Context(3, ROUND_CEILING).create_decimal(repr(bound))):g}"
+    return rounded_up(bound, digits=3)

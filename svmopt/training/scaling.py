@@ -1,4 +1,4 @@
-"""Bring every feature into [−1, 1]."""
+"""Measure how widely the features spread, and bring each into [−1, 1]."""
 
 from __future__ import annotations
 
@@ -9,7 +9,6 @@ from scipy import sparse
 
 from svmopt import arrays
 from svmopt.arrays import Floats, Rows
-from svmopt.validation import as_rows
 
 MOSTLY_ZEROS = 0.25  # with fewer non-zero entries than this share, zeros stay zeros
 
@@ -30,20 +29,23 @@ def scaling_for(X: Rows) -> tuple[Floats, Floats]:
     return factor, 0.0 - middle * factor
 
 
-def scaled(X: Rows, scaling: tuple[Floats, Floats]) -> Rows:
-    """To the last bit as a Classifier with this scaling will see them."""
-    factor, offset = scaling
-    if sparse.issparse(X) and not offset.any():
-        return as_rows(X.multiply(factor))
-    return as_rows(arrays.dense(X) * factor + offset)
-
-
 @np.errstate(over="ignore")
 def unevenness(X: Rows) -> float:
     """How many times the widest feature's range is the median's, among the features that vary."""
     reach = _middle_and_reach(X)[1]
     reach = reach[reach > 0]
     return float(reach.max() / np.median(reach)) if len(reach) else 1.0
+
+
+@np.errstate(over="ignore", invalid="ignore")
+def variance_of(X: Rows, copies: Floats | None = None) -> float:
+    """Of all the entries, zeros too, as in scikit-learn's gamma="scale"."""
+    mean = np.average(X.sum(axis=1), weights=copies) / X.shape[1]
+    if not sparse.issparse(X):
+        return float(np.average(arrays.squared_norms(X - mean), weights=copies) / X.shape[1])
+    stored = sparse.csr_array((X.data - mean, X.indices, X.indptr), X.shape)
+    squares = arrays.squared_norms(stored) + (X.shape[1] - np.diff(X.indptr)) * mean**2
+    return float(np.average(squares, weights=copies) / X.shape[1])
 
 
 def _middle_and_reach(X: Rows) -> tuple[Floats, Floats]:

@@ -5,8 +5,8 @@ from sklearn.preprocessing import MinMaxScaler
 
 import svmopt as so
 from svmopt.arrays import dense
-from svmopt.classifier import seen_rows
-from svmopt.training.scaling import scaled, scaling_for
+from svmopt.classifier import scaled, seen_rows
+from svmopt.training.scaling import scaling_for
 from svmopt.validation import as_rows
 from tests.training.samples import clouds
 
