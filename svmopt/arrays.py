@@ -33,6 +33,10 @@ def compressed(X: Rows) -> Rows:
     return sparse.csr_array((X[filled], columns, starts), shape=X.shape)
 
 
+def non_zeros(X: Rows) -> int:
+    return int(X.nnz if sparse.issparse(X) else np.count_nonzero(X))
+
+
 def density(X: Rows) -> float:
     return X.nnz / (X.shape[0] * X.shape[1]) if sparse.issparse(X) and 0 not in X.shape else 1.0
 

@@ -30,8 +30,7 @@ def fastest_gram(kernel: Kernel, X: Rows) -> Gram:
     """The same matrix as Gram(kernel, X), for work that repays the loading of compiled code."""
     if not isinstance(kernel, RBF):
         return Gram(kernel, X)
-    entries = X.nnz if sparse.issparse(X) else np.count_nonzero(X)
-    share = entries / max(X.shape[0] * len(arrays.used_columns(X)), 1)
+    share = arrays.non_zeros(X) / max(X.shape[0] * len(arrays.used_columns(X)), 1)
     if 0 < share < MOSTLY_ZERO and (share >= arrays.ONE_SIDE_DENSE or not sparse.issparse(X)):
         rows = arrays.compressed(X)
         if kernel.gamma * arrays.squared_norms(rows).max() <= TALLEST_UNCENTRED:
@@ -70,7 +69,7 @@ class CompiledRBF(Gram):
     def _tile_times(self, left: Any, right: Any, weights: Floats) -> Floats:
         if weights.ndim > 1:
             return self._tile(left, right) @ weights.astype(self.X.dtype)
-        return _exp_times(self._exponents(left, right), weights.astype(self.X.dtype))
+        return exp_times(self._exponents(left, right), weights.astype(self.X.dtype))
 
 
 class PanelRBF(CompiledRBF):
@@ -125,7 +124,7 @@ def _exp_in_place(values: Floats) -> None:
 
 
 @vectorised
-def _exp_times(exponents: Floats, weights: Floats) -> Floats:
+def exp_times(exponents: Floats, weights: Floats) -> Floats:
     """exp(exponents) @ weights, in one pass."""
     sums = np.empty(len(exponents))
     for i in range(len(sums)):

@@ -11,9 +11,10 @@ from scipy import sparse
 from svmopt import arrays
 from svmopt.arrays import Floats, Indices, Rows
 from svmopt.errors import InvalidProblem
-from svmopt.gram import Gram
+from svmopt.gram import WORTH_COMPILING, Gram
 from svmopt.kernels import Kernel, Precomputed
-from svmopt.model import WORTH_COMPILING, Model
+from svmopt.model import Model
+from svmopt.small_models import is_small, small_scores
 
 
 @dataclass(frozen=True, eq=False)
@@ -27,11 +28,13 @@ class Expansion:
 
     def values(self, X: Rows) -> Floats:
         """g for checked rows. They may be wider than the centres, which are zero there."""
-        count = X.shape[0]
-        points = arrays.stack([X, arrays.widen(self.centers, X.shape[1])])
-        centers = np.arange(count, points.shape[0])
+        count, widened = X.shape[0], arrays.widen(self.centers, X.shape[1])
         full = arrays.density(self.coef) >= arrays.BOTH_SIDES_DENSE
         weights = arrays.dense(self.coef) if full else self.coef
+        if is_small(self.kernel, widened):
+            return small_scores(self.kernel, widened, weights, X) + self.bias
+        points = arrays.stack([X, widened])
+        centers = np.arange(count, points.shape[0])
         if full and count * len(centers) > WORTH_COMPILING:
             from svmopt.compiled_rbf import fastest_gram
 

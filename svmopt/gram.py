@@ -15,6 +15,7 @@ from svmopt.kernels import RBF, Kernel, Polynomial, Precomputed
 from svmopt.threads import for_each, tiles
 
 TILE_ROWS, TILE_COLUMNS = 256, 512  # one megabyte: it is still in cache when exp reads it
+WORTH_COMPILING = 2 * 10**7  # kernel entries
 
 # Past this value of gamma·‖x‖², ‖x‖² − 2⟨x, x'⟩ + ‖x'‖² has lost three digits to cancellation.
 CANCELLATION_LIMIT = 1e3
@@ -104,7 +105,7 @@ class Gram:
         right = self._right(np.array([index]))
         if self.by_differences:
             return self._tile(self.X, right)[:, 0]
-        return self._from_products(self.X @ arrays.dense(right)[:, 0])
+        return from_products(self.kernel, self.X @ arrays.dense(right)[:, 0])
 
     @staticmethod
     def _tile_rows(columns: int) -> int:
@@ -136,15 +137,16 @@ class Gram:
             return self.X[np.ix_(left, right)]
         if isinstance(self.kernel, RBF) and self.by_differences:
             return np.exp(-self.kernel.gamma * _squared_distances(left, right))
-        return self._from_products(arrays.dense(left @ right))
+        return from_products(self.kernel, arrays.dense(left @ right))
 
-    def _from_products(self, products: Floats) -> Floats:
-        if isinstance(self.kernel, RBF):
-            return np.exp(products, out=products)
-        if isinstance(self.kernel, Polynomial):
-            base = self.kernel.gamma * products + self.kernel.coef0
-            return _power(base, self.kernel.degree)
-        return products
+
+def from_products(kernel: Kernel, products: Floats) -> Floats:
+    """Kernel values from inner products, which for the RBF kernel are the whole exponents."""
+    if isinstance(kernel, RBF):
+        return np.exp(products, out=products)
+    if isinstance(kernel, Polynomial):
+        return _power(kernel.gamma * products + kernel.coef0, kernel.degree)
+    return products
 
 
 def _append(X: Rows, columns: Rows) -> Rows:

@@ -12,11 +12,10 @@ import numpy as np
 from svmopt import arrays
 from svmopt.arrays import Floats, Indices, Rows
 from svmopt.errors import InvalidProblem
-from svmopt.gram import Gram
+from svmopt.gram import WORTH_COMPILING, Gram
 from svmopt.kernels import Kernel, Linear, Precomputed, as_kernel
+from svmopt.small_models import is_small, small_scores
 from svmopt.validation import as_number, as_rows, as_vector, plain, read_only
-
-WORTH_COMPILING = 2 * 10**7  # kernel entries
 
 
 @dataclass(frozen=True)
@@ -85,8 +84,10 @@ class Model:
 
     def decision_function(self, X: Any) -> Floats:
         """g(x) for each row of X."""
-        X = as_rows(X)
+        X = as_rows(X, borrow=True)
         require_width(self, X.shape[1])
+        if is_small(self.kernel, self.centers):
+            return small_scores(self.kernel, self.centers, self.coef, X) + self.bias
         return scores_and_norm(self, X, with_norm=False)[0] + self.bias
 
     def predict(self, X: Any) -> np.ndarray[Any, Any]:

@@ -15,9 +15,15 @@ from svmopt.errors import InvalidProblem
 SOLVERS = ("CLARABEL", "ECOS", "OSQP")
 
 
-def as_rows(X: Any, name: str = "X") -> Rows:
-    """A private, read-only copy of X in doubles: CSR if X is sparse, else dense."""
-    rows = _as_sparse(X, name) if sparse.issparse(X) else _as_floats(X, name)
+def as_rows(X: Any, name: str = "X", *, borrow: bool = False) -> Rows:
+    """A private, read-only copy of X in doubles: CSR if X is sparse, else dense.
+
+    A caller that keeps no rows may `borrow` X itself, if it has that form already.
+    """
+    if borrow and _in_form(X):
+        rows = X
+    else:
+        rows = _as_sparse(X, name) if sparse.issparse(X) else _as_floats(X, name)
     if rows.ndim != 2:
         raise InvalidProblem(
             f"{name} must have two dimensions, rows by features, but its shape is {rows.shape}. "
@@ -118,6 +124,12 @@ def _is_finite(value: Real) -> bool:
         return math.isfinite(value)
     except OverflowError:  # an integer or a fraction beyond the doubles
         return False
+
+
+def _in_form(X: Any) -> bool:
+    if type(X) is sparse.csr_array:
+        return bool(X.dtype == np.float64 and X.has_canonical_format and X.data.all())
+    return type(X) is np.ndarray and X.dtype == np.float64 and X.flags.c_contiguous
 
 
 def _as_floats(values: Any, name: str) -> Floats:

@@ -98,7 +98,7 @@ def test_pairs_that_share_centres_give_their_own_values(form, kernel, each, monk
 
 
 def test_the_compiled_kernel_gives_the_same_values(monkeypatch):
-    X = np.random.default_rng(0).normal(size=(20, 3))
+    X = np.random.default_rng(0).normal(size=(600, 3))
     classifier = so.Classifier([so.Model(so.RBF(1), X, coef) for coef in X.T], "abc")
     plain = classifier.decision_function(X)
     monkeypatch.setattr("svmopt.expansion.WORTH_COMPILING", 0)

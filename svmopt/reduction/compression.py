@@ -85,8 +85,7 @@ class Compression:
         teacher = expansion_of(self.teacher.pairs)
         used = np.union1d(arrays.used_columns(self.fitting), arrays.used_columns(teacher.centers))
         X, centers = (arrays.take_columns(rows, used) for rows in (self.fitting, teacher.centers))
-        entries = X.nnz if sparse.issparse(X) else np.count_nonzero(X)
-        full = entries >= arrays.BOTH_SIDES_DENSE * X.shape[0] * X.shape[1]
+        full = arrays.non_zeros(X) >= arrays.BOTH_SIDES_DENSE * X.shape[0] * X.shape[1]
         X, centers = map(arrays.dense if full else sparse.csr_array, (X, centers))
         classes, random = len(self.teacher.classes), np.random.default_rng([self.seed, 0, 1])
         return practice_for(replace(teacher, centers=centers), classes, X, random), used

@@ -17,8 +17,8 @@ from svmopt import arrays
 from svmopt.arrays import Floats, Indices, Mask
 from svmopt.certificate import Checked, check
 from svmopt.errors import InvalidProblem
-from svmopt.gram import Gram
-from svmopt.model import WORTH_COMPILING, on_rows, scores_and_norm
+from svmopt.gram import WORTH_COMPILING, Gram
+from svmopt.model import on_rows, scores_and_norm
 from svmopt.numerics.bias import balancing_bias
 from svmopt.problems import SparseProblem, fixed_bias
 from svmopt.reduction.surrogate import Surrogate

@@ -11,8 +11,9 @@ from svmopt.arrays import Floats, Indices, Rows
 from svmopt.classifier import Classifier
 from svmopt.errors import InvalidProblem
 from svmopt.expansion import Expansion
+from svmopt.gram import WORTH_COMPILING
 from svmopt.kernels import RBF, Linear, Polynomial
-from svmopt.model import WORTH_COMPILING, Model
+from svmopt.model import Model
 from svmopt.reduction.opening import opened
 from svmopt.threads import tiles
 

@@ -171,8 +171,8 @@ def test_an_error_in_any_thread_reaches_the_caller():
 
 
 def test_a_large_prediction_is_compiled(monkeypatch):
-    X = rows(300, 40, 0.1)[0]
-    fitted = so.Model(so.RBF(0.1), X[:50], np.cos(np.arange(50)))
+    X = rows(700, 40, 0.1)[0]
+    fitted = so.Model(so.RBF(0.1), X[:600], np.cos(np.arange(600)))
     plain, tiles = fitted.decision_function(X), spy(monkeypatch, CompiledRBF, "_tile_times")
     monkeypatch.setattr(model, "WORTH_COMPILING", 0)
     assert fitted.decision_function(X) == pytest.approx(plain, abs=1e-13)
