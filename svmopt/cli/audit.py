@@ -1,6 +1,7 @@
 """`svmopt audit`."""
 
 import json
+import zipfile
 from dataclasses import replace
 from itertools import compress
 from pathlib import Path
@@ -12,7 +13,7 @@ import svmopt as so
 from svmopt import arrays
 from svmopt.cli.data_options import DataOptions
 from svmopt.cli.errors import ExitCode, UsageError
-from svmopt.cli.options import AsJson, DataPath, positive, refuse, takes_options
+from svmopt.cli.options import AsJson, DataPath, check_inputs, positive, refuse, takes_options
 from svmopt.cli.output import print_json
 from svmopt.cli.problem_options import Loss, describe
 from svmopt.cli.progress import working
@@ -84,6 +85,7 @@ def audit(
 
     if tol >= 1:
         raise UsageError("--tol must be below 1, as no gap is larger than that.")
+    check_inputs({"DATA": data, "--sample-weights": sample_weights})
     settings = _class_weights(class_weight or [])
     subject, rows = _open(model, data, reading)
     class_weights = _by_class(settings, rows) if settings else None
@@ -115,7 +117,7 @@ def audit(
 def _open(model: Path, data: Path, reading: DataOptions) -> tuple[Any, DataFile]:
     """The model and the rows, as `audit` takes them."""
     with working("Reading"):
-        saved = _read_pair(model) if model.suffix.lower() == ".json" else load_model(model)
+        saved = _read_pair(model) if _is_pair(model) else load_model(model)
     if isinstance(saved, tuple):
         rows = reading.read_for(None, data)
         if rows.index_base is not None:
@@ -127,6 +129,11 @@ def _open(model: Path, data: Path, reading: DataOptions) -> tuple[Any, DataFile]
         refuse({"--index-base": reading.index_base}, "does not apply to a precomputed kernel")
         return saved, reading.read_for(None, data)
     return saved, reading.read_for(saved, data)
+
+
+def _is_pair(path: Path) -> bool:
+    """Our own model files are zip archives, and their names are free."""
+    return path.suffix.lower() == ".json" and not zipfile.is_zipfile(path)
 
 
 def _read_pair(path: Path) -> tuple[list[Any], Any]:

@@ -10,10 +10,18 @@ import typer
 import svmopt as so
 from svmopt.cli.data_options import DataOptions
 from svmopt.cli.errors import UsageError
-from svmopt.cli.options import AsJson, DataPath, ModelOutput, ModelPath, check_output, takes_options
+from svmopt.cli.options import (
+    AsJson,
+    DataPath,
+    ModelOutput,
+    ModelPath,
+    check_inputs,
+    check_output,
+    takes_options,
+)
 from svmopt.cli.output import print_facts, print_json, warn
 from svmopt.cli.progress import working
-from svmopt.cli.saved_models import open_with_data
+from svmopt.cli.saved_models import open_with_data, save_model
 from svmopt.io.data_file import DataFile
 
 REPORTED = (
@@ -71,9 +79,8 @@ def compress(
     """Imitate a kernel model with a few free centres."""
     if (size is None) == (max_disagreement is None):
         raise UsageError("Give either --size K or --max-disagreement P.")
-    if data == held_out == Path("-"):
-        raise UsageError("Only one of DATA and --held-out can be standard input.")
-    check_output(output, model, data, *([held_out] if held_out else []))
+    check_inputs({"DATA": data, "--held-out": held_out})
+    check_output(output, model, data, held_out)
     teacher, rows = open_with_data(model, data, reading, need_labels=False)
     held = held_out and reading.read_for(teacher, held_out, need_labels=False).X
     X, y = rows.X, _labels(rows, teacher)
@@ -87,8 +94,7 @@ def compress(
             None if y is None else float(np.mean(each.predict(X) != y))
             for each in (result.model, teacher)
         )
-    if output is not None:
-        so.save(result.model, output)
+    save_model(result.model, output)
     if as_json:
         print_json(
             {name: getattr(result, name) for name in REPORTED}

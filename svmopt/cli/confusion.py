@@ -61,7 +61,7 @@ class Confusion:
         ]
 
 
-def require_known_labels(rows: DataFile, classes: tuple[Any, ...], name: object) -> None:
+def require_known_labels(rows: DataFile, classes: tuple[Any, ...], name: str) -> None:
     strange = rows.labels[_places(rows.labels, classes) == len(classes)].tolist()
     if len(strange) == len(rows.labels):
         raise InvalidProblem(

@@ -14,7 +14,7 @@ import typer
 from svmopt.classifier import Classifier
 from svmopt.cli.output import note, warn
 from svmopt.cli.progress import working
-from svmopt.errors import InvalidProblem
+from svmopt.errors import FormatError, InvalidProblem
 from svmopt.io.data_file import Choices, DataFile
 from svmopt.io.files import name_of
 from svmopt.io.reading import read_data
@@ -94,6 +94,11 @@ class DataOptions:
         )
         with working("Reading"):
             rows = read_data(path, choices, model, need_labels=need_labels)
+        if need_labels and rows.y is None:
+            raise FormatError(
+                f"{name_of(path)} needs labels, but no column holds the model's classes. If one "
+                "does, name it with --label."
+            )
         for line in rows.notes:
             note(f"svmopt: {line}")
         for line in rows.warnings:

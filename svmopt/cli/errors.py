@@ -39,7 +39,8 @@ def guarded(command: Callable[[], None]) -> int:
             warnings.simplefilter("always", ConvergenceWarning)
             code = _finish(command)
         for warning in caught:
-            warn(_with_flags(str(warning.message)))
+            text = str(warning.message)
+            warn(_with_flags(text) if issubclass(warning.category, ConvergenceWarning) else text)
         return code
     except (Exception, KeyboardInterrupt) as error:
         if sys.flags.dev_mode:

@@ -14,12 +14,21 @@ import svmopt as so
 from svmopt.classifier import replaced, scaled
 from svmopt.cli.confusion import Confusion, require_known_labels
 from svmopt.cli.data_options import DataOptions
-from svmopt.cli.errors import ExitCode, UsageError
+from svmopt.cli.errors import ExitCode
 from svmopt.cli.fit_options import ModelOptions, SolveOptions
-from svmopt.cli.options import AsJson, DataPath, ModelOutput, check_output, takes_options
+from svmopt.cli.options import (
+    AsJson,
+    DataPath,
+    ModelOutput,
+    check_inputs,
+    check_output,
+    takes_options,
+)
 from svmopt.cli.output import note, print_facts, print_json, warn
 from svmopt.cli.progress import closing_gap, stages
+from svmopt.cli.saved_models import save_model
 from svmopt.io.data_file import DataFile
+from svmopt.io.files import name_of
 from svmopt.training import folding
 from svmopt.training.recipes import Recipe, Sample, sample_of
 from svmopt.training.scaling import scaling_for, unevenness
@@ -48,9 +57,8 @@ def fit(
     as_json: AsJson = False,
 ) -> None:
     """Train a classifier, and certify the gap to the optimum."""
-    if test == data == Path("-"):
-        raise UsageError("DATA and --test cannot both be standard input.")
-    check_output(output, data, *filter(None, [test]))
+    check_inputs({"DATA": data, "--test": test})
+    check_output(output, data, test)
     from svmopt.cli.fit_report import Training  # these load the solvers
     from svmopt.training.pairs import complaint
 
@@ -59,9 +67,10 @@ def fit(
         rows = reading.read(data)
         sample = sample_of(rows.X, rows.labels)
         blank = _untrained(sample, rows)
-        test_rows = None if test is None else reading.read_for(blank, test)
-        if test_rows is not None:
-            require_known_labels(test_rows, sample.classes, test)
+        test_rows = None
+        if test is not None:
+            test_rows = reading.read_for(blank, test)
+            require_known_labels(test_rows, sample.classes, name_of(test))
         scaling = scaling_for(sample.X) if options.scale else None
         if scaling is not None:
             sample = replace(sample, X=scaled(sample.X, scaling))
@@ -74,8 +83,7 @@ def fit(
     if text := complaint(fits, effort.tol):
         warnings.warn(text, so.ConvergenceWarning, stacklevel=1)
     classifier = replaced(blank, pairs=[fit.model for fit in fits], scaling=scaling)
-    if output is not None:
-        so.save(classifier, output)
+    save_model(classifier, output)
     confusion = None if test_rows is None else Confusion.of(classifier, test_rows)
     training = Training(sample, recipe, classifier, fits, search, solving.method_name, effort.tol)
     if as_json:

@@ -65,13 +65,19 @@ def refuse(given: dict[str, object], reason: str) -> None:
             raise UsageError(f"{flag} {reason}.")
 
 
-def check_output(output: Path | None, *inputs: Path) -> None:
+def check_inputs(inputs: dict[str, Path | None]) -> None:
+    """Standard input can be read only once."""
+    if len(names := [name for name, path in inputs.items() if path == Path("-")]) > 1:
+        raise UsageError(f"{' and '.join(names)} cannot both be standard input.")
+
+
+def check_output(output: Path | None, *inputs: Path | None) -> None:
     """Find out now, and not after the work, whether -o can be used."""
     if output is None or output == Path(os.devnull):
         return
     if output == Path("-") or _is_stream(output, 1):
         raise UsageError("-o needs a file of its own, because stdout carries the report.")
-    for path in inputs:
+    for path in filter(None, inputs):
         if path == Path("-") and _is_stream(output, 0):
             raise UsageError(f"-o would overwrite {output}, the input. Choose another name.")
         if output.exists() and path.exists() and output.samefile(path):

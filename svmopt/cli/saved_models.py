@@ -1,4 +1,4 @@
-"""Open a saved model together with the rows that it is to see."""
+"""Save a model, and open one together with the rows that it is to see."""
 
 from pathlib import Path
 
@@ -9,7 +9,17 @@ from svmopt.cli.output import warn
 from svmopt.cli.progress import working
 from svmopt.io.data_file import DataFile
 from svmopt.io.files import name_of
-from svmopt.io.storage import load_model
+from svmopt.io.storage import load_model, save
+
+EXPORTED = (".c", ".h", ".onnx", ".libsvm")  # not .model, which suits any model
+
+
+def save_model(model: so.Model | so.Classifier, output: Path | None) -> None:
+    if output is None:
+        return
+    save(model, output)
+    if output.suffix.lower() in EXPORTED:
+        warn(f"Despite its name, {output} is in svmopt's format. Convert it with `svmopt export`.")
 
 
 def open_with_data(

@@ -19,7 +19,7 @@ from svmopt.cli.options import (
 )
 from svmopt.cli.output import print_facts, print_json, warn
 from svmopt.cli.progress import working
-from svmopt.cli.saved_models import open_with_data
+from svmopt.cli.saved_models import open_with_data, save_model
 from svmopt.notation.rounding import rounded_up
 
 Eps = Annotated[
@@ -57,8 +57,7 @@ def sparsify(
         result = sparsify_classifier(teacher, X, y, eps, fit_bias=free, refine=refine)
         seconds, small = time.perf_counter() - started, result.model
         error, teacher_error = (float(np.mean(each.predict(X) != y)) for each in (small, teacher))
-    if output is not None:
-        so.save(small, output)
+    save_model(small, output)
     steps, step_bound, vector_bound = (
         sum(getattr(pair, name) for pair in result.pairs)
         for name in ("steps", "step_bound", "vector_bound")
@@ -88,9 +87,8 @@ def sparsify(
     else:
         each = f" for each of {pairs:,} pairs of classes" if pairs > 1 else ""
         unrefined = sum(pair.unrefined_size for pair in result.pairs)
-        change = f"from {unrefined:,} vectors to {small.size:,}" + ", summed over pairs" * (
-            pairs > 1
-        )
+        summed = ", summed over pairs" if pairs > 1 else ""
+        change = f"from {unrefined:,} vectors to {small.size:,}{summed}"
         print_facts(
             {
                 "problem": f"{problem_name}{each}, {len(y)} × {width}, {teacher.pairs[0].kernel}",

@@ -62,7 +62,7 @@ def read_model(stream: BinaryIO, path: PathLike) -> Model | Classifier:
             header = json.loads(_content(archive, HEADER, LARGEST_HEADER))
             if header["format"] != FORMAT:
                 raise ValueError("its header names another format")
-            if header["version"] not in range(1, VERSION + 1):
+            if as_count(header["version"], "version") > VERSION:
                 raise FormatError(
                     f"{path} has format version {header['version']!r:.30}, and this svmopt "
                     f"reads up to version {VERSION}. Upgrade svmopt."

@@ -59,7 +59,7 @@ def read_proof(stream: BinaryIO, path: PathLike) -> Proof:
         body = json.loads(content, parse_float=_double, object_pairs_hook=_unambiguous)
         if body["format"] != FORMAT:
             raise ValueError("it names another format")
-        if body["version"] != VERSION:
+        if as_count(body["version"], "version") != VERSION:
             raise FormatError(
                 f"{path} has format version {body['version']!r:.30}, and this svmopt reads "
                 f"version {VERSION}. Upgrade svmopt."

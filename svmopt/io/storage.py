@@ -17,9 +17,10 @@ from svmopt.proofs import Proof
 def save(thing: Model | Classifier | Proof, path: PathLike) -> None:
     """Store a Model, Classifier or Proof. If that fails, an older file there stays as it was."""
     if not isinstance(thing, Model | Classifier | Proof):
+        hint = " Convert an estimator with from_sklearn." if hasattr(thing, "fit") else ""
         raise InvalidProblem(
             "save takes a Model, a Classifier or a Proof, such as solution.model, "
-            f"not {type(thing).__name__}."
+            f"not {type(thing).__name__}.{hint}"
         )
     with replacing(path) as stream:
         if isinstance(thing, Proof):

@@ -119,3 +119,8 @@ def test_the_command_never_loads_scikit_learn():
         "assert 'sklearn' not in sys.modules"
     )
     assert subprocess.run([sys.executable, "-c", script], capture_output=True).returncode == 0
+
+
+def test_a_model_of_ours_may_be_named_json(run):
+    run("fit train -o ours.json")
+    assert run("audit ours.json train -C 1").code == 0

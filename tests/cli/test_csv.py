@@ -160,3 +160,19 @@ def test_a_redirected_input_is_not_overwritten(start):
     with open("train") as source:
         process = start("fit - -o train", stdin=source)
     assert "overwrite" in process.communicate()[1]
+
+
+@pytest.mark.parametrize(
+    "line",
+    ["fit - --test -", "compress m - --size 2 --held-out -", "audit m - --sample-weights -"],
+)
+def test_standard_input_is_read_only_once(run, line):
+    assert "cannot both be standard input" in run(line).refusal(2)
+
+
+@pytest.mark.usefixtures("_table")
+def test_a_test_file_without_labels_is_named(run):
+    Path("new").write_text("id,a,b,c\n1,2,3,4\n")
+    outcome = run("fit table --drop id --test new")
+    assert outcome.code == 1
+    assert "error: new needs labels" in outcome.err

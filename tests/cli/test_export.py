@@ -51,3 +51,13 @@ def test_without_the_extra_it_says_how_to_install_it(run, monkeypatch):
     monkeypatch.setitem(sys.modules, "onnx", None)
     assert 'pip install "svmopt[onnx]"' in run("export plain -o m.onnx").refusal()
     assert not Path("m.onnx").exists()
+
+
+def test_a_model_that_is_only_named_like_an_export_is_pointed_out(run):
+    assert "svmopt export" in run("fit train -o m.onnx").err
+    assert run("fit train -o m.model").err == ""
+
+
+def test_a_warning_names_a_file_as_it_is(run):
+    Path("tol.model.range").touch()
+    assert "warning: tol.model.range was there" in run("export plain -o tol.model").err

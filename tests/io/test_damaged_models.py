@@ -156,6 +156,7 @@ def test_a_member_that_unpacks_to_more_than_its_array_is_not_unpacked(path):
         ({'"rbf"': f'"polynomial", "coef0": 0, "degree": {10**400}'}, "degree"),
         ({'"2.bin", "dtype": "<i8"': '"2.bin", "dtype": "<f8"'}, "not integers"),
         ({'"version": 1': f'"version": {10**2000}'}, "00, and this svmopt"),
+        ({'"version": 1': '"version": "1"'}, "version must be a whole number"),
         ({"0.25": "[" * 10**5}, "damaged"),
     ],
 )
