@@ -10,11 +10,11 @@ from svmopt.cli.errors import UsageError
 from svmopt.cli.options import AsJson, ModelPath, check_output
 from svmopt.cli.output import print_facts, print_json
 from svmopt.cli.progress import working
+from svmopt.cli.saved_models import open_model
 from svmopt.errors import InvalidProblem
 from svmopt.io.export_c import prefix_of
 from svmopt.io.export_libsvm import NAMES, RANGE
 from svmopt.io.exporting import files_of, format_of, write_all
-from svmopt.io.storage import load_model
 
 
 class Format(StrEnum):
@@ -45,8 +45,9 @@ def export(
     except InvalidProblem as error:
         raise UsageError(str(error).replace("give the format", "give --format")) from None
     check_output(output, model)
+    saved = open_model(model)
     with working("Exporting"):
-        files = files_of(load_model(model), output, chosen)
+        files = files_of(saved, output, chosen)
         for path in files:
             check_output(path, model)
         write_all(files)

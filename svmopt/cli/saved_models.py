@@ -1,5 +1,6 @@
 """Save a model, and open one together with the rows that it is to see."""
 
+import os
 from pathlib import Path
 
 import svmopt as so
@@ -8,7 +9,9 @@ from svmopt.cli.data_options import DataOptions
 from svmopt.cli.output import warn
 from svmopt.cli.progress import working
 from svmopt.io.data_file import DataFile
+from svmopt.io.export_libsvm import RANGE
 from svmopt.io.files import name_of
+from svmopt.io.libsvm_model import LibsvmModel
 from svmopt.io.storage import load_model, save
 
 EXPORTED = (".c", ".h", ".onnx", ".libsvm")  # not .model, which suits any model
@@ -22,12 +25,18 @@ def save_model(model: so.Model | so.Classifier, output: Path | None) -> None:
         warn(f"Despite its name, {output} is in svmopt's format. Convert it with `svmopt export`.")
 
 
+def open_model(path: Path) -> so.Model | so.Classifier:
+    with working("Reading"):
+        saved = load_model(path)
+    if isinstance(saved, LibsvmModel) and os.path.exists(f"{path}{RANGE}"):
+        warn(f"{path}{RANGE} is not applied. This model takes rows that svm-scale -r has scaled.")
+    return saved
+
+
 def open_with_data(
     model: Path, data: Path, reading: DataOptions, *, need_labels: bool = True
 ) -> tuple[so.Classifier, DataFile]:
-    with working("Reading"):
-        saved = load_model(model)
-    return with_data(saved, model, data, reading, need_labels=need_labels)
+    return with_data(open_model(model), model, data, reading, need_labels=need_labels)
 
 
 def with_data(

@@ -61,3 +61,9 @@ def test_a_model_that_is_only_named_like_an_export_is_pointed_out(run):
 def test_a_warning_names_a_file_as_it_is(run):
     Path("tol.model.range").touch()
     assert "warning: tol.model.range was there" in run("export plain -o tol.model").err
+
+
+def test_a_scaling_that_lies_unused_beside_a_model_is_pointed_out(run):
+    run("export scaled -o m.model")
+    for line in ("predict m.model train", "export m.model -o m.c"):
+        assert "m.model.range is not applied" in run(line).err
