@@ -2,9 +2,10 @@
 
 from __future__ import annotations
 
+import math
 import warnings
 from collections.abc import Iterator
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -26,8 +27,15 @@ from svmopt.validation import as_positive, as_vector
 
 TOGETHER = 32  # the most answers that share one pass of the checker
 FARTHEST = 4  # how many times its own length a secant may be extended, noise and all
+SETTLING = 0.8  # about how much of its last move w makes again
 
-Known = tuple[float, Floats]  # a C, and the multipliers there
+
+class Known(NamedTuple):
+    """The answer at one C. Only a linear solver has a w."""
+
+    C: float
+    alpha: Floats
+    w: Floats | None
 
 
 def solve_path(
@@ -86,24 +94,34 @@ def _engine_runs(
 ) -> Iterator[tuple[Incumbent, Budget, Record]]:
     space = Space(problems[0])
     engine = Engine(space, tol, method.cache_mb)
-    known = [(0.0, np.zeros(space.size))]
+    known = [Known(0.0, np.zeros(space.size), None)]
     for problem in problems:
         best, budget = Incumbent(space.of(problem), tol), Budget(method._max_iter)
         if len(known) == 1:
             iterations = engine.run(best, 1.0, None)
         else:
-            iterations = engine.resume(best, _extrapolated(known, problem.C, best.costs))
+            alpha = _next_alpha(known, problem.C, best.costs)
+            iterations = engine.resume(best, alpha, _next_w(known, problem.C))
         record = run_unchecked(best, method, budget, iterations)
-        known = [known[-1], (problem.C, best.primal.function.coef * space.y)]
+        function = best.primal.function
+        known = [known[-1], Known(problem.C, function.coef * space.y, function.w)]
         yield best, budget, record
 
 
-def _extrapolated(known: list[Known], C: float, costs: Floats) -> Floats:
+def _next_alpha(known: list[Known], C: float, costs: Floats) -> Floats:
     """While no row changes its role, the multipliers are linear in C."""
-    (C0, alpha0), (C1, alpha1) = known
+    (C0, alpha0, _), (C1, alpha1, _) = known
     if C - C1 > FARTHEST * (C1 - C0):
         guess = alpha1 / C1 * C
     else:
         guess = alpha1 + (alpha1 - alpha0) * ((C - C1) / (C1 - C0))
     at_ceiling = np.isclose(alpha1 / C1, costs / C, rtol=1e-12, atol=0)
     return np.where(at_ceiling, costs, np.where(alpha1 > 0, guess, 0.0))
+
+
+def _next_w(known: list[Known], C: float) -> Floats | None:
+    """w settles as C grows, so follow its secant in log C, and by less than its own length."""
+    (C0, _, w0), (C1, _, w1) = known
+    if w0 is None or w1 is None:
+        return w1
+    return w1 + SETTLING * min(1.0, math.log(C / C1) / math.log(C1 / C0)) * (w1 - w0)

@@ -154,3 +154,15 @@ def single_steps(
         for t in range(len(x)):
             force[t] -= move * H[i, t]
     return most_steps
+
+
+@compiled
+def add_outer_products(
+    data: Floats, columns: Indices, starts: Indices, rows: Indices, weights: Floats, square: Floats
+) -> None:
+    """square += Σ weights_k a aᵀ, where a is row `rows[k]` of a matrix in CSR form."""
+    for k, row in enumerate(rows):
+        for s in range(starts[row], starts[row + 1]):
+            line, factor = square[columns[s]], weights[k] * data[s]
+            for t in range(starts[row], starts[row + 1]):
+                line[columns[t]] += factor * data[t]

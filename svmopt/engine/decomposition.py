@@ -26,6 +26,7 @@ STEPS_A_ROW = 20  # pair steps in one round, for each row of the working set
 ROUNDS_UNSEEN = 100  # before the rows that were set aside are looked at again
 SAMPLE_SHRINK = 4
 SAMPLE_TARGET = 0.2  # the violation, in margins, at which a sample is solved well enough
+RESUME_TARGET = 0.05  # and the rows that were near the margin at the last C
 IN_PLAY = 2  # rows kept, for each one that is free or pulls away from its bound
 ROUND_GAIN, INNER_GAIN = 10, 64  # how far a round, and the rows in play, cut the worst violation
 BLOCKS_HELD = 3  # by a Newton round: the kernel block, its free rows, and a Cholesky factor
@@ -53,42 +54,63 @@ class Decomposition:
         self.scores = Scores(space, cache_bytes, allow_single=not self.searching)
         self.sleepers, self.alpha = Sleepers(self.scores), np.zeros(space.size)
         self.shown: Floats | None = None  # the coefficients of the last point that we yielded
-        self.crawling = False
+        self.sampling = self.crawling = False
 
     def __call__(self, program: Program, start: Point | None) -> Iterations:
-        space, self.program = self.space, program
-        self.effort, self.milestone, self.sampling, self.crawling = 0.0, math.inf, True, False
-        self._move_to(start)
-        self.working: Indices = np.empty(0, dtype=np.intp)
+        self._begin(program)
+        self._move_to(start or Point.at(self.space, program, np.zeros(self.space.size)))
         yield self.working, self._point()
         if start is None:
-            order = np.random.default_rng(0).permutation(space.size)
+            order = np.random.default_rng(0).permutation(self.space.size)
+            self.sampling = True
             yield from self._sample(order[np.argsort(self.alpha[order] == 0, kind="stable")])
-        self.sampling = False
-        yield from self._settle(space.everyone, 0.0)
-        if self.crawling:
-            self.scores.free_memory()
-            self.scores.refresh(np.flatnonzero(self.scores.rough), self.coef)
-            yield from newton_rounds(space, program, self._point(), self.width, self.largest_block)
+            self.sampling = False
+        yield from self._finish()
+
+    def resume(self, program: Program, alpha: Floats) -> Iterations:
+        """Go on from the last program, whose scores we have, with a guess at this one's α.
+
+        A guess throws the scores about far more than the answer will. So settle the rows that were
+        near the margin first, and only then see which others have moved.
+        """
+        everyone, before = self.space.everyone, self.coef
+        if self.shown is None or not np.array_equal(before, self.shown):  # cut short in a round
+            self.sleepers.groups.clear()
+            self.scores.refresh(everyone, before)
+        near = self._in_play(everyone, self._survey(everyone)[0], math.inf)
+        self._begin(program)
+        self.alpha = program.feasible(alpha)
+        self.sleepers.add(np.flatnonzero(~self.sleepers.asleep()), before)
+        self.sleepers.wake(near, self.coef, roughly=True)
+        if not near.all():
+            yield from self._settle(everyone[near], RESUME_TARGET)
+            self._let_lag(np.empty(0, dtype=np.intp), before, roughly=True)
+        yield self.working, self._point()
+        yield from self._finish()
 
     @property
     def coef(self) -> Floats:
         return self.alpha * self.space.y
 
-    def _move_to(self, start: Point | None) -> None:
-        """Along a path over C, we have the last program's scores. Else, `start` has its own."""
-        space, before = self.space, self.coef
-        start = start or Point.at(space, self.program, np.zeros(space.size))
+    def _begin(self, program: Program) -> None:
+        self.program, self.effort, self.milestone = program, 0.0, math.inf
+        self.sampling = self.crawling = False
+        self.working: Indices = np.empty(0, dtype=np.intp)
+
+    def _move_to(self, start: Point) -> None:
         self.alpha = self.program.feasible(start.alpha)
-        if space.features is not None:  # a linear solver's w may be a little off v(α)
-            self.scores.values = space.function(self.coef).scores
-        elif self.searching or self.shown is None:
+        if self.space.features is not None:  # a linear solver's w may be a little off v(α)
+            self.scores.values = self.space.function(self.coef).scores
+        else:
             self.scores.values = start.function.scores.copy()  # no less rough than we left them
-        elif np.array_equal(before, self.shown):
-            self._let_lag(space.everyone, before, roughly=True)
-        else:  # that solve was cut short within a round
-            self.sleepers.groups.clear()
-            self.scores.refresh(space.everyone, self.coef)
+
+    def _finish(self) -> Iterations:
+        yield from self._settle(self.space.everyone, 0.0)
+        if self.crawling:
+            self.scores.free_memory()
+            self.scores.refresh(np.flatnonzero(self.scores.rough), self.coef)
+            sizes = self.width, self.largest_block
+            yield from newton_rounds(self.space, self.program, self._point(), *sizes)
 
     def _let_lag(self, rows: Indices, before: Floats, *, roughly: bool) -> None:
         """The waking `rows` have the scores of `before`. Update only the scores that may matter."""

@@ -38,6 +38,10 @@ class Merged:
 
         return solver if self.space is self.whole else solve
 
+    def multipliers(self, alpha: Floats) -> Floats:
+        """The α on `space` that stands for one on `whole`."""
+        return alpha if self.space is self.whole else self._sum(alpha)
+
     def _sum(self, values: Floats) -> Floats:
         return np.bincount(self.at, values).astype(float)
 

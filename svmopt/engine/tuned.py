@@ -3,6 +3,7 @@
 - A kernel: decomposition, then Newton rounds if that crawls.
 - Linear with many features: coordinate descent, then as for a kernel.
 - Linear with few features: interior-point steps, after coordinate descent on a large soft margin.
+  Along a path over C, proximal Newton steps come first.
 """
 
 from __future__ import annotations
@@ -11,6 +12,8 @@ from collections.abc import Iterator
 from contextlib import AbstractContextManager, nullcontext
 from functools import cached_property
 from typing import TYPE_CHECKING, Any
+
+from scipy import sparse
 
 from svmopt.arrays import Floats, Indices
 from svmopt.certificate import Checked
@@ -28,10 +31,16 @@ from svmopt.threads import blas_on_one_thread, stepwise
 
 if TYPE_CHECKING:
     from svmopt.engine.decomposition import Decomposition
+    from svmopt.engine.proximal import ProximalNewton
 
 DEFAULT_CACHE_MB = 384
 SMALL = 2e6  # rows · features²: below this, loading compiled code costs more than it saves
 SLOW_FROM = 16  # rounds of coordinate descent; at each doubling, Newton steps try to finish
+
+# Rough costs, in the unit in which a solve by proximal Newton steps costs the features cubed.
+PROXIMAL_OVERHEAD = 5e6
+ROW_COST, DENSE_COST, SPARSE_COST = 40, 2, 8  # in a round of coordinate descent: a row, an entry
+SLOW_COST = 4  # times as much, once it has needed Newton steps to finish
 
 
 def run(best: Incumbent, cache_mb: float | None, start: Checked | None) -> Iterator[Indices]:
@@ -53,16 +62,44 @@ class Engine:
             large = space.size * max(space.X.shape[1], 10) ** 2 > SMALL
             self.by_coordinates = large and isinstance(space.problem, SoftMargin)
         self._decomposition: Decomposition | None = None
+        self._rounds = 0  # of coordinate descent, in its last solve
 
     def run(self, best: Incumbent, rho: float, start: Point | None) -> Iterator[Indices]:
         self._best = best
         return stepwise(follow(best, self._solve, rho, start), self._threads)
 
-    def resume(self, best: Incumbent, alpha: Floats) -> Iterator[Indices]:
-        """Solve one more program, with ρ = 1, from a guess at its multipliers."""
-        if self.space.features is not None:
-            return self.run(best, 1.0, Point.at(self.space, Program.of(best), alpha))
-        return self.run(best, 1.0, Point(alpha, self.space.zero()))  # decomposition has the scores
+    def resume(self, best: Incumbent, alpha: Floats, w: Floats | None) -> Iterator[Indices]:
+        """Solve one more program, with ρ = 1, from guesses at its α and, if it is linear, its w."""
+        self._best = best
+
+        def solve(program: Program, _: Point | None) -> Iterations:
+            if self.space.features is None:
+                return self._resume_kernel(program, alpha)
+            return self._resume_linear(program, alpha, w)
+
+        return stepwise(follow(best, solve, 1.0, None), self._threads)
+
+    def _resume_kernel(self, program: Program, alpha: Floats) -> Iterations:
+        decomposition, guess = self._decomposition, self._merged.multipliers(alpha)
+        assert decomposition is not None
+        return self._merged.around(lambda part, _: decomposition.resume(part, guess))(program, None)
+
+    def _resume_linear(self, program: Program, alpha: Floats, w: Floats | None) -> Iterations:
+        space = self.space
+        if self._proximal_steps_pay(program):
+            for point in self._proximal(program, Point.at(space, program, alpha, w)):
+                yield space.everyone, point
+        yield from self._solve(program, Point.at(space, program, alpha))
+
+    def _proximal_steps_pay(self, program: Program) -> bool:
+        """Whether they should cost less than the last solve by coordinate descent did."""
+        if not has_few_features(self.space) or program.ridge.any():
+            return False
+        X = self.space.X
+        entries = SPARSE_COST * X.nnz if sparse.issparse(X) else DENSE_COST * X.size
+        rounds = self._rounds * (SLOW_COST if self._rounds >= SLOW_FROM else 1)
+        descent = rounds * (ROW_COST * X.shape[0] + entries)
+        return bool(X.shape[1] ** 3 + PROXIMAL_OVERHEAD < descent)
 
     def _threads(self) -> AbstractContextManager[Any]:
         """First-order steps spread their own tiles over the cores. Newton steps use BLAS's."""
@@ -79,6 +116,7 @@ class Engine:
 
             points = coordinate_descent(space, program, start)
             for rounds, start in enumerate(points, 1):
+                self._rounds = rounds
                 yield space.everyone, start
                 if few and rounds >= SLOW_FROM and rounds.bit_count() == 1:
                     yield from finish_in_features(space, program, start)
@@ -95,11 +133,20 @@ class Engine:
             yield space.everyone, Point.at(space, program, alpha, w)
 
     @cached_property
+    def _proximal(self) -> ProximalNewton:
+        from svmopt.engine.proximal import ProximalNewton
+
+        return ProximalNewton(self.space, self.tol)
+
+    @cached_property
+    def _merged(self) -> Merged:
+        return Merged(self.space)
+
+    @cached_property
     def _by_decomposition(self) -> Solver:
         from svmopt.engine.decomposition import Decomposition
 
-        merged = Merged(self.space)
         self._decomposition = Decomposition(
-            merged.space, self.tol, self.cache_bytes, lambda: not self._best.overruled
+            self._merged.space, self.tol, self.cache_bytes, lambda: not self._best.overruled
         )
-        return merged.around(self._decomposition)
+        return self._merged.around(self._decomposition)
