@@ -13,20 +13,24 @@ WARM_UP, MOMENTUM, MEMORY = 50, 0.9, 0.99
 
 
 class Adam:
-    """Changes `parameters` in place, at a pace that rises and then falls to nothing at `steps`."""
-
-    def __init__(self, parameters: list[Floats], rates: list[float], steps: int) -> None:
-        self.parameters, self.rates, self.steps = parameters, rates, steps
-        self.means = [np.zeros_like(parameter) for parameter in parameters]
-        self.squares = [np.zeros(p.shape[-1], p.dtype) for p in parameters]
+    def __init__(self, rates: list[float], steps: int) -> None:
+        self.rates, self.steps = rates, steps
         self.done, self.pace = 0, 0.0
+        self.forget()
 
-    def step(self, gradients: list[Floats]) -> None:
-        self.done += 1
+    def forget(self) -> None:
+        """Start the moments afresh, for parameters of new shapes."""
+        self.remembered = 0
+
+    def step(self, parameters: list[Floats], gradients: list[Floats]) -> None:
+        if not self.remembered:
+            self.means = [np.zeros_like(parameter) for parameter in parameters]
+            self.squares = [np.zeros(p.shape[-1], p.dtype) for p in parameters]
+        self.done, self.remembered = self.done + 1, self.remembered + 1
         self.pace = min(self.done / WARM_UP, 1 - self.done / (self.steps + 1))
-        scale = self.pace * (1 - MOMENTUM) * math.sqrt((1 - MEMORY**self.done) / (1 - MEMORY))
+        scale = self.pace * (1 - MOMENTUM) * math.sqrt((1 - MEMORY**self.remembered) / (1 - MEMORY))
         for parameter, gradient, mean, square, rate in zip(
-            self.parameters, gradients, self.means, self.squares, self.rates, strict=True
+            parameters, gradients, self.means, self.squares, self.rates, strict=True
         ):
             mean *= MOMENTUM
             mean += gradient

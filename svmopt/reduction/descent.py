@@ -1,7 +1,8 @@
 """Descent on centres and coefficients together, on the points where the student has most to learn.
 
 The loss is the cross-entropy of σ(s·student) against σ(s·teacher). It is least where the two agree,
-and it spends nothing on points that both put far on the same side.
+and it spends nothing on points that both put far on the same side. A low s makes it smooth, and a
+high s makes it count the changed labels alone, so s rises as the descent goes on.
 """
 
 from __future__ import annotations
@@ -17,13 +18,13 @@ from svmopt.kernels import RBF
 from svmopt.reduction.adam import Adam
 from svmopt.reduction.placing import placed
 from svmopt.reduction.practice import Practice
+from svmopt.reduction.pruning import backward_elimination
 from svmopt.reduction.student import Student
 from svmopt.threads import for_each, tiles
 
-SHARPNESS = 2.0  # s, for two classes
+SHARPNESS = 1.5, 4.0  # s at the start and at the end, for two classes
 BATCH, CHUNK = 256, 2048  # points in one step, and points gathered at once
-ROUND, REVIEWED = 500, 50_000  # steps between two reviews, and the points that one looks at
-REAL_WEIGHT = 2.0  # how much more a row of the data counts than a point that was made up
+ROUND, REVIEWED = 500, 50_000  # steps between two reviews, and the most points of each kind in one
 
 # A step costs about as much as if the points had this many more columns than they have.
 OVERHEAD, PER_CLASS = 300, 12
@@ -32,78 +33,83 @@ MOST_WORK, MOST_PASSES, FEWEST_STEPS = 3.8e6, 30, 300
 CENTER_RATE, LEVEL_RATE, COEF_RATE = 0.3, 0.04, 0.05
 DECAY = 1.2e-3  # the share of the way back to its start that the student is pulled in a step
 
-# So few centres can stick in a poor place, so several starts each get a share of the steps.
-FEW_CENTERS, STARTS, TRIAL_SHARE = 16, 4, 8
+# Spare centres find ways out of poor local minima. They are dropped over this part of the steps.
+SPARES_PER_CENTER, MOST_SPARES, PRUNING = 3, 16, (0.15, 0.5)
+FEWEST_ROUNDS, PRUNED_ON = 10, 8000
 
 
 def trained(practice: Practice, size: int, random: Generator) -> Student:
-    descent, steps = _Descent(practice, random), _steps(practice)
-    if size > FEW_CENTERS:
-        return descent.run(placed(practice, size, random), steps)
-    short = steps // TRIAL_SHARE
-    trials = [descent.run(placed(practice, size, random), short) for _ in range(STARTS)]
-    seen = descent.some_points()
-    best = min(trials, key=lambda trial: descent.review(trial, seen)[0].sum())
-    return descent.run(best, steps - 2 * short)
+    student = placed(practice, size + min(SPARES_PER_CENTER * size, MOST_SPARES), random)
+    _Descent(practice, student, random).run(size)
+    return student
 
 
 class _Descent:
-    def __init__(self, practice: Practice, random: Generator) -> None:
-        self.practice, self.frame, self.random = practice, practice.frame, random
-        # Most rival classes are far behind, and together they must not outweigh the nearest.
-        self.sharpness = SHARPNESS + math.log(practice.classes - 1)
-        self.targets = expit(self.sharpness * practice.margins).astype(self.frame.dtype)
+    def __init__(self, practice: Practice, student: Student, random: Generator) -> None:
+        self.practice, self.student, self.random = practice, student, random
+        self.margins = practice.margins.astype(practice.frame.dtype)
+        self.adam = Adam(_rates(practice), _steps(practice))
+        self.sharpness = SHARPNESS[0]
 
-    def run(self, student: Student, steps: int) -> Student:
-        adam = Adam(student.parameters, _rates(self.practice), steps)
-        for part in tiles(steps, min(ROUND, steps // 2)):
-            drawn, weights = self._draw(student, (part.stop - part.start) * BATCH)
+    def run(self, size: int) -> None:
+        steps, sizes = self.adam.steps, (self.student.size, size)
+        for part in tiles(steps, min(ROUND, steps // FEWEST_ROUNDS)):
+            self.sharpness = float(np.interp(part.start / steps, (0, 1), SHARPNESS))
+            drawn, weights = self._draw((part.stop - part.start) * BATCH)
+            allowed = int(np.interp(part.start / steps, PRUNING, sizes))
+            if allowed < self.student.size:
+                self._prune(drawn[:PRUNED_ON], weights[:PRUNED_ON], allowed)
             for chunk in tiles(len(drawn), CHUNK):
-                self._learn(student, adam, drawn[chunk], weights[chunk, None])
-                student.pull_home(DECAY * adam.pace * CHUNK / BATCH)
-        return student
+                self._learn(drawn[chunk], weights[chunk, None])
+                self.student.pull_home(DECAY * self.adam.pace * CHUNK / BATCH)
 
-    def some_points(self) -> Indices:
-        count = len(self.targets)
-        return np.sort(self.random.choice(count, min(REVIEWED, count), replace=False))
-
-    def review(self, student: Student, seen: Indices) -> Floats:
-        """Two rows: how far the student misses each point, and how much it doubts it."""
-        found = np.empty((2, len(seen)))
-
-        def fill(part: slice) -> None:
-            at = seen[part]
-            values = student.features(self.frame.unpacked(self.practice.points[at]))[0]
-            own = expit(self.sharpness * student.margins(values, self.practice.winners[at]))
-            found[0, part] = np.abs(own - self.targets[at]).sum(axis=1)
-            found[1, part] = (own * (1 - own)).sum(axis=1)
-
-        for_each(fill, tiles(len(seen), CHUNK // 2))
-        return found
-
-    def _draw(self, student: Student, count: int) -> tuple[Indices, Floats]:
+    def _draw(self, count: int) -> tuple[Indices, Floats]:
         """Points for the next steps, each the likelier the more the student misses or doubts it.
 
         Their weights undo half of that preference, so hard points still count for more.
         """
-        seen = self.some_points()
-        misses, doubts = self.review(student, seen)
-        needs = misses + doubts / 2
+        seen = self.practice.sample(REVIEWED, self.random)
+        needs = np.empty(len(seen))
+
+        def review(part: slice) -> None:
+            own = self._answers(seen[part])[1]
+            misses = np.abs(own - self._sureness(self.margins[seen[part]]))
+            needs[part] = (misses + own * (1 - own) / 2).sum(axis=1)
+
+        for_each(review, tiles(len(seen), CHUNK // 2))
         needs += needs.mean() / 10 + 1e-12
-        chances = needs * np.where(seen < self.practice.real, REAL_WEIGHT, 1)
-        copies = self.random.multinomial(count, chances / chances.sum())
+        copies = self.random.multinomial(count, needs / needs.sum())
         drawn = self.random.permutation(np.repeat(np.arange(len(seen)), copies))
         weights = needs[drawn] ** -0.5
-        return seen[drawn], (weights / weights.mean()).astype(self.frame.dtype)
+        return seen[drawn], (weights / weights.mean()).astype(self.margins.dtype)
 
-    def _learn(self, student: Student, adam: Adam, drawn: Indices, weights: Floats) -> None:
-        gathered = self.frame.unpacked(self.practice.points[drawn])
+    def _learn(self, drawn: Indices, weights: Floats) -> None:
+        student, gathered = self.student, self.practice.gathered(drawn)
+        targets = self._sureness(self.margins[drawn])
         for batch in tiles(len(drawn), BATCH):
             points, winners = gathered[batch], self.practice.winners[drawn[batch]]
             features = student.features(points)
-            own = expit(self.sharpness * student.margins(features[0], winners))
-            pulls = (own - self.targets[drawn[batch]]) * weights[batch]
-            adam.step(student.gradient(points, features, winners, pulls))
+            own = self._sureness(student.margins(features[0], winners))
+            pulls = (own - targets[batch]) * weights[batch]
+            self.adam.step(student.parameters, student.gradient(points, features, winners, pulls))
+
+    def _prune(self, drawn: Indices, weights: Floats, size: int) -> None:
+        student, (features, own) = self.student, self._answers(drawn)
+        curvatures = weights * (own * (1 - own)).sum(axis=1)
+        coef = np.column_stack([student.coef, student.bias])
+        kept, coef = backward_elimination(features, curvatures, coef, size)
+        student.keep(kept)
+        student.coef[:], student.bias[:] = coef[:, :-1], coef[:, -1]
+        self.adam.forget()
+
+    def _answers(self, at: Indices) -> tuple[Floats, Floats]:
+        """The student's features at some points, and how sure it is of the teacher's winners."""
+        features = self.student.features(self.practice.gathered(at))[0]
+        return features, self._sureness(self.student.margins(features, self.practice.winners[at]))
+
+    def _sureness(self, margins: Floats) -> Floats:
+        # Most rival classes are far behind, and together they must not outweigh the nearest.
+        return expit((self.sharpness + math.log(self.practice.classes - 1)) * margins)
 
 
 def _steps(practice: Practice) -> int:

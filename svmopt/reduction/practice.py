@@ -45,6 +45,17 @@ class Practice:
     def classes(self) -> int:
         return int(self.margins.shape[1]) + 1
 
+    def gathered(self, at: Indices) -> Points:
+        return self.frame.unpacked(self.points[at])
+
+    def sample(self, most: int, random: Generator) -> Indices:
+        """Up to `most` rows and as many new points, which in one sample would hide the rows."""
+        rows, made = (
+            random.choice(count, min(most, count), replace=False)
+            for count in (self.real, len(self.points) - self.real)
+        )
+        return np.sort(np.append(rows, self.real + made))
+
 
 def practice_for(teacher: Expansion, classes: int, X: Rows, random: Generator) -> Practice:
     frame = Frame(teacher, X)

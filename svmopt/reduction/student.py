@@ -39,6 +39,15 @@ class Student:
     def parameters(self) -> list[Floats]:
         return [self.centers, self.levels, self.coef, self.bias]
 
+    @property
+    def size(self) -> int:
+        return len(self.levels)
+
+    def keep(self, kept: Indices) -> None:
+        self.centers, self.homes = self.centers.take(kept, 1), self.homes.take(kept, 1)
+        self.levels, self.home_levels = self.levels[kept], self.home_levels[kept]
+        self.coef = self.coef.take(kept, 1)
+
     def log_amplitudes(self) -> Floats:
         if not isinstance(self.kernel, RBF):
             return self.levels

@@ -6,9 +6,10 @@ from scipy import sparse
 
 import svmopt as so
 from svmopt.expansion import expansion_of
-from svmopt.reduction import teachers
+from svmopt.reduction import pruning, teachers
 from svmopt.reduction.frame import Frame
 from svmopt.reduction.placing import RIDGE, forward_selection
+from svmopt.reduction.practice import practice_for
 from svmopt.reduction.student import LEASH, Student, column_squares
 
 
@@ -78,3 +79,30 @@ def test_verdicts_are_the_classifiers(classes, threshold, monkeypatch):
     table -= table.transpose(0, 2, 1)
     expected = [np.delete(own[:, won], won) for own, won in zip(table, winners, strict=True)]
     assert margins == pytest.approx(np.array(expected), abs=1e-4)
+
+
+def test_a_sample_has_the_rows_however_many_points_are_made_up():
+    rng = np.random.default_rng(0)
+    X = rng.normal(size=(50, 3))
+    seen = practice_for(expansion_of([so.Model(so.RBF(1), X, X[:, 0])]), 2, X, rng).sample(60, rng)
+    assert seen[:50].tolist() == list(range(50))
+    assert len(set(seen[50:])) == 60
+
+
+def test_backward_elimination_drops_the_cheapest_feature_each_time(monkeypatch):
+    monkeypatch.setattr(pruning, "DAMPING", 0)
+    rng = np.random.default_rng(0)
+    K, weights = rng.normal(size=(30, 8)) + rng.normal(size=(30, 1)), rng.random(30)
+    coef = rng.normal(size=(2, 9))
+    A = np.column_stack([K, np.ones(30)]) * np.sqrt(weights)[:, None]
+
+    def refit(columns):
+        solved, losses = np.linalg.lstsq(A[:, [*columns, -1]], A @ coef.T, rcond=None)[:2]
+        return losses.sum(), solved.T
+
+    left = list(range(8))
+    while len(left) > 3:
+        left.remove(min(left, key=lambda j: refit([k for k in left if k != j])[0]))
+    kept, refitted = pruning.backward_elimination(K, weights, coef, 3)
+    assert kept.tolist() == left
+    assert refitted == pytest.approx(refit(left)[1])
