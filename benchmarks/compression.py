@@ -6,9 +6,11 @@ The test rows are used for the errors and the prediction times, and for nothing 
 from __future__ import annotations
 
 import json
+from argparse import Namespace
 from collections.abc import Iterator
 from dataclasses import asdict, dataclass
 from functools import partial
+from itertools import product
 from pathlib import Path
 from typing import Any
 
@@ -49,8 +51,9 @@ class Point:
         return [self.name, self.method, *numbers.split(), bound, *times]
 
 
-def points(folder: Path, name: str, sizes: list[int], runs: int, rivals: bool) -> Iterator[Point]:
-    (X, y), (Xt, yt) = training_and_test(folder, name)
+def points(name: str, options: Namespace) -> Iterator[Point]:
+    (X, y), (Xt, yt) = training_and_test(options.folder, name)
+    sizes, runs, rivals = options.sizes, options.runs, not options.no_rivals
     if name == LETTER:
         svc, seconds = timed(lambda: SVC(C=LETTER_C, gamma=LETTER_GAMMA).fit(dense(X), y))
         teacher: Any = so.from_sklearn(svc)
@@ -68,8 +71,8 @@ def points(folder: Path, name: str, sizes: list[int], runs: int, rivals: bool) -
         return Point(name, method, size, error, error - own, gain, seconds, changed, bound)
 
     yield point(TEACHER, teacher, teacher_size, seconds)
-    for size in sizes:
-        result, seconds = timed(partial(so.compress, teacher, X, y, size=size))
+    for size, seed in product(sizes, options.seeds):
+        result, seconds = timed(partial(so.compress, teacher, X, y, size=size, seed=seed))
         yield point(OURS, result.model, result.size, seconds, 100 * result.disagreement_bound)
     if not rivals:
         return
@@ -94,6 +97,7 @@ def _folded(pipeline: Any, gamma: float) -> so.Model:
 def main() -> None:
     parser = arguments(__doc__, [*RBF_SETTINGS, LETTER])
     parser.add_argument("--sizes", nargs="+", type=int, default=[16, 32, 64])
+    parser.add_argument("--seeds", nargs="+", type=int, default=[0], help="a row for each")
     parser.add_argument("--no-rivals", action="store_true", help="measure compress alone")
     parser.add_argument("--figure", type=Path, help="draw the two-class sets into this file")
     parser.add_argument("--json", type=Path, help="keep the measurements in this file")
@@ -101,8 +105,7 @@ def main() -> None:
 
     def rows() -> Iterator[list[object]]:
         for name in options.sets:
-            rivals = not options.no_rivals
-            for point in points(options.folder, name, options.sizes, options.runs, rivals):
+            for point in points(name, options):
                 measured.append(asdict(point))
                 yield point.row()
 

@@ -91,12 +91,12 @@ class Classifier:
 
     def decision_function(self, X: Any) -> Floats:
         """One column a pair, positive for its greater label. Two classes give a plain vector."""
-        values = self._values(seen_rows(self, X))
+        values = self._values(seen_rows(self, X, borrow=True))
         return values[:, 0] if len(self.pairs) == 1 else values
 
     def predict(self, X: Any) -> np.ndarray[Any, Any]:
         """The label of each row of X."""
-        rows, rules = seen_rows(self, X), voting_of(self.classes, self.tie_order)
+        rows, rules = seen_rows(self, X, borrow=True), voting_of(self.classes, self.tie_order)
         parts = tiles(rows.shape[0], MOST_VALUES // len(self.pairs) + 1)
         batches = [rows] if len(parts) < 2 else (rows[part] for part in parts)
         winners = [rules.winners(self._values(batch)) for batch in batches]
@@ -136,10 +136,10 @@ def prepared(classifier: Classifier, X: Any) -> tuple[Rows, tuple[Model, ...]]:
     return rows, _widened(classifier.pairs, rows)
 
 
-def seen_rows(classifier: Classifier, X: Any) -> Rows:
+def seen_rows(classifier: Classifier, X: Any, *, borrow: bool = False) -> Rows:
     """The rows as the models see them. Those from a LIBSVM file may be wider than the models."""
     names, scaling = classifier.feature_names, classifier.scaling
-    rows, width = as_rows(by_name(X, names)), _width(classifier.pairs[0])
+    rows, width = as_rows(by_name(X, names), borrow=borrow), _width(classifier.pairs[0])
     if width is None:
         return rows
     from_file = classifier.index_base is not None

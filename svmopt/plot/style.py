@@ -9,6 +9,7 @@ from matplotlib.axes import Axes
 from matplotlib.font_manager import FontProperties
 
 from svmopt.errors import InvalidProblem
+from svmopt.notation.typesetting import printable
 
 # Okabe and Ito's palette. Colour is never the only cue: markers or dashes differ as well.
 BLUE, VERMILION, GREEN = "#0072B2", "#D55E00", "#009E73"
@@ -56,7 +57,7 @@ def new_axes(columns: int, **options: Any) -> Any:
 
 def literal(value: object) -> str:
     """A label as Matplotlib must get it to show it as it is, and never as mathematics."""
-    text = "".join(c if c.isprintable() else ascii(c)[1:-1] for c in str(value))
+    text = printable(value)
     if len(text) > LONGEST_TEXT:
         text = text[: LONGEST_TEXT - 1] + "…"
     return text.replace("$", r"\$")

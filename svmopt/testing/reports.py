@@ -12,6 +12,7 @@ from fractions import Fraction
 from svmopt.arrays import dense
 from svmopt.kernels import Linear
 from svmopt.model import Model
+from svmopt.notation.typesetting import printable
 from svmopt.problems import Problem
 from svmopt.proofs import Proof, decimal
 from svmopt.testing.source import problem_source
@@ -70,7 +71,8 @@ class Tally:
 
 def counterexample(broken: Property, trial: Trial, failure: Failure, test: str) -> Counterexample:
     lines = [f"{broken.name} fails. The property: {broken.sentence}", ""]
-    lines += _entry("finding", [_printable(failure.detail)]) + _described(trial, "problem")
+    finding = printable(" ".join(failure.detail.split()))  # it may quote the solver's own message
+    lines += _entry("finding", [finding]) + _described(trial, "problem")
     if failure.twin is not None:
         lines += ["", *_described(failure.twin, "changed to")]
     message = "\n".join([*lines, "", "A test to paste:", "", test])
@@ -150,8 +152,3 @@ def _entry(title: str, lines: list[str]) -> list[str]:
     wrap = textwrap.TextWrapper(WIDTH - INDENT - 2, break_long_words=False, break_on_hyphens=False)
     wrapped = [part for line in lines for part in wrap.wrap(line)]
     return [f"  {title if i == 0 else '':<{INDENT}}{part}" for i, part in enumerate(wrapped)]
-
-
-def _printable(text: str) -> str:
-    """A solver's own messages are other people's text, bound for a terminal."""
-    return "".join(c if c.isprintable() else ascii(c)[1:-1] for c in " ".join(text.split()))

@@ -22,8 +22,7 @@ def scaling_for(X: Rows) -> tuple[Floats, Floats]:
     """
     middle, reach = _middle_and_reach(X)
     varies = reach >= np.finfo(float).tiny
-    filled = X.nnz if sparse.issparse(X) else np.count_nonzero(X)
-    if filled < MOSTLY_ZEROS * math.prod(X.shape):
+    if arrays.non_zeros(X) < MOSTLY_ZEROS * math.prod(X.shape):
         middle, reach = np.zeros(len(reach)), np.abs(middle) + reach
     factor = np.divide(1.0, reach, out=np.zeros(len(reach)), where=varies)
     return factor, 0.0 - middle * factor
