@@ -31,6 +31,10 @@ IN_PLAY = 2  # rows kept, for each one that is free or pulls away from its bound
 ROUND_GAIN, INNER_GAIN = 10, 64  # how far a round, and the rows in play, cut the worst violation
 BLOCKS_HELD = 3  # by a Newton round: the kernel block, its free rows, and a Cholesky factor
 
+# Errors of single precision, as shares of the worst violation: in a score, at which it is worked
+# out anew; and from one round, at which the rounds go over to double precision.
+TOO_BLURRED, DELICATE = 1 / 4, 1 / 100
+
 # Rough costs, in one unit, for choosing between the methods. Counting work in place of timing it
 # keeps the answer the same from run to run.
 STEP_COST, ENTRY_COST, NEWTON_COST, NEWTON_OVERHEAD = 2.0, 3.0, 0.25, 5e6
@@ -54,7 +58,7 @@ class Decomposition:
         self.scores = Scores(space, cache_bytes, allow_single=not self.searching)
         self.sleepers, self.alpha = Sleepers(self.scores), np.zeros(space.size)
         self.shown: Floats | None = None  # the coefficients of the last point that we yielded
-        self.sampling = self.crawling = False
+        self.sampling = self.crawling = self.delicate = False
 
     def __call__(self, program: Program, start: Point | None) -> Iterations:
         self._begin(program)
@@ -94,7 +98,7 @@ class Decomposition:
 
     def _begin(self, program: Program) -> None:
         self.program, self.effort, self.milestone = program, 0.0, math.inf
-        self.sampling = self.crawling = False
+        self.sampling = self.crawling = self.delicate = False
         self.working: Indices = np.empty(0, dtype=np.intp)
 
     def _move_to(self, start: Point) -> None:
@@ -108,7 +112,7 @@ class Decomposition:
         yield from self._settle(self.space.everyone, 0.0)
         if self.crawling:
             self.scores.free_memory()
-            self.scores.refresh(np.flatnonzero(self.scores.rough), self.coef)
+            self.scores.refresh(np.flatnonzero(self.scores.errors), self.coef)
             sizes = self.width, self.largest_block
             yield from newton_rounds(self.space, self.program, self._point(), *sizes)
 
@@ -133,6 +137,20 @@ class Decomposition:
         terms = p.gain, p.ceiling, p.ridge, p.sign
         return survey(rows, y, self.scores.values, self.alpha, terms, p.group, len(p.totals))
 
+    def _sharp_survey(self, rows: Indices) -> tuple[Floats, Indices]:
+        """`_survey`, after refreshing the scores whose errors could hide a violation."""
+        while self.scores.single:
+            violations, sides = self._survey(rows)
+            errors = np.minimum(self.scores.errors[rows], self.scores.blur(self.alpha))
+            worst, in_doubt = max(violations.max(), 0.0), violations > -errors
+            if not (in_doubt & (errors > TOO_BLURRED * worst)).any():
+                return violations, sides
+            blurred = np.zeros(self.space.size, dtype=bool)
+            blurred[rows] = in_doubt & (errors > TOO_BLURRED / 8 * worst)  # and those soon to be
+            self.sleepers.wake(blurred, self.coef, roughly=True)
+            self.scores.refresh(np.flatnonzero(blurred), self.coef)
+        return self._survey(rows)
+
     def _unit(self) -> float:
         """The size of a margin, in the units of the gradient."""
         return float(np.abs(self.program.gain).max()) or self._square() / (self.alpha.sum() or 1.0)
@@ -154,7 +172,7 @@ class Decomposition:
         """Bring the violations on `rows` down to `target`, keeping only their scores current."""
         whole, rounds, scores = len(rows) == self.space.size, 0, self.scores
         while whole or rounds < ROUNDS_UNSEEN:
-            violations, sides = self._survey(rows)
+            violations, sides = self._sharp_survey(rows)
             worst, blur, unit = float(violations.max()), scores.blur(self.alpha), self._unit()
             if worst <= max(target, SAMPLE_TARGET * unit * self.sampling) and not whole:
                 return
@@ -164,15 +182,11 @@ class Decomposition:
             narrows = len(rows) > 2 * self.width and 2 * np.count_nonzero(in_play) < len(rows)
             noise = self.program.noise(self.alpha, self.space.lengths)
             ends = worst <= noise or self._crawls(violations)
-            blurred = scores.rough[rows] & (violations > -blur)
             if whole and self.sleepers.groups:
                 everyone = ends or not narrows or not self.trusted()
-                self.sleepers.wake(in_play | blurred | everyone, self.coef, roughly=coarse)
+                self.sleepers.wake(in_play | everyone, self.coef, roughly=coarse)
                 if everyone:
                     continue
-            if worst < blur and blurred.any():
-                scores.refresh(rows[blurred], self.coef)
-                continue
             if ends:
                 return
             if narrows:
@@ -183,8 +197,14 @@ class Decomposition:
                 else:
                     self._catch_up(rows[~in_play], rows, before, roughly=coarse)
             else:
-                self._round(rows, violations, sides, roughly=worst > blur)
+                before = self.alpha[rows]
+                self._round(rows, violations, sides, roughly=worst > blur or not self.delicate)
+                # Long steps for small violations would blur the scores as fast as we refresh them.
+                if worst <= blur and scores.blur(self.alpha[rows] - before) > DELICATE * worst:
+                    self.delicate = True
             rounds += 1
+            if whole and scores.single:
+                self._sharp_survey(rows)  # or the point could look better than it is
             yield self.working, self._point() if whole else None
 
     def _near_enough(self, rows: Indices, violations: Floats, sides: Indices) -> bool:

@@ -13,7 +13,10 @@ FEW_ENTRIES = 10**6  # of a product that is not worth doing roughly
 
 
 class Scores:
-    """A row is `rough` once single precision has touched its value, and until it is refreshed."""
+    """`errors` has about how far single precision may have moved each value since its refresh.
+
+    That grows with the changes, not with w, so small changes to fresh values can still be rough.
+    """
 
     def __init__(self, space: Space, cache_bytes: int, *, allow_single: bool) -> None:
         self.space, self.gram = space, fastest_gram(space.problem.kernel, space.X)
@@ -23,11 +26,11 @@ class Scores:
         self._entries = min(cache_bytes // 8, space.size**2)
         self._cache: ColumnCache | None = None
         self.free_memory()
-        self.values, self.rough = np.zeros(space.size), np.zeros(space.size, dtype=bool)
+        self.values, self.errors = np.zeros(space.size), np.zeros(space.size)
 
-    def blur(self, alpha: Floats) -> float:
-        """About how far off a rough score may be."""
-        return np.inf if self.single is None else self.single.error * float(np.linalg.norm(alpha))
+    def blur(self, change: Floats) -> float:
+        """About how far off a rough update for this change in α may be."""
+        return np.inf if self.single is None else self.single.error * float(np.linalg.norm(change))
 
     def add(self, rows: Indices, moved: Indices, change: Floats, *, roughly: bool = False) -> None:
         """Update `rows` for w += Σ change_k Φ_moved[k]."""
@@ -36,7 +39,7 @@ class Scores:
             self.values[rows] += self.space.times(rows, moved, change)
         elif roughly and self.single is not None and len(rows) * len(moved) > FEW_ENTRIES:
             self.values[rows] += self.single.times(rows, moved, change)
-            self.rough[rows] = True
+            self.errors[rows] += self.blur(change)
         else:
             self.values[rows] += self.gram.times(rows, moved, change)
 
@@ -50,7 +53,8 @@ class Scores:
 
     def add_cached(self, cache: ColumnCache, moved: Indices, change: Floats) -> None:
         self.values[cache.rows] += cache.times(moved[change != 0], change[change != 0])
-        self.rough[cache.rows] |= cache.gram is self.single
+        if cache.gram is self.single:
+            self.errors[cache.rows] += self.blur(change)
 
     def free_memory(self) -> None:
         self._memory = np.empty(self._entries)  # until it is written to, it costs nothing
@@ -58,5 +62,5 @@ class Scores:
 
     def refresh(self, rows: Indices, coef: Floats) -> None:
         """Work out the scores of `rows` anew, in double precision."""
-        self.values[rows], self.rough[rows] = 0.0, False
+        self.values[rows] = self.errors[rows] = 0.0
         self.add(rows, self.space.everyone, coef)

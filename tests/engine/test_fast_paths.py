@@ -16,12 +16,13 @@ from threadpoolctl import threadpool_limits
 import svmopt as so
 from svmopt import arrays, model, pathing, solving, threads
 from svmopt.compiled_rbf import CompiledRBF, PanelRBF, fastest_gram
-from svmopt.engine import newton_rounds, sleepers, tuned
+from svmopt.engine import decomposition, newton_rounds, sleepers, tuned
 from svmopt.engine.column_cache import ColumnCache
 from svmopt.engine.decomposition import Decomposition
 from svmopt.engine.scores import Scores
 from svmopt.engine.sleepers import Sleepers
 from svmopt.gram import Gram
+from svmopt.numerics.space import Space
 
 
 def rows(count, width, density, seed=0):
@@ -75,6 +76,29 @@ def test_single_precision_gives_way_to_double_for_the_finish(monkeypatch):
     assert solution.status == "optimal"
 
 
+def test_small_changes_to_fresh_scores_stay_in_single_precision(monkeypatch):
+    X, y = rows(5000, 8, 1)
+    scores = Scores(Space(so.SoftMargin(X, y, kernel=so.RBF(0.2))), 2**20, allow_single=True)
+    everyone, change = np.arange(5000), 1e-4 * np.cos(np.arange(5000))
+    scores.add(everyone, everyone, 1.0 * y, roughly=True)
+    scores.refresh(everyone[:100], 1.0 * y)
+    scores.add(everyone, everyone, change, roughly=True)
+    errors = np.abs(scores.values - scores.gram.times(everyone, everyone, y + change))
+    assert (errors < scores.errors).all()
+    assert scores.errors[:100].max() < scores.errors[100:].min() / 1000
+
+    refreshes, rounds = spy(monkeypatch, Scores, "refresh"), []
+    real = Scores.add_cached
+
+    def add_cached(self, cache, *rest):
+        rounds.append(bool(refreshes) and cache.gram is self.single)
+        real(self, cache, *rest)
+
+    monkeypatch.setattr(Scores, "add_cached", add_cached)
+    assert so.solve(so.SoftMargin(X, y, kernel=so.RBF(0.2)), tol=1e-9).status == "optimal"
+    assert any(rounds)
+
+
 def mostly_far_from_the_margin():
     X = rows(9000, 6, 1)[0]
     return so.SoftMargin(X, X[:, 0] * X[:, 1] > 0.8, kernel=so.RBF(0.2), C=10)
@@ -104,6 +128,21 @@ def test_a_path_keeps_its_scores_right_from_one_C_to_the_next(monkeypatch):
     path = so.solve_path(mostly_far_from_the_margin(), Cs, tol=1e-4)
     assert [solution.status for solution in path] == ["optimal"] * 6
     assert not second_tries
+
+
+def test_a_path_settles_the_near_rows_before_it_looks_at_the_far_ones(monkeypatch):
+    problem, awake = mostly_far_from_the_margin(), []
+    real = Decomposition._settle
+
+    def settle(self, rows, target):
+        if target == decomposition.RESUME_TARGET:
+            awake.append((len(rows), np.count_nonzero(~self.sleepers.asleep())))
+        return real(self, rows, target)
+
+    monkeypatch.setattr(Decomposition, "_settle", settle)
+    so.solve_path(problem, [10, 13, 17], tol=1e-4)
+    assert len(awake) >= 2
+    assert awake[0][0] == awake[0][1] < len(problem.y) / 4
 
 
 @pytest.mark.parametrize("loss", ["hinge", "squared_hinge"])
