@@ -8,6 +8,7 @@
 
 from __future__ import annotations
 
+import math
 from collections.abc import Iterator
 from contextlib import AbstractContextManager, nullcontext
 from functools import cached_property
@@ -35,6 +36,7 @@ if TYPE_CHECKING:
 
 DEFAULT_CACHE_MB = 384
 SMALL = 2e6  # rows · features²: below this, loading compiled code costs more than it saves
+TINY = 1e5  # and below this, judging an interior-point step costs as much as taking it
 SLOW_FROM = 16  # rounds of coordinate descent; at each doubling, Newton steps try to finish
 
 # Rough costs, in the unit in which a solve by proximal Newton steps costs the features cubed.
@@ -58,8 +60,9 @@ class Engine:
         self.space, self.tol = space, tol
         self.cache_bytes = int((cache_mb or DEFAULT_CACHE_MB) * 2**20)
         self.by_coordinates = space.features is not None
+        self._step_cost = space.size * max(space.X.shape[1], 10) ** 2
         if has_few_features(space):
-            large = space.size * max(space.X.shape[1], 10) ** 2 > SMALL
+            large = self._step_cost > SMALL
             self.by_coordinates = large and isinstance(space.problem, SoftMargin)
         self._decomposition: Decomposition | None = None
         self._rounds = 0  # of coordinate descent, in its last solve
@@ -129,7 +132,8 @@ class Engine:
         if start is not None and (w := start.function.w) is not None:
             for alpha, better in polish(program, system, program.feasible(start.alpha), w, 4):
                 yield space.everyone, Point.at(space, program, alpha, better)
-        for alpha, w in interior_points(program, system):
+        quiet_above = 10 * self.tol if self._step_cost <= TINY else math.inf
+        for alpha, w in interior_points(program, system, quiet_above):
             yield space.everyone, Point.at(space, program, alpha, w)
 
     @cached_property

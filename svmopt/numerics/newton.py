@@ -11,7 +11,6 @@ from __future__ import annotations
 
 from collections.abc import Callable
 from dataclasses import replace
-from functools import cached_property
 from typing import TypeAlias
 
 import numpy as np
@@ -28,64 +27,77 @@ Solve: TypeAlias = Callable[[Floats, Floats, Floats], Direction]
 
 FEW_FEATURES = 1024  # up to here, a system in the features is cheap
 QR_OPERATIONS = 3e7  # below this, pay for a factorisation that does not square the condition number
-WELL_CONDITIONED = 1e5  # a trace of the normal matrix at which a step needs no refinement
+WELL_CONDITIONED = 1e5  # a trace of the normal matrix at which a step needs no QR and no refinement
+TILE_ROWS = 4096
 
 
 class FeatureSystem:
-    """For the linear kernel. It carries w beside α, so w never has to be rebuilt from α."""
+    """For the linear kernel. It carries w beside α, so w never has to be rebuilt from α.
+
+    Small solves are mostly calls to NumPy, and `dot` is a much cheaper call than `@`.
+    """
 
     def __init__(self, features: Rows, y: Floats) -> None:
         self.features, self.y = features, y
-        self.width = features.shape[1]
+        self.width, self._squares = features.shape[1], arrays.squared_norms(features)
+        self._E: Floats | None = None
 
     def restricted(self, rows: Indices) -> FeatureSystem:
         return FeatureSystem(self.features[rows], self.y[rows])
 
     def margins(self, alpha: Floats, w: Floats) -> Floats:
-        return self.y * (self.features @ w)
+        return self.y * self.features.dot(w)
 
     def mismatch(self, alpha: Floats, w: Floats) -> Floats:
-        return self.features.T @ (self.y * alpha) - w
+        return self.features.T.dot(self.y * alpha) - w
 
     def factorise(self, D: Floats, E: Floats) -> Solve:
-        inverse = self._normal_inverse(1 / D, self.y[:, None] * E)
+        if E is not self._E:  # it is the same at every step of one solve
+            self._E, self._M = E, self._bordered(E)
+            self._Mt, self._penalised = self._M.T, 1.0 * (np.arange(self._M.shape[1]) < self.width)
+        M, Mt, width, weights = self._M, self._Mt, self.width, 1 / D
+        well_conditioned = self._squares.dot(weights) < WELL_CONDITIONED
+        inverse = self._normal_inverse(weights, carefully=not well_conditioned)
 
-        def corrected(da: Floats, m: Floats, e: Floats) -> Direction:
+        def corrected(da: Floats, residual: Floats) -> tuple[Floats, Floats]:
             """From a dα that meets the first equation, to one that meets the other two as well."""
-            both = inverse(np.concatenate([self.mismatch(da, m), da @ E - e]))
-            dw, dl = both[: self.width], both[self.width :]
-            return da - (self.margins(da, dw) + E @ dl) / D, dw, dl
+            both = inverse(Mt.dot(da) + residual)
+            return da - M.dot(both) / D, both
 
-        def refined(r: Floats, m: Floats, e: Floats) -> Direction:
-            da, dw, dl = corrected(r / D, -m, e)
-            da, more_w, more_l = corrected(da, dw - m, e)  # for what rounding left
-            return da, dw + more_w, dl + more_l
+        def solve(r: Floats, m: Floats, e: Floats) -> Direction:
+            residual = np.concatenate([m, -e])
+            da, both = corrected(r / D, residual)
+            if not well_conditioned:  # once more, for what rounding left
+                residual[:width] -= both[:width]
+                da, more = corrected(da, residual)
+                both = both + more
+            return da, both[:width], both[width:]
 
-        if self._squares @ (1 / D) < WELL_CONDITIONED:
-            return lambda r, m, e: corrected(r / D, -m, e)
-        return refined
+        return solve
 
-    @cached_property
-    def _squares(self) -> Floats:
-        return arrays.squared_norms(self.features)
+    def _bordered(self, E: Floats) -> Rows:
+        """M = [A, E]."""
+        if not sparse.issparse(self.features):
+            M = np.concatenate([self.features, E], axis=1)
+            M[:, : self.width] *= self.y[:, None]
+            return M
+        A = self.features.multiply(self.y[:, None])
+        return sparse.csr_array(sparse.hstack([A, sparse.csr_array(E)], format="csr"))
 
-    def _normal_inverse(self, weights: Floats, extra: Floats) -> Callable[[Floats], Floats]:
-        """The inverse of MᵀWM + diag(1, ..., 1, 0, ...), where M = [features, extra]."""
-        X, size = self.features, self.width + extra.shape[1]
+    def _normal_inverse(self, weights: Floats, *, carefully: bool) -> Callable[[Floats], Floats]:
+        """The inverse of MᵀWM + diag(1, ..., 1, 0, ...), with a 1 for each feature."""
+        M, (count, size) = self._M, self._M.shape
         if size == 0:
             return lambda pull: pull
-        if X.shape[0] * size**2 <= QR_OPERATIONS and size <= 256:
-            tall, roots = np.zeros((len(extra) + size, size), order="F"), np.sqrt(weights)[:, None]
-            M, below = tall[: len(extra)], tall[len(extra) :]
-            M[:, : self.width], M[:, self.width :] = roots * arrays.dense(X), roots * extra
-            # An equality with no rows gets a 1 too, or it would make the matrix singular.
-            below.flat[:: size + 1] = (np.arange(size) < self.width) | ~M.any(axis=0)
-            R = linalg.lapack.dgeqrf(tall, 32 * size, overwrite_a=1)[0][:size].copy("F")
-            return lambda pull: linalg.lapack.dpotrs(R, pull)[0]  # cho_solve, less its overhead
-        weighted = weights[:, None] * extra
-        cross = X.T @ weighted
-        normal = np.block([[_weighted_square(X, weights), cross], [cross.T, extra.T @ weighted]])
-        return cholesky_inverse(normal, (np.arange(size) < self.width).astype(float))
+        penalised = self._penalised
+        if not (carefully and count * size**2 <= QR_OPERATIONS and size <= 256):
+            return cholesky_inverse(_weighted_square(M, weights), penalised)
+        tall = np.zeros((count + size, size), order="F")
+        tall[:count] = np.sqrt(weights)[:, None] * arrays.dense(M)
+        # An equality with no rows gets a 1 too, or it would make the matrix singular.
+        tall[count:].flat[:: size + 1] = np.where(tall.any(axis=0), penalised, 1.0)
+        R = linalg.lapack.dgeqrf(tall, 32 * size, overwrite_a=1)[0][:size].copy("F")
+        return lambda pull: linalg.lapack.dpotrs(R, pull)[0]  # cho_solve, less its overhead
 
 
 class GramSystem:
@@ -148,22 +160,22 @@ def cholesky_inverse(matrix: Floats, shift: Floats) -> Callable[[Floats], Floats
     if not len(matrix):
         return lambda pull: pull
     diagonal = matrix.diagonal() + shift
-    diagonal = np.where(diagonal > 0, diagonal, 1.0)
-    work = np.empty_like(matrix, order="F")
+    work = np.empty(matrix.shape)
     for extra in (0.0, 1e-15, 1e-14, 1e-13, 1e-11, 1e-9, 1e-7, 1e-5, 1e-3):
-        work[:] = matrix.T
-        np.fill_diagonal(work, diagonal * (1 + extra))
-        factor, failed = linalg.lapack.dpotrf(work, lower=1, overwrite_a=1, clean=0)
+        work[:] = matrix
+        work.ravel()[:: len(work) + 1] = diagonal * (1 + extra) if extra else diagonal
+        factor, failed = linalg.lapack.dpotrf(work.T, lower=1, overwrite_a=1, clean=0)
         if not failed:
-            return lambda pull: linalg.cho_solve((factor, True), pull, check_finite=False)
+            return lambda pull: linalg.lapack.dpotrs(factor, pull, lower=1)[0]
+        diagonal = np.where(diagonal > 0, diagonal, 1.0)
     return lambda pull: (pull.T / diagonal).T
 
 
 def _weighted_square(X: Rows, weights: Floats) -> Floats:
     if sparse.issparse(X):
         return (X.T @ sparse.csr_array(X.multiply(weights[:, None]))).toarray()
-    square = np.zeros((X.shape[1], X.shape[1]))
-    for rows in tiles(len(X), 4096):
-        block = np.sqrt(weights[rows, None]) * X[rows]
-        square += block.T @ block
-    return square
+    if len(X) > TILE_ROWS:
+        parts = (_weighted_square(X[rows], weights[rows]) for rows in tiles(len(X), TILE_ROWS))
+        return sum(parts, np.zeros((X.shape[1], X.shape[1])))
+    block = np.sqrt(weights)[:, None] * X
+    return block.T @ block

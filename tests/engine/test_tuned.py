@@ -7,6 +7,7 @@ import pytest
 from scipy import sparse
 
 import svmopt as so
+from svmopt.engine import tuned
 from tests import datasets
 
 
@@ -89,3 +90,14 @@ def test_an_optimum_on_the_ball_with_coefficients_that_cancel(method):
     solution = so.solve(so.NormConstrained(X, [1, -1], teacher, radius=5), method, tol=1e-7)
     assert solution.status == "optimal"
     assert solution.objective == pytest.approx(0.9617429046, abs=1e-7)
+
+
+@pytest.mark.parametrize("tol", [1e-2, 1e-6])
+def test_a_tiny_problem_takes_several_interior_point_steps_an_iteration(monkeypatch, tol):
+    problem = so.SoftMargin(*datasets.blobs(rows=100))
+    quiet = so.solve(problem, tol=tol)
+    monkeypatch.setattr(tuned, "TINY", 0)
+    stepwise = so.solve(problem, tol=tol)
+    assert quiet.status == stepwise.status == "optimal"
+    assert 1 < quiet.iterations < stepwise.iterations
+    assert quiet.objective == pytest.approx(stepwise.objective, rel=tol)
