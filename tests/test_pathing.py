@@ -75,3 +75,9 @@ def test_bad_values_of_C(Cs):
 def test_only_a_soft_margin_has_a_path():
     with pytest.raises(so.InvalidProblem, match="HardMargin"):
         so.solve_path(so.HardMargin([[0], [1]], [0, 1]), [1])
+
+
+def test_no_row_is_nearer_the_margin_than_any_other():
+    X, y = np.arange(1200.0)[:, None], np.arange(1200) % 2
+    problem, Cs = so.SoftMargin(X, y, kernel=so.RBF(1000)), [0.125, 0.25, 2]
+    assert_agrees(so.solve_path(problem, Cs), problem, Cs, 1e-6)

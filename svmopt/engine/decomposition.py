@@ -82,6 +82,7 @@ class Decomposition:
             self.sleepers.groups.clear()
             self.scores.refresh(everyone, before)
         near = self._in_play(everyone, self._survey(everyone)[0], math.inf)
+        near |= not near.any()  # all rows may tie
         self._begin(program)
         self.alpha = program.feasible(alpha)
         self.sleepers.add(np.flatnonzero(~self.sleepers.asleep()), before)

@@ -131,6 +131,8 @@ class _RoundedHinge:
         The slope is piecewise linear. False position finds its root, and halving the value at the
         end that stays keeps that from creeping.
         """
+        if not first < 0:
+            return 0.0
         moving = np.flatnonzero(_clipped(unclipped - fall, self.ceiling) != self.alpha)
         unclipped, fall, rise = unclipped[moving], fall[moving], rise[moving]
         alpha, ceiling = self.alpha[moving], self.ceiling[moving]
