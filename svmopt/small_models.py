@@ -18,6 +18,7 @@ MOST_ENTRIES = 2**20  # in the centres, once they are dense
 # Rows are not centred here, so ‖x‖² − 2⟨x, c⟩ + ‖c‖² cancels. Only γ‖c‖² needs a limit: a much
 # taller row is so far from c that the kernel is zero.
 TALLEST = 100.0
+LEAST_GAMMA = 1e-300  # below it, ‖x‖² can overflow for a row that is near a centre
 
 
 @np.errstate(over="ignore")
@@ -27,8 +28,10 @@ def is_small(kernel: Kernel, centers: Rows) -> bool:
     size, width = centers.shape
     if not 0 < size <= TILE_COLUMNS or size * width > MOST_ENTRIES:
         return False
-    heights = kernel.gamma * arrays.squared_norms(centers)
-    return isinstance(kernel, Polynomial) or bool(heights.max() <= TALLEST)
+    if isinstance(kernel, Polynomial):
+        return True
+    tallest = kernel.gamma * float(arrays.squared_norms(centers).max())
+    return tallest <= TALLEST and kernel.gamma >= LEAST_GAMMA
 
 
 def small_scores(kernel: Kernel, centers: Rows, weights: Floats, X: Rows) -> Floats:
@@ -38,7 +41,7 @@ def small_scores(kernel: Kernel, centers: Rows, weights: Floats, X: Rows) -> Flo
     scores = np.empty((count, *weights.shape[1:]))
     exp_times = _exp_times
     if isinstance(kernel, RBF):
-        right, heights = 2 * kernel.gamma * right, kernel.gamma * arrays.squared_norms(centers)
+        right, heights = kernel.gamma * right * 2, kernel.gamma * arrays.squared_norms(centers)
         if count * size > WORTH_COMPILING and weights.ndim == 1:
             from svmopt.compiled_rbf import exp_times
 

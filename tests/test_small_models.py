@@ -39,6 +39,12 @@ def test_a_row_beyond_the_doubles_is_far_from_every_centre(form):
     assert model.decision_function(X) == pytest.approx([1, 1, 6], rel=1e-13)
 
 
+@pytest.mark.parametrize(("gamma", "unit"), [(1e308, 1e-154), (1e-308, 1e154)])
+def test_a_gamma_at_either_end_of_the_doubles(gamma, unit):
+    model = so.Model(so.RBF(gamma), [[unit]], [1])
+    assert model.decision_function([[0], [unit], [2 * unit]]) == pytest.approx(np.exp([-1, 0, -1]))
+
+
 def test_centres_far_from_the_origin_keep_their_digits():
     model = so.Model(so.RBF(1), [[1e8]], [1])
     assert model.decision_function([[1e8 + 1]]) == pytest.approx(np.exp(-1), rel=1e-13)
