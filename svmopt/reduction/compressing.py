@@ -6,6 +6,8 @@ from collections.abc import Iterable
 from numbers import Integral
 from typing import Any
 
+import numpy as np
+
 from svmopt.errors import InvalidProblem
 from svmopt.reduction.compressed import Compressed
 from svmopt.reduction.compression import Compression
@@ -84,7 +86,7 @@ def compress_path(
     confidence bound is its own: to choose a size by it, use `max_disagreement`.
     """
     if sizes is not None:
-        sizes = [as_count(size, "size") for size in sizes] if isinstance(sizes, Iterable) else []
+        sizes = [as_count(size, "size") for size in sizes] if np.iterable(sizes) else []
         if not sizes:
             raise InvalidProblem("sizes must list at least one size, such as [8, 16, 32].")
     job = Compression(teacher, X, y, held_out, _as_seed(seed))

@@ -16,7 +16,7 @@ from svmopt.errors import InvalidProblem
 from svmopt.expansion import expansion_of
 from svmopt.model import Model
 from svmopt.reduction.compressed import Compressed
-from svmopt.reduction.descent import trained
+from svmopt.reduction.descent import require_finite, trained
 from svmopt.reduction.fidelity import binomial_bound, differences
 from svmopt.reduction.practice import Practice, practice_for
 from svmopt.reduction.teachers import as_teacher
@@ -45,6 +45,7 @@ class Compression:
         """Set rows aside, and their repeats with them. Call it before the first fit."""
         self.held, self.fitting = self.fitting[:count], self.fitting[count:]
 
+    @np.errstate(all="ignore")  # a fit that overflows is refused
     def small(self, size: int) -> Classifier:
         """It depends on the size, the seed and the fitting rows, and on no earlier call."""
         if size >= self.size:
@@ -56,9 +57,10 @@ class Compression:
         shape = centers.shape[0], self.X.shape[1]
         centers = sparse.csr_array((centers.data, places, centers.indptr), shape)
         centers = centers if sparse.issparse(self.X) else centers.toarray()
-        coef = student.coef * np.exp(student.log_amplitudes().astype(float))
+        coef = student.coef * (practice.unit * np.exp(student.log_amplitudes().astype(float)))
+        require_finite(coef, student.bias, student.centers)
         pairs = [
-            Model(old.kernel, centers, row, float(bias), old.classes)
+            Model(old.kernel, centers, row, practice.unit * float(bias), old.classes)
             for old, row, bias in zip(self.teacher.pairs, coef, student.bias, strict=True)
         ]
         return replaced(self.teacher, pairs=pairs)

@@ -14,6 +14,7 @@ from numpy.random import Generator
 from scipy.special import expit
 
 from svmopt.arrays import Floats, Indices
+from svmopt.errors import InvalidProblem
 from svmopt.kernels import RBF
 from svmopt.reduction.adam import Adam
 from svmopt.reduction.placing import placed
@@ -42,6 +43,14 @@ def trained(practice: Practice, size: int, random: Generator) -> Student:
     student = placed(practice, size + min(SPARES_PER_CENTER * size, MOST_SPARES), random)
     _Descent(practice, student, random).run(size)
     return student
+
+
+def require_finite(*values: Floats) -> None:
+    if not all(np.isfinite(each).all() for each in values):
+        raise InvalidProblem(
+            "The fit overflowed: the rows of X are too large, or too far apart, for the teacher's "
+            "kernel. Pass rows like those that it was trained on, or scale the data and retrain."
+        )
 
 
 class _Descent:
@@ -77,6 +86,7 @@ class _Descent:
             needs[part] = (misses + own * (1 - own) / 2).sum(axis=1)
 
         for_each(review, tiles(len(seen), CHUNK // 2))
+        require_finite(needs)
         needs += needs.mean() / 10 + 1e-12
         copies = self.random.multinomial(count, needs / needs.sum())
         drawn = self.random.permutation(np.repeat(np.arange(len(seen)), copies))

@@ -63,7 +63,7 @@ def _of_pair(teacher: Model, small: Model, X: Rows, y: Indices) -> tuple[float, 
 
     apart = weights[:count, 0] - weights[:count, 1]
     square = np.sum(apart * (sums[:count, 0] - sums[:count, 1]))
-    allowance = np.abs(apart) @ errors[:count].sum(axis=1)
+    allowance = np.abs(apart) @ errors[:count].sum(axis=1) + UNDERFLOW
     distance = math.sqrt(abs(square) + allowance) * (1 + 4 * ROUNDOFF)
     shift = abs(teacher.bias - small.bias) * (1 + 4 * ROUNDOFF)
 

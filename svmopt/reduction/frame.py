@@ -12,10 +12,11 @@ from scipy import sparse
 from svmopt import arrays
 from svmopt.arrays import Floats, Indices, Rows
 from svmopt.expansion import Expansion
-from svmopt.kernels import RBF, Polynomial
+from svmopt.kernels import RBF, Kernel, Polynomial
 
 MOST_COLUMNS = 4096  # a centre is dense, so on wide sparse rows it keeps to those that matter most
 TALLEST_IN_SINGLE = 1000.0  # past this γ‖x‖², single precision blurs the exponent
+TALLEST_IN_DOUBLE = 1e13
 
 
 @dataclass(frozen=True)
@@ -63,6 +64,16 @@ class Frame:
     def restored(self, centers: Floats) -> Floats:
         """Centres in the teacher's units, with one entry for each of `columns`."""
         return centers.astype(float) / self.scale + self.origin
+
+
+def without_outliers(kernel: Kernel, X: Rows) -> Rows:
+    """Rows such as a code of 1e30 for "missing" would take the digits of all the others."""
+    if not isinstance(kernel, RBF):
+        return X
+    near = kernel.gamma * arrays.squared_norms(X) <= TALLEST_IN_DOUBLE
+    if not (near.all() or sparse.issparse(X)):
+        near = kernel.gamma * arrays.squared_norms(X - np.median(X, axis=0)) <= TALLEST_IN_DOUBLE
+    return X[np.flatnonzero(near)] if 0.5 < near.mean() < 1 else X
 
 
 def joined(blocks: list[Points]) -> Points:

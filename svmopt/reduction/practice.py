@@ -15,7 +15,7 @@ from scipy import sparse
 from svmopt import arrays
 from svmopt.arrays import Floats, Indices, Rows
 from svmopt.expansion import Expansion
-from svmopt.reduction.frame import Frame, Points, joined
+from svmopt.reduction.frame import Frame, Points, joined, without_outliers
 from svmopt.reduction.teachers import verdicts
 from svmopt.threads import for_each, tiles
 
@@ -33,13 +33,17 @@ BLOCK_ENTRIES, PART_ENTRIES = 2**23, 2**17
 
 @dataclass(frozen=True)
 class Practice:
-    """Points, the class that wins each, and its margins. The first `real` are rows of the data."""
+    """Points, the class that wins each, and its margins, in multiples of `unit`.
+
+    The first `real` are rows of the data.
+    """
 
     frame: Frame
     points: Points
     winners: Indices
     margins: Floats
     real: int
+    unit: float = 1.0
 
     @property
     def classes(self) -> int:
@@ -58,9 +62,12 @@ class Practice:
 
 
 def practice_for(teacher: Expansion, classes: int, X: Rows, random: Generator) -> Practice:
+    X = without_outliers(teacher.kernel, X)
     frame = Frame(teacher, X)
     blocks, labels = [frame.points(X)], [verdicts(teacher, classes, X)]
-    anchors, near = _neighbourhoods(blocks[0], labels[0][1], frame, random)
+    # The steps suit margins of about 1, and would drown those of a teacher with a tiny C.
+    unit = min(float(np.abs(labels[0][1]).max()), 1.0) or 1.0
+    anchors, near = _neighbourhoods(blocks[0], labels[0][1] / unit, frame, random)
     entries = 1 + (3 * X.nnz // X.shape[0] if sparse.issparse(X) else X.shape[1])
     work = teacher.centers.shape[0] * (entries + PER_VALUE)
     limits = PER_ROW * X.shape[0], MOST_POINTS, MOST_ENTRIES / (entries + classes), MOST_WORK / work
@@ -69,7 +76,7 @@ def practice_for(teacher: Expansion, classes: int, X: Rows, random: Generator) -
         blocks.append(frame.points(made))
         labels.append(verdicts(teacher, classes, made))
     winners, margins = (np.concatenate(column) for column in zip(*labels, strict=True))
-    return Practice(frame, joined(blocks), winners, margins, X.shape[0])
+    return Practice(frame, joined(blocks), winners, margins / unit, X.shape[0], unit)
 
 
 def near_the_boundary(margins: Floats, most: int, random: Generator) -> Indices:

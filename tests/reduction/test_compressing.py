@@ -68,6 +68,25 @@ def test_the_units_of_the_rows_do_not_matter(teacher, factor, offset):
     assert changed(small, moved, NEW * factor + offset) < 0.01
 
 
+@pytest.mark.parametrize("scale", [1e-8, 1e50])
+def test_the_scale_of_the_teachers_values_does_not_matter(teacher, scale):
+    scaled = so.Model(teacher.kernel, teacher.centers, scale * teacher.coef, scale * teacher.bias)
+    assert changed(so.compress(scaled, X, size=6).model, scaled, NEW) < 0.02
+
+
+@pytest.mark.parametrize(("code", "form"), [(1e9, sparse.csr_array), (1e300, np.asarray)])
+def test_a_few_wild_rows_do_not_spoil_the_fit(teacher, code, form):
+    rows = np.vstack([X, [[code, 0], [code, 1], [0, -code]]])
+    assert changed(so.compress(teacher, form(rows), size=6).model, teacher, NEW) < 0.02
+
+
+@hurried
+@pytest.mark.parametrize("kernel", [so.RBF(1.0), so.Polynomial(3, 1.0, 1.0)])
+def test_rows_beyond_the_kernel_give_a_clear_error(teacher, kernel):
+    with pytest.raises(so.InvalidProblem, match="The fit overflowed"):
+        so.compress(so.Model(kernel, teacher.centers, teacher.coef), 1e100 * X, size=4)
+
+
 def test_pairs_share_their_centres_and_a_pipeline_keeps_its_scaling_and_names():
     frame, species = load_iris(return_X_y=True, as_frame=True)
     names = np.array(["setosa", "versicolor", "virginica"])[species]
@@ -219,7 +238,7 @@ def test_refusals(teacher, options, message):
         so.compress(**{"teacher": teacher, "X": X} | options)
 
 
-@pytest.mark.parametrize("sizes", [[], 8, [4, 0]])
+@pytest.mark.parametrize("sizes", [[], 8, np.array(8), [4, 0]])
 def test_a_path_needs_sizes(teacher, sizes):
     with pytest.raises(so.InvalidProblem, match="size"):
         so.compress_path(teacher, X, sizes=sizes)

@@ -77,3 +77,8 @@ def test_the_guarantee_is_claimed_only_where_f_shows_it(f, claimed):
     result = Compressed(model, 1, 9, 100, 2, 0.06161, 1.0, 0.2301, f)
     assert result.guaranteed == ("holds" in repr(result)) == claimed
     assert all(rounded_up in repr(result) for rounded_up in ("6.17%", "at most 1.24"))
+
+
+def test_the_distance_is_a_bound_where_its_square_underflows():
+    big, small = (so.Model(so.RBF(1), [[0]], [coef]) for coef in (3e-200, 1e-200))
+    assert differences(alone(big), alone(small), np.zeros((1, 1)), None)[0] >= 2e-200
