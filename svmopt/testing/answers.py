@@ -14,7 +14,7 @@ from svmopt.classifier import Classifier, as_model
 from svmopt.errors import InvalidProblem
 from svmopt.kernels import Precomputed
 from svmopt.model import Model
-from svmopt.problems import MarginProblem, Problem, require_fit
+from svmopt.problems import MarginProblem, Problem, SoftMargin, require_fit
 from svmopt.results import Report, Solution, Status
 from svmopt.validation import as_choice, as_number, as_vector
 
@@ -25,9 +25,9 @@ STATUSES = tuple(str(status) for status in Status if status != Status.UNVERIFIED
 class Answer:
     """For a solver that has more to say than its model. All that it says is checked.
 
-    `model` is a Model, a fitted estimator or (w, b). `dual` is α, or p, one entry a row. Any
-    `status` but "optimal" admits that the solver stopped early. `objective` is the optimal value,
-    and `bounds` is a pair of numbers that hold it between them.
+    `model` is a Model, a fitted estimator or (w, b). `dual` is α, or p, one entry a row. `status`
+    is "optimal", or "iteration_limit", "time_limit" or "stalled" if the solver stopped early.
+    `objective` is the optimal value, and `bounds` is a pair of numbers that hold it between them.
     """
 
     model: Any
@@ -111,8 +111,18 @@ def _dual_of_svc(svc: Any, problem: Problem) -> Floats | None:
     hinge = problem.penalty == "squared" and getattr(problem, "loss", "hinge") == "hinge"
     if not (same_shape and hinge) or isinstance(problem.kernel, Precomputed):
         return None
+    if _copies_differ_in_cost(problem):
+        return None
     rows, coef = svc.support_, arrays.dense(svc.dual_coef_)[0]
     same_rows = np.array_equal(arrays.dense(svc.support_vectors_), arrays.dense(problem.X[rows]))
     if not (same_rows and np.array_equal(np.sign(coef), problem.y[rows])):
         return None
     return np.bincount(rows, np.abs(coef), len(problem.y)).astype(float)
+
+
+def _copies_differ_in_cost(problem: MarginProblem) -> bool:
+    """Then nothing shows which copy an α is for: `support_` skips rows of weight zero."""
+    if not isinstance(problem, SoftMargin):
+        return False
+    copies = np.column_stack([arrays.first_copies(problem.X), problem.y])
+    return bool((problem.costs != problem.costs[arrays.first_copies(copies)]).any())

@@ -27,6 +27,7 @@ from svmopt.testing.trial import Failure, Property, Trial, only_if
 from svmopt.testing.truth import difficulty, truth_of
 
 MOST_DIFFICULTY = 1e5
+USUAL_COSTS = 1e-3, 1e3
 
 
 def is_tame(problem: Problem) -> bool:
@@ -34,9 +35,12 @@ def is_tame(problem: Problem) -> bool:
 
 
 def solve_formulation(formulation: Callable[[Any], Any], tol: float, problem: Problem) -> Any:
-    program, read = _parts(formulation(problem), problem)
+    built = formulation(problem)
+    program, read = _parts(built, problem)
     if not program.is_dcp() or program.is_mixed_integer():
         raise Unusable("CVXPY cannot show that this model is convex.")
+    if isinstance(built, tuple):
+        program = _on_a_usual_scale(program)
     second = run_solver(program, "ECOS")
     other = program.value
     first = run_solver(program, "CLARABEL")
@@ -47,8 +51,21 @@ def solve_formulation(formulation: Callable[[Any], Any], tol: float, problem: Pr
     floor = 1e-10 if isinstance(problem, MarginProblem) else tol / 10
     agreed = first.converged and second.converged
     if not (agreed and math.isclose(program.value, other, rel_tol=tol / 10, abs_tol=floor)):
-        raise SolverFailed("Clarabel and ECOS disagree.")
+        raise SolverFailed(
+            f"Clarabel and ECOS disagree. One says {first.status}, and the other {second.status}."
+        )
     return read()
+
+
+def _on_a_usual_scale(program: Any) -> Any:
+    """Tolerances are absolute: on a tiny objective, both solvers would stop short and agree."""
+    try:
+        largest = float(np.abs(program.get_problem_data("ECOS")[0]["c"]).max(initial=0.0))
+    except (cp.SolverError, ValueError):  # `run_solver` reports it
+        return program
+    if not 0 < largest < math.inf or USUAL_COSTS[0] <= largest <= USUAL_COSTS[1]:
+        return program
+    return cp.Problem(program.objective * (1 / largest), program.constraints)
 
 
 def _parts(built: Any, problem: Problem) -> tuple[Any, Callable[[], Any]]:

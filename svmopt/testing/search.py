@@ -14,6 +14,7 @@ import numpy as np
 
 from svmopt.errors import InvalidProblem
 from svmopt.kernels import Linear, Precomputed
+from svmopt.notation.typesetting import printable
 from svmopt.problems import HardMargin, Problem, SparseProblem
 from svmopt.testing.calling import Ending, Outcome, Solver, call
 from svmopt.testing.claims import Problems, some_of
@@ -70,7 +71,7 @@ class Search:
         self.named, self.properties = _chosen(subject.properties, properties, timeout)
         self.tally = Tally(tuple(p.name for p in self.properties))
         self.found: dict[str, tuple[Trial, Failure]] = {}
-        self.hangs = 0
+        self.hangs, self.excuse = 0, ""
         self.call: Callable[[Problem], Outcome] = partial(call, subject.solver)
         if timeout is not None:
             home = getattr(getattr(subject.function, "func", subject.function), "__module__", None)
@@ -111,6 +112,7 @@ class Search:
         self.tally.examples[data] += 1
         if trial.outcome.ending is Ending.GAVE_UP:
             self.tally.gave_up[data] += 1
+            self.excuse = trial.outcome.message
         for each in properties:
             try:
                 failure = _judge(each, trial)
@@ -131,11 +133,17 @@ class Search:
         idle = [name for name in self.named if name not in judged]
         if not self.named and judged <= {p.name for p in ALWAYS}:
             idle = ["every property"]
-        if idle:
-            raise InvalidProblem(
-                f"In {self.tally.examples.total()} examples there was nothing to judge for "
-                f"{', '.join(idle)}. Claim problems, and return an answer, to which it applies."
-            )
+        if not idle:
+            return
+        count, advice = (
+            self.tally.examples.total(),
+            "Claim problems, and return an answer, to which it applies.",
+        )
+        if count and self.tally.gave_up.total() == count:
+            advice = f"It gave up on every one. {printable(self.excuse)}"
+        raise InvalidProblem(
+            f"In {count} examples there was nothing to judge for {', '.join(idle)}. {advice}"
+        )
 
     def counterexample(self, name: str) -> Counterexample:
         broken = next(p for p in self.properties if p.name == name)

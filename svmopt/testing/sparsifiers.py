@@ -47,7 +47,7 @@ def size_bound(eps: float, trial: Trial) -> Failure | None:
     most = max(1, math.ceil(_steps(problem, eps) * (1 + trial.tol))) * (1 + problem.fit_bias)
     if size <= most:
         return None
-    return Failure(f"The model has {size} vectors, where {most} are sure to be enough.")
+    return Failure(f"The model has {size} vectors, where the guarantee allows {most}.")
 
 
 def slant_loss(eps: float, trial: Trial) -> Failure | None:

@@ -249,3 +249,19 @@ def test_giving_up_is_no_finding_where_the_kernels_rounding_hides_the_rest():
 
     check_solver(short_by(2e-8), problems=[problem], tol=1e-9)
     assert failure(short_by(1e-6), problem, tol=1e-9).property == "convergence"
+
+
+@pytest.mark.parametrize(
+    ("X", "y", "weights", "order"),
+    [
+        ([[1], [0], [0]], [1, -1, -1], [1, 0, 1], [0, 1, 2]),
+        ([[0], [1], [0]], [-1, 1, -1], [1, 4, 0.25], [2, 1, 0]),
+    ],
+)
+def test_an_svcs_multiplier_is_not_charged_to_another_copy_of_its_row(X, y, weights, order):
+    def solver(p):
+        return SVC(kernel="linear", tol=1e-9).fit(p.X[order], p.y[order], p.sample_weight[order])
+
+    problem = so.SoftMargin(X, y, sample_weight=weights)
+    names = ["feasibility", "optimality", "stationarity", "complementarity", "sparsity"]
+    assert check_solver(solver, problems=[problem], properties=names).judged["optimality", "given"]

@@ -100,3 +100,25 @@ def test_a_different_model_is_caught(formulation, problems, message):
 def test_ill_scaled_data_is_refused():
     with pytest.raises(so.InvalidProblem, match="would test CVXPY's solvers"):
         check_formulation(mean_loss, problems=Problems(data="all"))
+
+
+@pytest.mark.parametrize("scale", [1e-13, 1e-9, 1e12])
+def test_the_scale_of_the_objective_neither_raises_an_alarm_nor_hides_a_fault(scale):
+    def scaled(size, problem):
+        program, w, b = mean_loss(problem, size)
+        return cp.Problem(scale * program.objective), w, b
+
+    problems = [so.SoftMargin([[0], [1]], [-1, 1]), so.SoftMargin([[0], [1], [3]], [-1, 1, 1], C=3)]
+    tally = check_formulation(partial(scaled, cp.sum_squares), problems=problems)
+    assert tally.judged["optimality", "given"] == 2
+    with pytest.raises(Counterexample, match=r"^optimality fails"):
+        check_formulation(partial(scaled, cp.norm), problems=problems)
+
+
+def test_a_model_that_ecos_cannot_take_is_refused_with_the_reason():
+    def semidefinite(problem):
+        program, w, b = mean_loss(problem)
+        return cp.Problem(program.objective, [cp.Variable((3, 3), symmetric=True) >> 0]), w, b
+
+    with pytest.raises(so.InvalidProblem, match=r"gave up on every one.*ECOS cannot solve"):
+        check_formulation(semidefinite, max_examples=2)
