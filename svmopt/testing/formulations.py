@@ -28,6 +28,7 @@ from svmopt.testing.truth import difficulty, truth_of
 
 MOST_DIFFICULTY = 1e5
 USUAL_COSTS = 1e-3, 1e3
+ZERO = 1e-10  # an amount that the solvers cannot tell from 0
 
 
 def is_tame(problem: Problem) -> bool:
@@ -48,13 +49,20 @@ def solve_formulation(formulation: Callable[[Any], Any], tol: float, problem: Pr
         if isinstance(problem, HardMargin):
             raise NotSeparable(first.status)
         raise Unusable(f"The model is {first.status}, but the problem has an optimum.")
-    floor = 1e-10 if isinstance(problem, MarginProblem) else tol / 10
-    agreed = first.converged and second.converged
-    if not (agreed and math.isclose(program.value, other, rel_tol=tol / 10, abs_tol=floor)):
+    if not (first.converged and second.converged and _agree(program.value, other, problem, tol)):
         raise SolverFailed(
-            f"Clarabel and ECOS disagree. One says {first.status}, and the other {second.status}."
+            f"Clarabel and ECOS do not settle its optimum. One says {first.status}, "
+            f"and the other {second.status}."
         )
     return read()
+
+
+def _agree(value: float, other: float, problem: Problem, tol: float) -> bool:
+    if not isinstance(problem, MarginProblem):
+        return math.isclose(value, other, rel_tol=tol / 10, abs_tol=tol / 10)
+    size = max(abs(value), abs(other))
+    resolved = tol * size > ZERO  # or the solvers' own gap could be more than tol allows
+    return size <= ZERO or (resolved and math.isclose(value, other, rel_tol=tol / 10))
 
 
 def _on_a_usual_scale(program: Any) -> Any:

@@ -115,6 +115,16 @@ def test_the_scale_of_the_objective_neither_raises_an_alarm_nor_hides_a_fault(sc
         check_formulation(partial(scaled, cp.norm), problems=problems)
 
 
+def test_two_tiny_values_do_not_agree_just_for_being_tiny():
+    def tiny(problem):
+        w, b, margins = unknowns(problem)
+        loss = cp.sum(cp.pos(1e-8 * problem.C * (1 - margins)))
+        return cp.Problem(cp.Minimize(cp.sum_squares(1e-4 * w) / 2 + loss)), w, b
+
+    problems = [so.SoftMargin([[1], [0]], [1, -1]), so.SoftMargin([[0], [1], [3]], [-1, 1, 1])]
+    assert not check_formulation(tiny, problems=problems).failed
+
+
 def test_a_model_that_ecos_cannot_take_is_refused_with_the_reason():
     def semidefinite(problem):
         program, w, b = mean_loss(problem)
