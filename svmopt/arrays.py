@@ -42,8 +42,9 @@ def density(X: Rows) -> float:
 
 
 def squared_norms(X: Rows) -> Floats:
-    if sparse.issparse(X):
-        return sparse.csr_array((X.data**2, X.indices, X.indptr), X.shape) @ np.ones(X.shape[1])
+    if sparse.issparse(X):  # all in one column, so that the width of X costs nothing
+        squares = X.data**2, np.zeros(len(X.data), X.indices.dtype), X.indptr
+        return sparse.csr_array(squares, (X.shape[0], 1)) @ np.ones(1)
     return np.einsum("ij,ij->i", X, X)
 
 

@@ -81,7 +81,8 @@ class PanelRBF(CompiledRBF):
     def _right(self, columns: Indices) -> Panels:
         assert isinstance(self.kernel, RBF)
         right = Panels(self.X, columns)
-        right.values[:, :-2] *= 2 * self.kernel.gamma
+        right.values[:, :-2] *= self.kernel.gamma
+        right.values[:, :-2] *= 2
         right.values[:, -2:] = right.values[:, [-1, -2]]
         return right
 

@@ -21,7 +21,9 @@ class NotSeparable(SvmoptError):
     Σ α_i y_i = 0 if the bias is free. A separator would make Σ α_i y_i g(x_i) both 0 and positive.
     """
 
-    def __init__(self, message: str, witness: tuple[Fraction, ...] = ()) -> None:
+    def __init__(
+        self, message: str = "No hard margin exists.", witness: tuple[Fraction, ...] = ()
+    ) -> None:
         super().__init__(message)
         self.witness = witness
 
@@ -29,7 +31,7 @@ class NotSeparable(SvmoptError):
 class Unbounded(SvmoptError):
     """The objective has no minimum: adding multiples of the Model `ray` lowers it for ever."""
 
-    def __init__(self, message: str, ray: Any = None) -> None:
+    def __init__(self, message: str = "The objective has no minimum.", ray: Any = None) -> None:
         super().__init__(message)
         self.ray = ray
 

@@ -121,9 +121,10 @@ class Gram:
             return self.X[columns]
         X: Rows = arrays.dense(self.X[columns]) if self.dense_right else self.X[columns]
         if isinstance(self.kernel, RBF) and sparse.issparse(X):
-            X = _append(2 * self.kernel.gamma * X[:, :-2], X[:, [-1, -2]])
+            X = _append(self.kernel.gamma * X[:, :-2] * 2, X[:, [-1, -2]])
         elif isinstance(self.kernel, RBF):
-            X[:, :-2] *= 2 * self.kernel.gamma
+            X[:, :-2] *= self.kernel.gamma
+            X[:, :-2] *= 2  # apart, since 2γ can overflow
             X[:, -2:] = X[:, [-1, -2]]
         if sparse.issparse(X):
             return X.T.tocsr()

@@ -70,3 +70,15 @@ def test_a_precomputed_model_takes_the_kernel_between_new_and_training_rows():
 def test_a_malformed_model_is_refused(arguments, message):
     with pytest.raises(so.InvalidProblem, match=message):
         so.Model(*arguments)
+
+
+@pytest.mark.parametrize("form", [np.asarray, sparse.csr_array])
+def test_the_largest_gamma_gives_no_nan(form):
+    model = so.Model(so.RBF(1e308), form(np.eye(600, 100) * 1e-154), np.eye(600)[0])
+    assert model.decision_function(form(np.zeros((1, 100)))) == pytest.approx([math.exp(-1)])
+
+
+def test_unused_sparse_columns_cost_no_memory():
+    X = sparse.csr_array(([1.0, 2.0], [0, 2**50], [0, 1, 2]), shape=(2, 2**51))
+    model = so.solve(so.HardMargin(X, [0, 1], kernel=so.RBF(1))).model
+    assert model.decision_function(X) == pytest.approx([-1, 1])

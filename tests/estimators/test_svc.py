@@ -57,7 +57,8 @@ def test_it_passes_every_estimator_check():
 
 
 def test_the_parameters_and_defaults_are_scikit_learns():
-    assert so.SVC().get_params() == svm.SVC().get_params() | {"tol": 1e-4, "n_jobs": None}
+    theirs = svm.SVC().get_params() | {"probability": "deprecated"}  # older ones say False
+    assert so.SVC().get_params() == theirs | {"tol": 1e-4, "n_jobs": None}
     kinds = {parameter.kind for parameter in inspect.signature(so.SVC).parameters.values()}
     assert kinds == {inspect.Parameter.KEYWORD_ONLY}
 

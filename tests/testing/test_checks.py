@@ -100,7 +100,7 @@ def raising(error):
 
 
 def test_not_separable_is_right_only_where_it_is_true():
-    refuser = raising(so.NotSeparable("no"))
+    refuser = raising(so.NotSeparable())
     assert check_solver(refuser, problems=[CLASH]).judged["honest_status", "given"] == 1
     assert "has a solution" in finding(refuser, so.HardMargin(LINE.X, LINE.y))
 
