@@ -21,7 +21,15 @@ from svmopt.numerics.incumbent import Incumbent
 from svmopt.numerics.space import Space
 from svmopt.problems import SoftMargin, with_C
 from svmopt.results import Solution, Status
-from svmopt.solving import Record, drive, history_of, run_unchecked, shortfall, solution_of
+from svmopt.solving import (
+    Record,
+    drive,
+    history_of,
+    run_unchecked,
+    shortfall,
+    solution_of,
+    vector_work,
+)
 from svmopt.threads import limit_threads, tiles
 from svmopt.validation import as_positive, as_vector
 
@@ -80,7 +88,8 @@ def _in_one_engine(problems: list[SoftMargin], method: Tuned, tol: float) -> Ite
         done = [next(runs) for _ in problems[part]]
         steps = [best.step(budget.iterations, best.space.everyone) for best, budget, _ in done]
         answers = [(step.model, step.dual) for step in steps]
-        checks = check_together(problems[part], answers, tol, nudge=True)
+        with vector_work(problems[0]):
+            checks = check_together(problems[part], answers, tol, nudge=True)
         for problem, checked, (_, budget, record) in zip(problems[part], checks, done, strict=True):
             if not checked.is_optimal(tol):
                 yield drive(problem, method, tol, Budget(method._max_iter), checked)
@@ -96,7 +105,8 @@ def _engine_runs(
     engine = Engine(space, tol, method.cache_mb)
     known = [Known(0.0, np.zeros(space.size), None)]
     for problem in problems:
-        best, budget = Incumbent(space.of(problem), tol), Budget(method._max_iter)
+        with vector_work(problem):
+            best, budget = Incumbent(space.of(problem), tol), Budget(method._max_iter)
         if len(known) == 1:
             iterations = engine.run(best, 1.0, None)
         else:

@@ -5,7 +5,7 @@ from __future__ import annotations
 import math
 import warnings
 from collections.abc import Callable, Iterator
-from contextlib import closing
+from contextlib import AbstractContextManager, closing, nullcontext
 from typing import Any
 
 import numpy as np
@@ -14,6 +14,7 @@ from svmopt.arrays import Indices
 from svmopt.certificate import Checked, check
 from svmopt.classifier import Classifier, as_model
 from svmopt.errors import ConvergenceWarning, InvalidProblem, Unbounded
+from svmopt.kernels import Linear
 from svmopt.methods import Method, Tuned, as_method
 from svmopt.model import Model, rescaled
 from svmopt.numerics.budget import Budget
@@ -21,12 +22,13 @@ from svmopt.numerics.incumbent import Incumbent
 from svmopt.numerics.space import Space
 from svmopt.problems import Problem, SparseProblem, altered, as_problem, require_fit
 from svmopt.results import Certificate, History, Solution, Status, Step
-from svmopt.threads import limit_threads
+from svmopt.threads import blas_on_one_thread, limit_threads
 from svmopt.validation import as_count, as_positive, as_vector
 from svmopt.watching import Watch
 
 MOST_REJECTIONS = 20
 GUESS_TOL = 1e-7
+THREADED_FROM = 10_000  # entries, at which BLAS spreads even a dot product over its threads
 
 Record = list[tuple[int, float, float, float]]  # iteration, seconds, lower, upper
 
@@ -74,15 +76,17 @@ def drive(
     callback: Callable[[Step], object] | None = None,
 ) -> Solution:
     """`solve`, for arguments that are known to be good, and without the warning."""
-    best = Incumbent(Space(problem), tol)
+    with vector_work(problem):
+        best = Incumbent(Space(problem), tol)
     iterations = method._run(best, budget, start, lambda: _guess(best.space, budget, start))
     record = Record()
     checks: list[Checked] = []
     threshold, unchecked = tol, True
 
     def ask_the_checker() -> Checked:
-        step = best.step(budget.iterations, best.space.everyone)
-        checks.append(check(problem, step.model, step.dual, tol, nudge=True))
+        with vector_work(problem):
+            step = best.step(budget.iterations, best.space.everyone)
+            checks.append(check(problem, step.model, step.dual, tol, nudge=True))
         return checks[-1]
 
     watch = Watch(best, budget, method._patience, method._collapse)
@@ -109,6 +113,15 @@ def drive(
     status = Status.OPTIMAL if checked.is_optimal(tol) else budget.limit_reached() or Status.STALLED
     history = history_of(record, budget.iterations, budget.seconds, checked.certificate)
     return solution_of(problem, checked, status, history)
+
+
+def vector_work(problem: Problem) -> AbstractContextManager[Any]:
+    """Setting up and checking a linear problem is a few passes over vectors.
+
+    Waking BLAS's threads for each costs more than it saves, and on a busy machine far more.
+    """
+    long = isinstance(problem.kernel, Linear) and len(problem.y) >= THREADED_FROM
+    return blas_on_one_thread() if long else nullcontext()
 
 
 def solution_of(problem: Problem, checked: Checked, status: Status, history: History) -> Solution:

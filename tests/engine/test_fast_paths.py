@@ -196,6 +196,21 @@ def test_the_thread_count_follows_threadpoolctl_and_the_option(count):
     assert seen == {count, 3}
 
 
+def test_a_long_linear_problem_is_checked_without_waking_blas(monkeypatch):
+    problem, held = so.SoftMargin(*rows(solving.THREADED_FROM, 2, 1)), []
+    for owner, name in ((solving, "check"), (pathing, "check_together")):
+        real = getattr(owner, name)
+        monkeypatch.setattr(
+            owner,
+            name,
+            lambda *a, real=real, **k: held.append(threads._Hold.depth) or real(*a, **k),
+        )
+    so.solve(problem)
+    so.solve_path(problem, [1])
+    assert held == [1, 1]
+    assert not threads._Hold.depth
+
+
 def test_importing_cvxpy_first_does_not_cost_the_threads():
     code = (
         "import cvxpy, threadpoolctl; from svmopt import threads\n"
