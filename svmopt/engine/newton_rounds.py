@@ -8,17 +8,18 @@ from dataclasses import replace
 from typing import TypeAlias
 
 import numpy as np
+from scipy import linalg
 
 from svmopt.arrays import Floats, Indices
 from svmopt.engine.interior import interior_points
 from svmopt.factor import gram_factor
 from svmopt.numerics.continuation import Iterations, Point
-from svmopt.numerics.newton import FeatureSystem, System, block_program
+from svmopt.numerics.newton import FeatureSystem, System, block_program, program_on
 from svmopt.numerics.program import Program
 from svmopt.numerics.space import Function, Space
 
 SKETCH_FROM = 1200  # rows
-SKETCH_TARGET, FINISH_TARGET = 1e-3, 1e-9  # of a margin
+SKETCH_TARGET, SKETCH_FINISH, FINISH_TARGET = 1e-3, 1e-6, 1e-9  # of a margin
 
 Round: TypeAlias = Generator[tuple[Indices, Point | None], None, Point]
 
@@ -28,10 +29,9 @@ def newton_rounds(
 ) -> Iterations:
     """Solve for at least `size` rows, look at all, and repeat while the objective falls."""
     objective, doubts = math.inf, _doubts(space, program, point)
-    rows = np.sort(np.argsort(-doubts)[:largest_block])
-    free, doubtful = int(np.isposinf(doubts).sum()), int((doubts >= 0).sum())
-    if len(rows) > max(SKETCH_FROM, 4 * free) and doubtful > 1.2 * free:  # far from done
-        point = yield from _sketch(space, program, point, rows)
+    few = max(SKETCH_FROM, 4 * int(np.isposinf(doubts).sum()))
+    if _far_from_done(doubts) and min(space.size, largest_block) > few:
+        point = yield from _sketches(space, program, point, largest_block)
     while True:
         doubts = _doubts(space, program, point)
         doubtful = int(np.count_nonzero(doubts >= 0))
@@ -51,11 +51,8 @@ def finish_in_features(space: Space, program: Program, point: Point) -> Round:
     if not 0 < 4 * size < space.size:
         return point
     rows = np.sort(np.argpartition(-doubts, size)[:size])
-    held = point.alpha * space.y
-    held[rows] = 0
-    X, y, inner = space.X[rows], space.y[rows], program.restricted(rows, point.alpha)
-    inner = replace(inner, gain=inner.gain - y * (X @ (space.X.T @ held)))
-    system = FeatureSystem(X, y)
+    inner = program_on(space, program, point.alpha, rows)
+    system = FeatureSystem(space.X[rows], space.y[rows])
     return (yield from _best(space, program, point, rows, inner, system, FINISH_TARGET))
 
 
@@ -65,19 +62,42 @@ def _doubts(space: Space, program: Program, point: Point) -> Floats:
     return np.where(free, np.inf, program.violations(point.alpha, space.y * point.function.scores))
 
 
-def _sketch(space: Space, program: Program, point: Point, rows: Indices) -> Round:
+def _sketches(space: Space, program: Program, point: Point, largest_block: int) -> Round:
     """A smooth kernel on few features is nearly of low rank. Steps in that rank are cheap, and
-    show nearly every row's role."""
-    inner, system = block_program(space, program, point.alpha, rows)
-    blur = (
-        SKETCH_TARGET / min(float(inner.ceiling.max()), 1e12) / (system.Q.diagonal().max() or 1.0)
-    )
-    L = gram_factor(system.Q, tol=max(blur, 1e-13))[0]
-    if 3 * L.shape[1] > len(rows):
+    show nearly every row's role.
+
+    The sketch gives only the change in the margins, so its error falls as the changes do.
+    """
+    ranked = np.argsort(-_doubts(space, program, point))
+    basis, L = _basis(space, program, np.sort(ranked[:largest_block]))
+    if not 0 < 3 * len(basis) <= min(space.size, largest_block):
         return point
-    sketch, target = FeatureSystem(L, np.ones(len(rows))), SKETCH_TARGET * program.gain.max()
-    del system
-    return (yield from _best(space, program, point, rows, inner, sketch, target))
+    size, worst = largest_block**2 // len(basis), math.inf  # the memory of one block
+    target = SKETCH_FINISH * program.gain.max()
+    while True:
+        rows = np.sort(ranked[:size])
+        features = linalg.solve_triangular(L, space.gram.block(rows, basis).T, lower=True).T
+        y, inner = space.y[rows], program.restricted(rows, point.alpha)
+        missed = point.function.scores[rows] - features @ (features.T @ (point.alpha[rows] * y))
+        inner, system = replace(inner, gain=inner.gain - y * missed), FeatureSystem(features, y)
+        point = yield from _best(space, program, point, rows, inner, system, target)
+        doubts = _doubts(space, program, point)
+        before, worst = worst, doubts[np.isfinite(doubts)].max(initial=0.0)
+        if not (_far_from_done(doubts) and worst < before / 2):
+            return point
+        ranked = np.argsort(-doubts)
+
+
+def _far_from_done(doubts: Floats) -> bool:
+    return bool((doubts >= 0).sum() > 1.2 * np.isposinf(doubts).sum())
+
+
+def _basis(space: Space, program: Program, block: Indices) -> tuple[Indices, Floats]:
+    """Rows of `block` that nearly span the others, and the Cholesky factor of their kernel."""
+    ceiling, tallest = float(program.ceiling[block].max()), space.diagonal[block].max()
+    blur = SKETCH_TARGET / min(ceiling, 1e12) / (tallest or 1.0)
+    L, pivots = gram_factor(space.gram.block(block, block), tol=max(blur, 1e-13))
+    return block[pivots], L[pivots, : len(pivots)]
 
 
 def _round(space: Space, program: Program, point: Point, rows: Indices) -> Round:

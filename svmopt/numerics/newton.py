@@ -141,14 +141,20 @@ System: TypeAlias = FeatureSystem | GramSystem
 def block_program(
     space: Space, program: Program, alpha: Floats, rows: Indices
 ) -> tuple[Program, GramSystem]:
-    """The program on `rows` while the other multipliers keep their values, and its system."""
-    Q, held = space.gram.block(rows, rows), alpha * space.y
+    """`program_on`, and its system."""
+    Q = space.gram.block(rows, rows)
     Q *= space.y[rows]
     Q *= space.y[rows, None]
+    return program_on(space, program, alpha, rows), GramSystem(Q)
+
+
+def program_on(space: Space, program: Program, alpha: Floats, rows: Indices) -> Program:
+    """The program on `rows` while the other multipliers keep their values."""
+    held = alpha * space.y
     held[rows] = 0
     outside = space.y[rows] * space.times(rows, np.flatnonzero(held), held[held != 0])
     inner = program.restricted(rows, alpha)
-    return replace(inner, gain=inner.gain - outside), GramSystem(Q)
+    return replace(inner, gain=inner.gain - outside)
 
 
 def has_few_features(space: Space) -> bool:

@@ -165,9 +165,23 @@ def test_equal_hashes_do_not_make_rows_equal(monkeypatch):
 
 
 def test_a_smooth_kernel_at_a_large_C_is_sketched(monkeypatch):
-    sketches = spy(monkeypatch, newton_rounds, "_sketch")
+    sketches = spy(monkeypatch, newton_rounds, "_sketches")
     assert so.solve(so.SoftMargin(*rows(1500, 2, 1), C=1e5, kernel=so.RBF(0.1))).status == "optimal"
     assert sketches
+
+
+def test_sketches_finish_more_rows_than_one_block_holds(monkeypatch):
+    rng = np.random.default_rng(0)
+    X = rng.normal(size=(2500, 2))
+    y = (X[:, 0] * X[:, 1] > 0) ^ (rng.random(2500) < 0.1)
+    rounds, problem = (
+        spy(monkeypatch, newton_rounds, "_round"),
+        so.SoftMargin(X, y, C=1e4, kernel=so.RBF(0.5)),
+    )
+    sketches = spy(monkeypatch, newton_rounds, "_best")
+    assert so.solve(problem, so.Tuned(cache_mb=40), tol=1e-4).status == "optimal"
+    assert {len(rows) for _, _, _, rows, *_ in sketches} == {2500}
+    assert not rounds
 
 
 @pytest.mark.parametrize("fit_bias", [False, True])
