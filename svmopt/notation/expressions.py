@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import re
 from collections.abc import Mapping
 from typing import Any
 
@@ -82,7 +83,7 @@ class Transcriber:
                 return scripted(self.term(args[0], ATOM), "^", self.term(expression.p)), PRODUCT
         # Only CVXPY can spell an atom's own settings, such as the k of sum_largest.
         if any(item is not None and item is not False for item in expression.get_data() or ()):
-            return verbatim(" ".join(str(expression).split())), ATOM
+            return verbatim(_as_called(" ".join(str(expression).split()))), ATOM
         return self._call(kind, args), ATOM
 
     def _sum(self, args: list[Any]) -> Formula:
@@ -96,6 +97,15 @@ class Transcriber:
 
     def _call(self, name: str, args: list[Any]) -> Formula:
         return verbatim(name) + "(" + joined(", ", [self.term(arg) for arg in args]) + ")"
+
+
+def _as_called(text: str) -> str:
+    """CVXPY may print a class, as HuberAtom or GeoMeanApprox, where users called a function."""
+    return re.sub(
+        r"\b([A-Z][A-Za-z]*)(?:Atom|Approx)(?=\()",
+        lambda found: re.sub(r"\B(?=[A-Z])", "_", found[1]).lower(),
+        text,
+    )
 
 
 def _times(kind: str, args: list[Any]) -> str:

@@ -27,6 +27,8 @@ CASES = [
     (sparse.eye_array(9, 2) @ w <= np.arange(9), "[matrix, 9 × 2] · w ≤ [vector of 9]"),
     (cp.max(s) <= 1, "max(s) ≤ 1"),
     (cp.huber(b, 2) <= 1, "huber(b, 2.0) ≤ 1"),
+    (cp.geo_mean(-cp.huber(w)) >= 0, "geo_mean(-(huber(w, 1.0)), (1/2, 1/2)) ≥ 0"),
+    (cp.geo_mean(w) >= 1, "geo_mean(w, (1/2, 1/2)) ≥ 1"),
     (cp.SOC(b, w), "‖w‖ ≤ b"),
     (cp.NonNeg(w), "w ≥ 0"),
     (cp.ExpCone(w[0], w[1], b), "ExpCone(w[0], w[1], b)"),
