@@ -10,7 +10,7 @@ from hypothesis import strategies as st
 from scipy import sparse
 
 import svmopt as so
-from svmopt.certificate.kernel_sums import kernel_sums
+from svmopt.certificate.kernel_sums import _Entries, kernel_sums
 from tests import oracle
 from tests.strategies import KERNELS, problems, seeds
 
@@ -141,3 +141,9 @@ def test_the_allowance_covers_long_sums_of_equal_terms(count):
     sums, errors = kernel_sums(so.Precomputed(), np.ones((count, count)), weights, QUICK)
     for value, found, error in zip(values, sums[0], errors[0], strict=True):
         assert abs(Fraction(found) - count * Fraction(value)) <= error
+
+
+@pytest.mark.parametrize("resolution", [QUICK, CAREFUL])
+def test_very_sparse_rows_are_not_filled_in_by_centring(resolution):
+    X = sparse.csr_array(np.eye(100))
+    assert _Entries(so.RBF(0.3), X, np.ones((100, 1)), resolution).X.nnz == 100

@@ -77,7 +77,10 @@ def test_a_solver_stopped_early_has_answered_in_silence_but_not_converged():
     assert (outcome.iterations, outcome.answered, outcome.converged) == (2, True, False)
 
 
-def test_the_violation_is_the_worst_entry_of_the_worst_constraint(monkeypatch):
+@pytest.mark.parametrize("by_entry", [False, True])
+def test_the_violation_is_the_worst_entry_of_the_worst_constraint(by_entry, monkeypatch):
+    if by_entry:  # as CVXPY reports it before 1.10
+        monkeypatch.setattr(cp.constraints.Inequality, "violation", lambda c: abs(c.residual))
     f = so.formulate(so.SoftMargin([[-1], [1]], [-1, 1], fit_bias=False))
 
     def sloppy(program, solver):
