@@ -23,7 +23,7 @@ import svmopt as so
 from benchmarks.compression_figure import NYSTROEM, OURS, PAPER, TEACHER, draw
 from benchmarks.datasets import RBF_SETTINGS, arguments, rbf_problem, training_and_test
 from benchmarks.measuring import interleaved, print_table, timed
-from svmopt.arrays import dense
+from svmopt.support.arrays import dense
 
 LETTER, LETTER_C, LETTER_GAMMA = "letter.scale", 16, 4
 EPSILONS = (1.0, 0.5)

@@ -9,7 +9,7 @@ from typing import Any
 import numpy as np
 
 import svmopt as so
-from svmopt.arrays import widen
+from svmopt.support.arrays import widen
 
 RBF_SETTINGS = {
     "a9a": (1.0, 0.1),

@@ -13,8 +13,8 @@ from benchmarks.datasets import arguments, rbf_problem, training
 from benchmarks.measuring import interleaved, print_table
 from benchmarks.trust.cases import Case
 from benchmarks.trust.solvers import by_hand
-from svmopt.arrays import dense
-from svmopt.proofs import decimal
+from svmopt.results.proof import decimal
+from svmopt.support.arrays import dense
 
 WAYS = {"solve": so.solve, "Reference": partial(so.solve, method=so.Reference()), "prove": so.prove}
 

@@ -14,7 +14,7 @@ import svmopt as so
 from benchmarks import peers
 from benchmarks.datasets import RBF_SETTINGS, arguments, rbf_problem, training
 from benchmarks.measuring import Run, print_table, race
-from svmopt.arrays import dense
+from svmopt.support.arrays import dense
 
 OURS = {"svmopt, 1e-4": 1e-4, "svmopt, 1e-6": 1e-6}
 WARM_UP_ROWS = 6000

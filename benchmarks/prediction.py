@@ -14,7 +14,7 @@ import svmopt as so
 from benchmarks import peers
 from benchmarks.datasets import RBF_SETTINGS, arguments, training_and_test
 from benchmarks.measuring import interleaved, print_table
-from svmopt.arrays import dense
+from svmopt.support.arrays import dense
 
 PEER = peers.KERNEL_PEERS[-1]
 

@@ -15,7 +15,7 @@ from sklearn.datasets import load_svmlight_file
 import svmopt as so
 from benchmarks.datasets import arguments
 from benchmarks.measuring import interleaved, print_table
-from svmopt.arrays import dense
+from svmopt.support.arrays import dense
 
 MOST_CELLS = 5_000_000  # wider sets are not kept as CSV
 

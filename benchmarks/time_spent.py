@@ -10,8 +10,8 @@ import numpy as np
 import svmopt as so
 from benchmarks.datasets import RBF_SETTINGS, arguments, rbf_problem, training
 from benchmarks.measuring import print_table, timed
-from svmopt import arrays
-from svmopt.threads import blas_on_one_thread, thread_count
+from svmopt.support import arrays
+from svmopt.support.threads import blas_on_one_thread, thread_count
 
 
 @blas_on_one_thread()

@@ -12,7 +12,7 @@ import time
 import numpy as np
 
 from benchmarks.measuring import print_table
-from svmopt.arrays import dense
+from svmopt.support.arrays import dense
 from svmopt.testing import Counterexample
 from tests.testing.zoo import ZOO
 

@@ -3,8 +3,8 @@
 from importlib import import_module
 from typing import TYPE_CHECKING, Any
 
+from svmopt._moved import MOVED
 from svmopt.certificate import certify
-from svmopt.classifier import Classifier
 from svmopt.errors import (
     ConvergenceWarning,
     FormatError,
@@ -16,27 +16,28 @@ from svmopt.errors import (
     Unbounded,
 )
 from svmopt.kernels import RBF, Linear, Polynomial, Precomputed
-from svmopt.model import Model
+from svmopt.models.classifier import Classifier
+from svmopt.models.model import Model
 from svmopt.problems import BiasOptimized, HardMargin, NormConstrained, SoftMargin
-from svmopt.proofs import Proof
 from svmopt.results import Certificate, Solution, Status, Step
+from svmopt.results.proof import Proof
 
 if TYPE_CHECKING:
     from svmopt.auditing import audit
+    from svmopt.compression.compressing import compress, compress_path
+    from svmopt.compression.fewest import sparsest
+    from svmopt.compression.pairwise import sparsify_classifier
+    from svmopt.compression.sparsifying import sparsify
     from svmopt.estimators import SVC, CompressedSVC
     from svmopt.formulations import formulate
-    from svmopt.io.exporting import export
-    from svmopt.io.reading import read
-    from svmopt.io.sklearn_model import from_sklearn
+    from svmopt.io.data.reading import read
+    from svmopt.io.exports.exporting import export
+    from svmopt.io.models.sklearn_model import from_sklearn
     from svmopt.io.storage import load, save
-    from svmopt.methods import Reference, Subgradient, Tuned
-    from svmopt.pathing import solve_path
-    from svmopt.proving import prove, verify
-    from svmopt.reduction.compressing import compress, compress_path
-    from svmopt.reduction.fewest import sparsest
-    from svmopt.reduction.pairwise import sparsify_classifier
-    from svmopt.reduction.sparsifying import sparsify
-    from svmopt.solving import solve
+    from svmopt.solvers.driver import solve
+    from svmopt.solvers.methods import Reference, Subgradient, Tuned
+    from svmopt.solvers.paths import solve_path
+    from svmopt.solvers.proving import prove, verify
 
 __version__ = "0.1.0"
 
@@ -91,30 +92,32 @@ __all__ = [
 # These load on first use, and the heavy libraries with them.
 _HOMES = {
     "CompressedSVC": "estimators",
-    "Reference": "methods",
+    "Reference": "solvers.methods",
     "SVC": "estimators",
-    "Subgradient": "methods",
-    "Tuned": "methods",
+    "Subgradient": "solvers.methods",
+    "Tuned": "solvers.methods",
     "audit": "auditing",
-    "compress": "reduction.compressing",
-    "compress_path": "reduction.compressing",
-    "export": "io.exporting",
+    "compress": "compression.compressing",
+    "compress_path": "compression.compressing",
+    "export": "io.exports.exporting",
     "formulate": "formulations",
-    "from_sklearn": "io.sklearn_model",
+    "from_sklearn": "io.models.sklearn_model",
     "load": "io.storage",
-    "prove": "proving",
-    "read": "io.reading",
+    "prove": "solvers.proving",
+    "read": "io.data.reading",
     "save": "io.storage",
-    "solve": "solving",
-    "solve_path": "pathing",
-    "sparsest": "reduction.fewest",
-    "sparsify": "reduction.sparsifying",
-    "sparsify_classifier": "reduction.pairwise",
-    "verify": "proving",
+    "solve": "solvers.driver",
+    "solve_path": "solvers.paths",
+    "sparsest": "compression.fewest",
+    "sparsify": "compression.sparsifying",
+    "sparsify_classifier": "compression.pairwise",
+    "verify": "solvers.proving",
 }
 
 
 def __getattr__(name: str) -> Any:
+    if f"svmopt.{name}" in MOVED:
+        return import_module(f"svmopt.{name}")
     if name not in _HOMES:
         raise AttributeError(f"module 'svmopt' has no attribute {name!r}")
     return getattr(import_module(f"svmopt.{_HOMES[name]}"), name)

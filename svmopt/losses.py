@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import numpy as np
 
-from svmopt.arrays import Floats
+from svmopt.support.arrays import Floats
 
 
 def hinge(z: Floats) -> Floats:

@@ -13,7 +13,7 @@ import numpy as np
 from scipy import sparse
 
 import svmopt as so
-from svmopt import arrays
+from svmopt.support import arrays
 
 MOST_ROWS = 4000
 COSTS = (1e-3, 1.0, 1e3, 1e6, math.inf)

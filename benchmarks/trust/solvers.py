@@ -16,7 +16,7 @@ from sklearn.svm import SVC, LinearSVC
 
 import svmopt as so
 from benchmarks.trust.cases import Case
-from svmopt.arrays import dense
+from svmopt.support.arrays import dense
 
 TOL, PEER_TOL = 1e-6, 1e-8
 SUCCESS, INSEPARABLE, FAILURE = "success", "inseparable", "failure"

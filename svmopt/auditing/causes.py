@@ -7,14 +7,14 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from svmopt import arrays, gram
-from svmopt.arrays import Floats
 from svmopt.auditing.tasks import Task, Trainer, absorbed, with_constant
 from svmopt.certificate import check
-from svmopt.kernels import RBF, Linear, Precomputed
-from svmopt.model import Model, rescaled
-from svmopt.numerics.bias import hinge_bias, squared_hinge_bias
+from svmopt.kernels import RBF, Linear, Precomputed, gram
+from svmopt.models.model import Model, rescaled
 from svmopt.problems import LARGEST, SoftMargin, altered
+from svmopt.solvers.common.bias import hinge_bias, squared_hinge_bias
+from svmopt.support import arrays
+from svmopt.support.arrays import Floats
 
 SINGLE_PRECISION = 2.0**-24
 BADLY_SCALED = 100  # a column's largest entry, where it should be near 1

@@ -9,18 +9,18 @@ from typing import Any
 import numpy as np
 from scipy import sparse
 
-from svmopt import arrays
-from svmopt.arrays import Floats, Rows
 from svmopt.auditing.options import Options
 from svmopt.auditing.tasks import Claim, Trainer
-from svmopt.classifier import Classifier, prepared
 from svmopt.errors import InvalidProblem
-from svmopt.io.libsvm_model import LiblinearModel, LibsvmModel
+from svmopt.io.models.libsvm_model import LiblinearModel, LibsvmModel
 from svmopt.io.storage import load_model
 from svmopt.kernels import Precomputed
-from svmopt.model import Model
+from svmopt.models.classifier import Classifier, prepared
+from svmopt.models.model import Model
 from svmopt.problems import LOSSES
-from svmopt.validation import as_choice, as_flag, as_labels, as_rows, as_vector
+from svmopt.support import arrays
+from svmopt.support.arrays import Floats, Rows
+from svmopt.support.validation import as_choice, as_flag, as_labels, as_rows, as_vector
 
 LIBLINEAR_LOSSES = {
     "L2R_L1LOSS_SVC_DUAL": "hinge",

@@ -16,11 +16,11 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from svmopt.arrays import Floats, Indices, Mask
 from svmopt.auditing.tasks import Task
 from svmopt.kernels import Linear
 from svmopt.problems import SoftMargin
 from svmopt.results import Solution
+from svmopt.support.arrays import Floats, Indices, Mask
 
 AT_A_BOUND = 1e-6  # a multiplier counts as at its bound when it is this near, relatively
 NEGLIGIBLE = 1e-3  # of the excess: a smaller failure is not worth a line

@@ -10,16 +10,22 @@ import numpy as np
 from sklearn.svm import SVC, LinearSVC, NuSVC
 from sklearn.utils.class_weight import compute_class_weight
 
-from svmopt.arrays import Floats, Indices, Rows
 from svmopt.auditing.claims import NU_CAVEAT, linear_claim
 from svmopt.auditing.options import Options, class_codes
 from svmopt.auditing.tasks import Claim, Trainer
-from svmopt.classifier import Classifier
 from svmopt.errors import InvalidProblem
-from svmopt.io.sklearn_model import classes_of, expansions_of, scores_of, split_pipeline, steps_of
+from svmopt.io.models.sklearn_model import (
+    classes_of,
+    expansions_of,
+    scores_of,
+    split_pipeline,
+    steps_of,
+)
 from svmopt.kernels import Precomputed
+from svmopt.models.classifier import Classifier
 from svmopt.problems import LOSSES
-from svmopt.validation import as_rows
+from svmopt.support.arrays import Floats, Indices, Rows
+from svmopt.support.validation import as_rows
 
 WEIGHTS = "If it was fitted with sample weights, which it does not keep, pass those."
 HARD_CAVEAT = (

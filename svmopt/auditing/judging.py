@@ -7,7 +7,6 @@ from typing import Any
 
 import numpy as np
 
-from svmopt.arrays import Floats
 from svmopt.auditing.causes import Suspect, likely_causes
 from svmopt.auditing.claims import claim_of
 from svmopt.auditing.conditions import Failure, failures, nearest_optimal_bias
@@ -16,12 +15,13 @@ from svmopt.auditing.report import Audit, PairAudit, Verdict
 from svmopt.auditing.tasks import Claim, Task, tasks_of, winners
 from svmopt.certificate import Checked, check
 from svmopt.errors import InvalidProblem
-from svmopt.methods import Tuned
-from svmopt.model import scores_and_norm
-from svmopt.numerics.budget import Budget
+from svmopt.models.model import scores_and_norm
 from svmopt.results import Solution, gap_between
-from svmopt.solving import drive
-from svmopt.validation import as_positive
+from svmopt.solvers.common.budget import Budget
+from svmopt.solvers.driver import drive
+from svmopt.solvers.methods import Tuned
+from svmopt.support.arrays import Floats
+from svmopt.support.validation import as_positive
 
 OPTIMUM_TOL = 1e-8  # how well the audit wants to know the optimum, unless tol asks for more
 

@@ -8,9 +8,9 @@ from typing import Any
 
 import numpy as np
 
-from svmopt.arrays import Floats, Indices
 from svmopt.errors import InvalidProblem
-from svmopt.validation import as_labels, as_positive, as_vector
+from svmopt.support.arrays import Floats, Indices
+from svmopt.support.validation import as_labels, as_positive, as_vector
 
 
 class OptionError(InvalidProblem):

@@ -8,11 +8,11 @@ from dataclasses import dataclass
 from enum import StrEnum
 from html import escape
 
-from svmopt.arrays import Indices
 from svmopt.auditing.conditions import Failure
-from svmopt.model import Model
+from svmopt.models.model import Model
 from svmopt.problems import SoftMargin
 from svmopt.results import Certificate, Solution, Status
+from svmopt.support.arrays import Indices
 
 WIDTH = 80
 MOST_ROWS, MOST_PAIRS = 6, 10  # to list

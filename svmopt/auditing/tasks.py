@@ -10,12 +10,12 @@ from typing import Any
 import numpy as np
 from scipy import sparse
 
-from svmopt.arrays import Floats, Indices, Rows
 from svmopt.errors import InvalidProblem
 from svmopt.kernels import Precomputed
-from svmopt.model import Model, require_width
+from svmopt.models.model import Model, require_width
 from svmopt.problems import SoftMargin, altered
-from svmopt.validation import as_rows
+from svmopt.support.arrays import Floats, Indices, Rows
+from svmopt.support.validation import as_rows
 
 
 @dataclass(frozen=True)

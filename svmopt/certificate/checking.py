@@ -9,18 +9,18 @@ from typing import Any
 
 import numpy as np
 
-from svmopt.arrays import Floats, first_copies
 from svmopt.certificate.evaluation import Measured, Norm, measure, measure_together
 from svmopt.certificate.lower import Lower, lower_bound, make_feasible
 from svmopt.certificate.recovery import LARGEST_DUAL, best_multiple, guess_duals
 from svmopt.certificate.upper import upper_bound
-from svmopt.classifier import as_model
 from svmopt.errors import InvalidProblem
 from svmopt.kernels import Precomputed
-from svmopt.model import Model, rescaled
+from svmopt.models.classifier import as_model
+from svmopt.models.model import Model, rescaled
 from svmopt.problems import Problem, SoftMargin, as_problem, require_fit
 from svmopt.results import Certificate, gap_between
-from svmopt.validation import as_vector
+from svmopt.support.arrays import Floats, first_copies
+from svmopt.support.validation import as_vector
 
 SEMIDEFINITE = "the precomputed kernel is positive semidefinite"
 

@@ -8,13 +8,13 @@ from dataclasses import dataclass
 import numpy as np
 from scipy import sparse
 
-from svmopt import arrays
-from svmopt.arrays import Floats, Indices, Rows
 from svmopt.certificate.kernel_sums import ROUNDOFF, UNDERFLOW, kernel_sums, lengths
 from svmopt.kernels import Linear, Precomputed
-from svmopt.model import Model
+from svmopt.models.model import Model
 from svmopt.problems import Problem
-from svmopt.threads import tiles
+from svmopt.support import arrays
+from svmopt.support.arrays import Floats, Indices, Rows
+from svmopt.support.threads import tiles
 
 BLOCK_ENTRIES = 2**20
 PAIRWISE_SUM = 8 * ROUNDOFF

@@ -7,11 +7,11 @@ from typing import Any
 import numpy as np
 from flint import arb_mat, ctx, fmpq, fmpq_mat
 
-from svmopt.arrays import Floats, Rows, dense, used_columns
 from svmopt.errors import InvalidProof
 from svmopt.kernels import RBF, Kernel, Linear, Polynomial, Precomputed
-from svmopt.proofs import Progress
-from svmopt.threads import tiles
+from svmopt.results.proof import Progress
+from svmopt.support.arrays import Floats, Rows, dense, used_columns
+from svmopt.support.threads import tiles
 
 TILE = 128
 MOST_SINGULAR_ROWS = 200

@@ -12,10 +12,10 @@ import math
 import numpy as np
 from scipy import sparse
 
-from svmopt import arrays
-from svmopt.arrays import Floats, Rows
 from svmopt.kernels import RBF, Kernel, Polynomial, Precomputed
-from svmopt.threads import for_each, tiles
+from svmopt.support import arrays
+from svmopt.support.arrays import Floats, Rows
+from svmopt.support.threads import for_each, tiles
 
 ROUNDOFF = 2.0**-53
 UNDERFLOW = 1e-300  # the most that a sum of products can lose where they fall below the doubles

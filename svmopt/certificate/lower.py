@@ -7,10 +7,10 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from svmopt.arrays import Floats
 from svmopt.certificate.evaluation import Norm
 from svmopt.certificate.kernel_sums import ROUNDOFF
 from svmopt.problems import HardMargin, Problem, SoftMargin, SparseProblem, fixed_bias
+from svmopt.support.arrays import Floats
 
 # Covers the dozen operations, and the pairwise sums, that combine measured values into a bound.
 ARITHMETIC = 64 * ROUNDOFF

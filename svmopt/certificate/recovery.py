@@ -4,13 +4,13 @@ from __future__ import annotations
 
 import numpy as np
 
-from svmopt import arrays
-from svmopt.arrays import Floats, Indices
 from svmopt.certificate.evaluation import Measured, Norm, distinct_points
 from svmopt.certificate.lower import ceilings
 from svmopt.kernels import Linear
-from svmopt.model import Model
+from svmopt.models.model import Model
 from svmopt.problems import HardMargin, Problem, SoftMargin, SparseProblem, relevant_rows
+from svmopt.support import arrays
+from svmopt.support.arrays import Floats, Indices
 
 BANDS = (1e-9, 1e-7, 1e-5, 1e-3, 1e-2, 1e-1)  # how near the margin a row must be to count as on it
 MOST_ROWS, MOST_ENTRIES = 1000, 10**6  # of the least-squares problem for one band

@@ -12,10 +12,10 @@ from typing import Any
 
 from flint import arb, ctx, fmpq
 
-from svmopt.arrays import Floats, Rows
 from svmopt.certificate.exact_kernel import inner_products, rational
 from svmopt.errors import InvalidProof
-from svmopt.proofs import ROLES, Progress, Proof, Statement, hash_of
+from svmopt.results.proof import ROLES, Progress, Proof, Statement, hash_of
+from svmopt.support.arrays import Floats, Rows
 
 Numbers = list[Any]  # of FLINT's fractions, or of balls
 

@@ -10,7 +10,6 @@ from typing import TYPE_CHECKING, Annotated, Any
 import typer
 
 import svmopt as so
-from svmopt import arrays
 from svmopt.cli.data_options import DataOptions
 from svmopt.cli.errors import ExitCode, UsageError
 from svmopt.cli.options import AsJson, DataPath, check_inputs, positive, refuse, takes_options
@@ -18,13 +17,14 @@ from svmopt.cli.output import print_json
 from svmopt.cli.problem_options import Loss, describe
 from svmopt.cli.progress import working
 from svmopt.cli.saved_models import with_data
-from svmopt.io.data_file import DataFile
+from svmopt.io.data.data_file import DataFile
+from svmopt.io.data.labels import classes_named
+from svmopt.io.data.libsvm import LineError, parse_number
 from svmopt.io.files import numbered_lines
-from svmopt.io.labels import classes_named
-from svmopt.io.libsvm_data import LineError, parse_number
-from svmopt.io.libsvm_model import LiblinearModel, LibsvmModel
+from svmopt.io.models.libsvm_model import LiblinearModel, LibsvmModel
 from svmopt.io.storage import load_model
-from svmopt.notation.typesetting import printable
+from svmopt.support import arrays
+from svmopt.support.typesetting import printable
 
 if TYPE_CHECKING:
     from svmopt.auditing.report import Audit, PairAudit

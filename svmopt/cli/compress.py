@@ -22,7 +22,7 @@ from svmopt.cli.options import (
 from svmopt.cli.output import print_facts, print_json, warn
 from svmopt.cli.progress import working
 from svmopt.cli.saved_models import open_with_data, save_model
-from svmopt.io.data_file import DataFile
+from svmopt.io.data.data_file import DataFile
 
 REPORTED = (
     "size",

@@ -6,13 +6,13 @@ from typing import Any, Self
 import numpy as np
 from rich.cells import cell_len
 
-from svmopt.arrays import Indices
-from svmopt.classifier import Classifier
 from svmopt.cli.output import warn
 from svmopt.cli.progress import working
 from svmopt.errors import InvalidProblem
-from svmopt.io.data_file import DataFile
-from svmopt.notation.typesetting import printable
+from svmopt.io.data.data_file import DataFile
+from svmopt.models.classifier import Classifier
+from svmopt.support.arrays import Indices
+from svmopt.support.typesetting import printable
 
 
 @dataclass(frozen=True)

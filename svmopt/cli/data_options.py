@@ -11,13 +11,13 @@ from typing import Annotated, Literal
 
 import typer
 
-from svmopt.classifier import Classifier
 from svmopt.cli.output import note, warn
 from svmopt.cli.progress import working
 from svmopt.errors import FormatError, InvalidProblem
-from svmopt.io.data_file import Choices, DataFile
+from svmopt.io.data.data_file import Choices, DataFile
+from svmopt.io.data.reading import read_data
 from svmopt.io.files import name_of
-from svmopt.io.reading import read_data
+from svmopt.models.classifier import Classifier
 
 Label = Annotated[
     str | None,

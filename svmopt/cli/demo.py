@@ -10,11 +10,11 @@ from rich.console import Console
 from rich.table import Table
 
 import svmopt as so
-from svmopt.arrays import Floats
 from svmopt.cli.errors import ExitCode
 from svmopt.cli.progress import closing_gap, working
-from svmopt.notation.rounding import rounded_up
 from svmopt.problems import Problem, SparseProblem
+from svmopt.support.arrays import Floats
+from svmopt.support.rounding import rounded_up
 
 GAMMA, C, EPS = 0.03, 1.0, 0.5
 
@@ -23,7 +23,8 @@ def demo() -> None:
     """Solve and certify all four problems on real data."""
     with working("Loading"):
         X, y, X_test, y_test = _breast_cancer()
-        import_module("svmopt.reference.attempts")  # or the first row would time CVXPY's import
+        # Or the first row would time CVXPY's import.
+        import_module("svmopt.solvers.reference.attempts")
 
     kernel = so.RBF(GAMMA)
     solved = {

@@ -13,8 +13,8 @@ import typer
 
 from svmopt.cli.output import note, warn
 from svmopt.errors import ConvergenceWarning, SvmoptError
-from svmopt.extras import is_missing_extra
-from svmopt.io.data_file import OptionMismatch
+from svmopt.io.data.data_file import OptionMismatch
+from svmopt.support.extras import is_missing_extra
 
 
 class ExitCode(IntEnum):

@@ -12,9 +12,9 @@ from svmopt.cli.output import print_facts, print_json
 from svmopt.cli.progress import working
 from svmopt.cli.saved_models import open_model
 from svmopt.errors import InvalidProblem
-from svmopt.io.export_c import prefix_of
-from svmopt.io.export_libsvm import NAMES, RANGE
-from svmopt.io.exporting import files_of, format_of, write_all
+from svmopt.io.exports.export_c import prefix_of
+from svmopt.io.exports.export_libsvm import NAMES, RANGE
+from svmopt.io.exports.exporting import files_of, format_of, write_all
 
 
 class Format(StrEnum):

@@ -11,7 +11,6 @@ from typing import TYPE_CHECKING, Annotated
 import typer
 
 import svmopt as so
-from svmopt.classifier import replaced, scaled
 from svmopt.cli.confusion import Confusion, require_known_labels
 from svmopt.cli.data_options import DataOptions
 from svmopt.cli.errors import ExitCode
@@ -27,16 +26,17 @@ from svmopt.cli.options import (
 from svmopt.cli.output import note, print_facts, print_json, warn
 from svmopt.cli.progress import closing_gap, stages
 from svmopt.cli.saved_models import save_model
-from svmopt.io.data_file import DataFile
+from svmopt.estimators.training import folding
+from svmopt.estimators.training.recipes import Recipe, Sample, sample_of
+from svmopt.estimators.training.scaling import scaling_for, unevenness
+from svmopt.io.data.data_file import DataFile
 from svmopt.io.files import name_of
-from svmopt.training import folding
-from svmopt.training.recipes import Recipe, Sample, sample_of
-from svmopt.training.scaling import scaling_for, unevenness
+from svmopt.models.classifier import replaced, scaled
 
 if TYPE_CHECKING:
-    from svmopt.training.pairs import Effort, PairFit
-    from svmopt.training.spreading import Progress
-    from svmopt.training.tuning import Search
+    from svmopt.estimators.training.pairs import Effort, PairFit
+    from svmopt.estimators.training.spreading import Progress
+    from svmopt.estimators.training.tuning import Search
 
 UNEVEN = 20  # past this, one feature drowns the others, and no setting makes up for it
 
@@ -60,7 +60,7 @@ def fit(
     check_inputs({"DATA": data, "--test": test})
     check_output(output, data, test)
     from svmopt.cli.fit_report import Training  # these load the solvers
-    from svmopt.training.pairs import complaint
+    from svmopt.estimators.training.pairs import complaint
 
     effort = solving.effort()
     with solving.workplace():
@@ -108,7 +108,7 @@ def _untrained(sample: Sample, rows: DataFile) -> so.Classifier:
 
 
 def _search(sample: Sample, recipe: Recipe, options: ModelOptions, jobs: int | None) -> "Search":
-    from svmopt.training.tuning import tune
+    from svmopt.estimators.training.tuning import tune
 
     if not options.scale and (times := unevenness(sample.X)) > UNEVEN:
         note(f"svmopt: One feature is {times:,.0f} times as wide as the median. Consider --scale.")
@@ -131,7 +131,7 @@ def _search(sample: Sample, recipe: Recipe, options: ModelOptions, jobs: int | N
 
 
 def _solve(sample: Sample, recipe: Recipe, effort: "Effort", jobs: int | None) -> "list[PairFit]":
-    from svmopt.training.pairs import fit_pair, fit_pairs
+    from svmopt.estimators.training.pairs import fit_pair, fit_pairs
 
     if len(sample.classes) == 2:
         with closing_gap("Solving", effort.tol) as callback:

@@ -8,15 +8,15 @@ from typing import TYPE_CHECKING, Annotated, Literal
 import typer
 
 import svmopt as so
-from svmopt.arrays import Rows
 from svmopt.cli.errors import UsageError
 from svmopt.cli.options import positive, refuse
 from svmopt.cli.problem_options import ProblemOptions
-from svmopt.extras import require
-from svmopt.training.recipes import Recipe
+from svmopt.estimators.training.recipes import Recipe
+from svmopt.support.arrays import Rows
+from svmopt.support.extras import require
 
 if TYPE_CHECKING:
-    from svmopt.training.pairs import Effort
+    from svmopt.estimators.training.pairs import Effort
 
 KernelName = Annotated[
     Literal["linear", "rbf", "polynomial"] | None,
@@ -128,7 +128,7 @@ class SolveOptions:
             raise UsageError("--jobs must be at least 1, or -1 for one process a core.")
 
     def effort(self) -> "Effort":
-        from svmopt.training.pairs import Effort
+        from svmopt.estimators.training.pairs import Effort
 
         plain = so.Tuned() if self.method_name == "tuned" else so.Subgradient()
         method = so.Reference(self.solver) if self.method_name == "reference" else plain
@@ -138,6 +138,6 @@ class SolveOptions:
         if self.scheduler is None:
             return nullcontext()
         require("distributed", "--scheduler", "dask")
-        from svmopt.training.connecting import connected
+        from svmopt.estimators.training.connecting import connected
 
         return connected(self.scheduler)

@@ -4,14 +4,14 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from svmopt.classifier import Classifier
 from svmopt.cli.problem_options import describe
-from svmopt.notation.rounding import rounded_down, rounded_up
+from svmopt.estimators.training.pairs import PairFit, worst_of
+from svmopt.estimators.training.recipes import Recipe, Sample
+from svmopt.estimators.training.tuning import Search, Trial
+from svmopt.models.classifier import Classifier
 from svmopt.problems import MarginProblem, altered
 from svmopt.results import Status
-from svmopt.training.pairs import PairFit, worst_of
-from svmopt.training.recipes import Recipe, Sample
-from svmopt.training.tuning import Search, Trial
+from svmopt.support.rounding import rounded_down, rounded_up
 
 
 @dataclass(frozen=True)

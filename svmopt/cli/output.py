@@ -10,7 +10,7 @@ import sys
 from collections.abc import Mapping
 from typing import Any
 
-from svmopt.notation.typesetting import printable
+from svmopt.support.typesetting import printable
 
 
 def note(message: str) -> None:

@@ -9,7 +9,7 @@ from typing import Annotated
 import typer
 
 from svmopt.errors import SvmoptError
-from svmopt.extras import require
+from svmopt.support.extras import require
 
 EXTRA = ("marimo", "anywidget")
 

@@ -10,16 +10,16 @@ import numpy as np
 import typer
 
 import svmopt as so
-from svmopt.classifier import replaced
 from svmopt.cli.data_options import DataOptions
 from svmopt.cli.errors import UsageError
 from svmopt.cli.options import DataPath, ModelPath, check_output, takes_options
 from svmopt.cli.output import print_facts, warn
 from svmopt.cli.progress import working
 from svmopt.cli.saved_models import open_with_data
-from svmopt.io.data_file import DataFile
+from svmopt.io.data.data_file import DataFile
+from svmopt.io.data.labels import classes_named
 from svmopt.io.files import replacing
-from svmopt.io.labels import classes_named
+from svmopt.models.classifier import replaced
 
 if TYPE_CHECKING:
     from matplotlib.figure import Figure

@@ -12,7 +12,7 @@ from svmopt.cli.output import note, print_facts, print_json, warn
 from svmopt.cli.progress import working
 from svmopt.cli.saved_models import open_with_data
 from svmopt.cli.spreadsheets import as_cell, as_line
-from svmopt.io.data_file import DataFile
+from svmopt.io.data.data_file import DataFile
 from svmopt.io.files import replacing
 
 LabelsOutput = Annotated[

@@ -12,14 +12,14 @@ from typing import Annotated, Any, Literal
 
 import typer
 
-from svmopt.arrays import Rows
 from svmopt.cli.errors import UsageError
 from svmopt.cli.options import positive, refuse
 from svmopt.errors import InvalidProblem
-from svmopt.io.kernel_names import kernel_entry
+from svmopt.estimators.training.scaling import variance_of
+from svmopt.io.models.kernel_names import kernel_entry
 from svmopt.kernels import RBF, Kernel, Linear, Polynomial
 from svmopt.problems import HardMargin, MarginProblem, SoftMargin
-from svmopt.training.scaling import variance_of
+from svmopt.support.arrays import Rows
 
 KernelName = Annotated[
     Literal["linear", "rbf", "polynomial"] | None,

@@ -12,8 +12,8 @@ from svmopt.cli.options import AsJson, DataPath, check_output, positive, takes_o
 from svmopt.cli.output import print_facts, print_json
 from svmopt.cli.problem_options import ProblemOptions
 from svmopt.cli.progress import stages, working
-from svmopt.io.data_file import DataFile
-from svmopt.proofs import ROLES, decimal
+from svmopt.io.data.data_file import DataFile
+from svmopt.results.proof import ROLES, decimal
 
 ProofPath = Annotated[Path, typer.Argument(metavar="PROOF", help="A proof from svmopt prove.")]
 ProofOutput = Annotated[

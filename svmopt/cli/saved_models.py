@@ -4,15 +4,15 @@ import os
 from pathlib import Path
 
 import svmopt as so
-from svmopt.classifier import replaced
 from svmopt.cli.data_options import DataOptions
 from svmopt.cli.output import warn
 from svmopt.cli.progress import working
-from svmopt.io.data_file import DataFile
-from svmopt.io.export_libsvm import RANGE
+from svmopt.io.data.data_file import DataFile
+from svmopt.io.exports.export_libsvm import RANGE
 from svmopt.io.files import name_of
-from svmopt.io.libsvm_model import LibsvmModel
+from svmopt.io.models.libsvm_model import LibsvmModel
 from svmopt.io.storage import load_model, save
+from svmopt.models.classifier import replaced
 
 EXPORTED = (".c", ".h", ".onnx", ".libsvm")  # not .model, which suits any model
 

@@ -20,7 +20,7 @@ from svmopt.cli.options import (
 from svmopt.cli.output import print_facts, print_json, warn
 from svmopt.cli.progress import working
 from svmopt.cli.saved_models import open_with_data, save_model
-from svmopt.notation.rounding import rounded_up
+from svmopt.support.rounding import rounded_up
 
 Eps = Annotated[
     float, typer.Option(callback=positive, help="The most that a row's margin may fall short.")
@@ -47,7 +47,7 @@ def sparsify(
     as_json: AsJson = False,
 ) -> None:
     """Imitate a model on its training rows with fewer vectors."""
-    from svmopt.reduction.pairwise import sparsify_classifier
+    from svmopt.compression.pairwise import sparsify_classifier
 
     check_output(output, model, data)
     teacher, rows = open_with_data(model, data, reading)

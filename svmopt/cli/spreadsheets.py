@@ -3,7 +3,7 @@
 import re
 import unicodedata
 
-from svmopt.notation.typesetting import printable
+from svmopt.support.typesetting import printable
 
 _NUMBER = re.compile(r"[+-]?[0-9]++[.,]?[0-9]*+(?:[eE][+-]?[0-9]+)?").fullmatch
 _SURVIVES = re.compile(

@@ -14,13 +14,13 @@ from sklearn.utils.multiclass import check_classification_targets
 from sklearn.utils.validation import check_is_fitted, validate_data
 
 from svmopt import errors
-from svmopt.arrays import Floats
-from svmopt.classifier import Classifier
 from svmopt.errors import InvalidProblem
 from svmopt.estimators import settings
-from svmopt.training.pairs import PairFit, complaint, fit_pairs
-from svmopt.training.recipes import Recipe, Sample, sample_of
-from svmopt.validation import as_rows, as_vector
+from svmopt.estimators.training.pairs import PairFit, complaint, fit_pairs
+from svmopt.estimators.training.recipes import Recipe, Sample, sample_of
+from svmopt.models.classifier import Classifier
+from svmopt.support.arrays import Floats
+from svmopt.support.validation import as_rows, as_vector
 
 
 class ConvergenceWarning(errors.ConvergenceWarning, exceptions.ConvergenceWarning):  # type: ignore[misc]

@@ -9,15 +9,15 @@ from typing import Any, Self
 import numpy as np
 from sklearn.utils import check_random_state
 
-from svmopt.arrays import Floats
-from svmopt.classifier import Classifier
+from svmopt.compression.compressing import compress
 from svmopt.errors import InvalidProblem, NotSeparable
 from svmopt.estimators import settings
 from svmopt.estimators.base import OneAgainstOne
-from svmopt.reduction.compressing import compress
-from svmopt.training.pairs import worst_of
-from svmopt.training.recipes import Recipe, Sample
-from svmopt.validation import as_count, as_positive
+from svmopt.estimators.training.pairs import worst_of
+from svmopt.estimators.training.recipes import Recipe, Sample
+from svmopt.models.classifier import Classifier
+from svmopt.support.arrays import Floats
+from svmopt.support.validation import as_count, as_positive
 
 DEFAULT_SIZE = 64
 MOST_COPIES = 100_000  # rows that whole-number weights may add

@@ -14,12 +14,12 @@ import numpy as np
 from scipy.optimize import minimize
 from scipy.special import expit
 
-from svmopt.arrays import Floats, Mask
-from svmopt.threads import tiles
-from svmopt.training.folding import stratified_folds
-from svmopt.training.pairs import Effort, fit_pair
-from svmopt.training.recipes import Pair, Recipe, Sample
-from svmopt.training.spreading import spreading
+from svmopt.estimators.training.folding import stratified_folds
+from svmopt.estimators.training.pairs import Effort, fit_pair
+from svmopt.estimators.training.recipes import Pair, Recipe, Sample
+from svmopt.estimators.training.spreading import spreading
+from svmopt.support.arrays import Floats, Mask
+from svmopt.support.threads import tiles
 
 FOLDS = 5
 MOST_ENTRIES = 2**20  # of the rows' matrices that are held at a time

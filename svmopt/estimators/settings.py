@@ -8,13 +8,13 @@ from typing import Any
 
 import numpy as np
 
-from svmopt.arrays import Floats, Rows
 from svmopt.errors import InvalidProblem
+from svmopt.estimators.training.pairs import Effort
+from svmopt.estimators.training.scaling import variance_of
 from svmopt.kernels import RBF, Kernel, Linear, Polynomial, Precomputed
-from svmopt.methods import Tuned
-from svmopt.training.pairs import Effort
-from svmopt.training.scaling import variance_of
-from svmopt.validation import as_choice, as_count, as_flag, as_positive, as_vector
+from svmopt.solvers.methods import Tuned
+from svmopt.support.arrays import Floats, Rows
+from svmopt.support.validation import as_choice, as_count, as_flag, as_positive, as_vector
 
 KERNELS = ("linear", "poly", "rbf", "precomputed")
 

@@ -12,14 +12,14 @@ from sklearn.utils import check_random_state
 from sklearn.utils.metaestimators import available_if
 from sklearn.utils.validation import check_is_fitted
 
-from svmopt.arrays import Floats
 from svmopt.estimators import settings
 from svmopt.estimators.base import OneAgainstOne
 from svmopt.estimators.probabilities import coupled, sigmoids
+from svmopt.estimators.training.pairs import PairFit, worst_of
+from svmopt.estimators.training.recipes import Sample
 from svmopt.kernels import Linear
-from svmopt.training.pairs import PairFit, worst_of
-from svmopt.training.recipes import Sample
-from svmopt.validation import as_flag
+from svmopt.support.arrays import Floats
+from svmopt.support.validation import as_flag
 
 
 def _wants_probabilities(svm: SVC) -> bool:

@@ -14,7 +14,7 @@ from svmopt.problems import (
     SoftMargin,
     as_problem,
 )
-from svmopt.validation import as_choice
+from svmopt.support.validation import as_choice
 
 __all__ = ["Formulation", "formulate"]
 

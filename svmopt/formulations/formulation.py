@@ -11,14 +11,14 @@ from typing import Any
 import cvxpy as cp
 import numpy as np
 
-from svmopt.arrays import Floats
 from svmopt.errors import InvalidProblem, SolverFailed
+from svmopt.formulations.notation import of_formulation
 from svmopt.formulations.solvers import run_solver, solvers_for
-from svmopt.model import Model
-from svmopt.notation.formulations import of_formulation
-from svmopt.notation.typesetting import Mathematics, PrintsAsMathematics
+from svmopt.models.model import Model
 from svmopt.problems import Problem
 from svmopt.results import Report, Status
+from svmopt.support.arrays import Floats
+from svmopt.support.typesetting import Mathematics, PrintsAsMathematics
 
 
 @dataclass(frozen=True, eq=False, repr=False)

@@ -11,7 +11,7 @@ import cvxpy as cp
 import numpy as np
 
 from svmopt.errors import InvalidProblem
-from svmopt.validation import SOLVERS, as_solver
+from svmopt.support.validation import SOLVERS, as_solver
 
 # For each solver: its name for the iteration limit, our value for it, and its tolerances.
 _SETTINGS: dict[str, tuple[str, int, dict[str, Any]]] = {

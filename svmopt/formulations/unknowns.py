@@ -12,14 +12,14 @@ from typing import Any
 import cvxpy as cp
 import numpy as np
 
-from svmopt.arrays import Floats
 from svmopt.errors import InvalidProblem
-from svmopt.factor import coefficients, gram_factor
 from svmopt.formulations.formulation import Formulation
-from svmopt.gram import Gram
 from svmopt.kernels import Linear, Precomputed
-from svmopt.model import Model, on_rows
+from svmopt.kernels.factor import coefficients, gram_factor
+from svmopt.kernels.gram import Gram
+from svmopt.models.model import Model, on_rows
 from svmopt.problems import MarginProblem, Problem, SparseProblem, fixed_bias, relevant_rows
+from svmopt.support.arrays import Floats
 
 MOST_KERNEL_ROWS = 10_000
 

@@ -4,14 +4,14 @@ from __future__ import annotations
 
 import json
 
-from svmopt.classifier import Classifier
 from svmopt.errors import FormatError, InvalidProblem
 from svmopt.io.files import PathLike, as_path, replacing
-from svmopt.io.libsvm_model import read_text_model
-from svmopt.io.model_file import read_model, write_model
-from svmopt.io.proof_file import read_proof, write_proof
-from svmopt.model import Model
-from svmopt.proofs import Proof
+from svmopt.io.models.libsvm_model import read_text_model
+from svmopt.io.models.model_file import read_model, write_model
+from svmopt.io.models.proof_file import read_proof, write_proof
+from svmopt.models.classifier import Classifier
+from svmopt.models.model import Model
+from svmopt.results.proof import Proof
 
 
 def save(thing: Model | Classifier | Proof, path: PathLike) -> None:

@@ -11,11 +11,11 @@ from itertools import islice
 import numpy as np
 
 import svmopt as so
-from svmopt.arrays import Floats
 from svmopt.kernels import Kernel
 from svmopt.playground.points import Points
 from svmopt.problems import Problem
 from svmopt.results import History
+from svmopt.support.arrays import Floats
 
 HARD = "Hard margin"
 PROBLEMS = (

@@ -10,11 +10,11 @@ from html import escape
 
 import numpy as np
 
-from svmopt.notation.rounding import rounded_down, rounded_up
 from svmopt.playground import pictures
 from svmopt.playground.experiment import Answer, Refusal, Settings, run
 from svmopt.playground.points import Points
 from svmopt.problems import SparseProblem
+from svmopt.support.rounding import rounded_down, rounded_up
 
 # Each browser tab has a thread, and neither Matplotlib nor the warning filters are safe in two.
 ONE_AT_A_TIME = threading.Lock()

@@ -11,7 +11,7 @@ from matplotlib.figure import Figure
 from matplotlib.patheffects import withStroke
 
 from svmopt import plot
-from svmopt.model import Model
+from svmopt.models.model import Model
 from svmopt.playground.experiment import Answer, Refusal, Settings
 from svmopt.playground.points import REACH, Points
 from svmopt.plot.canvas import draw_rings, draw_rows, heights

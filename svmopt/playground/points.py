@@ -7,7 +7,7 @@ from typing import TypeAlias
 
 import numpy as np
 
-from svmopt.arrays import Floats
+from svmopt.support.arrays import Floats
 
 Points: TypeAlias = list[list[float]]
 

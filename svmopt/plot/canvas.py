@@ -8,8 +8,8 @@ from typing import Any
 import numpy as np
 from matplotlib.axes import Axes
 
-from svmopt.arrays import Floats
 from svmopt.plot.style import INK, SIDES, literal
+from svmopt.support.arrays import Floats
 
 GRID = 161
 BORDER = 0.12

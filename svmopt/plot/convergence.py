@@ -7,16 +7,16 @@ import math
 import numpy as np
 from matplotlib.axes import Axes
 
-from svmopt.arrays import Floats
 from svmopt.errors import InvalidProblem
-from svmopt.methods import Subgradient
-from svmopt.numerics.budget import Budget
 from svmopt.plot.guarantees import guarantee
 from svmopt.plot.style import GREY, LINES, as_axes, finish_chart
 from svmopt.problems import HardMargin, Problem, as_problem
 from svmopt.results import History, Solution
-from svmopt.solving import drive
-from svmopt.validation import as_count, as_positive
+from svmopt.solvers.common.budget import Budget
+from svmopt.solvers.driver import drive
+from svmopt.solvers.methods import Subgradient
+from svmopt.support.arrays import Floats
+from svmopt.support.validation import as_count, as_positive
 
 FEW = 30  # so few iterations get a marker each, and a linear axis
 

@@ -10,14 +10,14 @@ from matplotlib.collections import LineCollection
 from matplotlib.colors import to_rgba
 from scipy.spatial import ConvexHull, QhullError
 
-from svmopt import arrays
-from svmopt.arrays import Floats
 from svmopt.errors import InvalidProblem, NotSeparable
 from svmopt.kernels import Linear
 from svmopt.plot.canvas import draw_rings, draw_rows, open_window
 from svmopt.plot.style import GREEN, INK, SIDES, add_legend, as_axes
 from svmopt.problems import HardMargin
-from svmopt.solving import solve
+from svmopt.solvers.driver import solve
+from svmopt.support import arrays
+from svmopt.support.arrays import Floats
 
 
 def hulls(X: Any, y: Any, *, ax: Axes | None = None) -> Axes:

@@ -5,12 +5,12 @@ from __future__ import annotations
 from collections.abc import Callable
 from dataclasses import dataclass
 
-from svmopt.arrays import Floats
-from svmopt.engine.row_cache import RowCache
-from svmopt.engine.subgradient import squared_reach, step_size
-from svmopt.numerics.space import Space
 from svmopt.problems import HardMargin, Problem, SoftMargin
-from svmopt.solving import solve
+from svmopt.solvers.common.space import Space
+from svmopt.solvers.driver import solve
+from svmopt.solvers.subgradient.row_cache import RowCache
+from svmopt.solvers.subgradient.steps import squared_reach, step_size
+from svmopt.support.arrays import Floats
 
 
 @dataclass(frozen=True)

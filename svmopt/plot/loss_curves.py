@@ -7,7 +7,7 @@ from matplotlib.axes import Axes
 
 from svmopt import losses as formulas
 from svmopt.plot.style import GREY, LINES, ORANGE, as_axes, finish_chart
-from svmopt.validation import as_choice
+from svmopt.support.validation import as_choice
 
 LOSSES = {
     "hinge": ("hinge", formulas.hinge),

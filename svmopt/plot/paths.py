@@ -7,14 +7,14 @@ from collections.abc import Iterable
 import numpy as np
 from matplotlib.axes import Axes
 
-from svmopt.arrays import Floats
 from svmopt.errors import InvalidProblem
 from svmopt.kernels import Linear
 from svmopt.plot.scenes import ON_MARGIN
 from svmopt.plot.style import GREY, LINES, SIDES, as_axes, finish_chart, literal
 from svmopt.problems import SoftMargin
 from svmopt.results import Solution
-from svmopt.validation import as_choice
+from svmopt.support.arrays import Floats
+from svmopt.support.validation import as_choice
 
 
 def path(solutions: Iterable[Solution], of: str = "rows", *, ax: Axes | None = None) -> Axes:

@@ -8,16 +8,16 @@ from typing import Any, TypeAlias
 
 import numpy as np
 
-from svmopt import arrays
-from svmopt.arrays import Floats, Mask, Rows
-from svmopt.classifier import Classifier, prepared
 from svmopt.errors import InvalidProblem
-from svmopt.frames import by_name
 from svmopt.kernels import Linear, Precomputed
-from svmopt.model import Model
+from svmopt.models.classifier import Classifier, prepared
+from svmopt.models.frames import by_name
+from svmopt.models.model import Model
 from svmopt.plot.style import literal
 from svmopt.results import Solution
-from svmopt.validation import as_labels, as_rows, as_vector
+from svmopt.support import arrays
+from svmopt.support.arrays import Floats, Mask, Rows
+from svmopt.support.validation import as_labels, as_rows, as_vector
 
 Fitted: TypeAlias = Solution | Model | Classifier
 

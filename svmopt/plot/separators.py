@@ -11,17 +11,17 @@ from matplotlib.collections import LineCollection
 from matplotlib.ticker import FixedLocator
 from scipy.spatial import KDTree
 
-from svmopt import arrays
-from svmopt.arrays import Floats
 from svmopt.errors import InvalidProblem
 from svmopt.kernels import Precomputed
-from svmopt.model import Model
+from svmopt.models.model import Model
 from svmopt.plot.canvas import MOST_MARKS, draw_rings, draw_rows, heights, open_window
 from svmopt.plot.scenes import ON_MARGIN, Fitted, Scene, as_scene
 from svmopt.plot.side_view import side_view
 from svmopt.plot.style import INK, SIDES, add_legend, as_axes, new_axes
 from svmopt.problems import SparseProblem
-from svmopt.validation import as_flag
+from svmopt.support import arrays
+from svmopt.support.arrays import Floats
+from svmopt.support.validation import as_flag
 
 FAR = 8  # scores beyond this would squeeze the margins into a sliver
 

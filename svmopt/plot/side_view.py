@@ -9,11 +9,11 @@ from __future__ import annotations
 
 import numpy as np
 
-from svmopt import arrays
-from svmopt.arrays import Floats, Rows
-from svmopt.classifier import prepared
 from svmopt.kernels import Precomputed
+from svmopt.models.classifier import prepared
 from svmopt.plot.scenes import Scene
+from svmopt.support import arrays
+from svmopt.support.arrays import Floats, Rows
 
 POWER_STEPS = 50
 

@@ -9,7 +9,7 @@ from matplotlib.axes import Axes
 from matplotlib.font_manager import FontProperties
 
 from svmopt.errors import InvalidProblem
-from svmopt.notation.typesetting import printable
+from svmopt.support.typesetting import printable
 
 # Okabe and Ito's palette. Colour is never the only cue: markers or dashes differ as well.
 BLUE, VERMILION, GREEN = "#0072B2", "#D55E00", "#009E73"

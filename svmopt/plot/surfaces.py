@@ -8,13 +8,13 @@ import numpy as np
 from matplotlib.axes import Axes
 from matplotlib.ticker import MaxNLocator
 
-from svmopt import arrays
-from svmopt.arrays import Floats
 from svmopt.errors import InvalidProblem
 from svmopt.plot.canvas import draw_rows, heights, open_window
 from svmopt.plot.scenes import Fitted, Scene, as_classifier, as_scene
 from svmopt.plot.style import GREEN, GREY, INK, SIDES, add_legend, as_axes
 from svmopt.results import Solution
+from svmopt.support import arrays
+from svmopt.support.arrays import Floats
 
 EMPTY_WINDOW = np.array([[-2.0, -2.0], [2.0, 2.0]])
 

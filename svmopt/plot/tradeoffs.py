@@ -9,14 +9,14 @@ import numpy as np
 from matplotlib.axes import Axes
 from matplotlib.ticker import NullLocator, PercentFormatter
 
-from svmopt.classifier import Classifier
+from svmopt.compression.compressed import Compressed
+from svmopt.compression.fidelity import CONFIDENCE
+from svmopt.compression.opening import opened
 from svmopt.errors import InvalidProblem
-from svmopt.model import Model
+from svmopt.models.classifier import Classifier
+from svmopt.models.model import Model
 from svmopt.plot.style import LINES, as_axes, finish_chart
-from svmopt.reduction.compressed import Compressed
-from svmopt.reduction.fidelity import CONFIDENCE
-from svmopt.reduction.opening import opened
-from svmopt.validation import as_labels
+from svmopt.support.validation import as_labels
 
 
 def tradeoff(

@@ -2,7 +2,7 @@
 
 from typing import TYPE_CHECKING, Any
 
-from svmopt.extras import require as _require
+from svmopt.support.extras import require as _require
 
 _require("hypothesis", "The testing kit", "testing")
 

@@ -8,15 +8,15 @@ from typing import Any
 
 import numpy as np
 
-from svmopt import arrays
-from svmopt.arrays import Floats
-from svmopt.classifier import Classifier, as_model
 from svmopt.errors import InvalidProblem
 from svmopt.kernels import Precomputed
-from svmopt.model import Model
+from svmopt.models.classifier import Classifier, as_model
+from svmopt.models.model import Model
 from svmopt.problems import MarginProblem, Problem, SoftMargin, require_fit
 from svmopt.results import Report, Solution, Status
-from svmopt.validation import as_choice, as_number, as_vector
+from svmopt.support import arrays
+from svmopt.support.arrays import Floats
+from svmopt.support.validation import as_choice, as_number, as_vector
 
 STATUSES = tuple(str(status) for status in Status if status != Status.UNVERIFIED)
 
@@ -94,7 +94,7 @@ def _as_model(given: Any) -> Model:
             raise InvalidProblem(f"In (w, b), b must be one number, not {len(bias)}.")
         return Model.linear(w, bias[0])
     if hasattr(given, "fit"):
-        from svmopt.io.sklearn_model import from_sklearn
+        from svmopt.io.models.sklearn_model import from_sklearn
 
         return as_model(from_sklearn(given), "The answer")
     raise InvalidProblem(

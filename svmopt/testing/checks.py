@@ -8,6 +8,7 @@ from typing import Any, TypeAlias
 
 from svmopt.errors import InvalidProblem
 from svmopt.problems import BiasOptimized, NormConstrained, Problem, SparseProblem
+from svmopt.support.validation import as_positive
 from svmopt.testing import sparsifiers
 from svmopt.testing.calling import Solver
 from svmopt.testing.claims import Problems
@@ -17,7 +18,6 @@ from svmopt.testing.invariances import INVARIANCES
 from svmopt.testing.properties import CONVERGENCE, FEASIBILITY, HONEST_STATUS, OPTIMALITY
 from svmopt.testing.reports import Tally
 from svmopt.testing.search import Search, Subject
-from svmopt.validation import as_positive
 
 Claim: TypeAlias = Problems | Sequence[Problem] | None
 Names: TypeAlias = str | Sequence[str] | None

@@ -17,9 +17,9 @@ from svmopt.problems import (
     Problem,
     SoftMargin,
 )
+from svmopt.support.validation import as_flag, as_positive
 from svmopt.testing.data import DATA, WELL_SCALED, WITHOUT_A_SEPARATOR
 from svmopt.testing.drawing import problems_on
-from svmopt.validation import as_flag, as_positive
 
 KINDS = (SoftMargin, HardMargin, NormConstrained, BiasOptimized)
 KERNELS = ("linear", "rbf", "polynomial", "precomputed")

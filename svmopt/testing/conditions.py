@@ -11,10 +11,10 @@ import math
 
 import numpy as np
 
-from svmopt.arrays import Floats
 from svmopt.certificate import Checked, check
 from svmopt.problems import HardMargin, MarginProblem, Problem, SparseProblem
 from svmopt.results import Solution
+from svmopt.support.arrays import Floats
 from svmopt.testing.trial import SAFETY, Failure, Inapplicable, Property, Trial, only_if
 
 

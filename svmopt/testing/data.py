@@ -14,8 +14,8 @@ from typing import TypeAlias
 import numpy as np
 from hypothesis import strategies as st
 
-from svmopt.arrays import Floats
 from svmopt.problems import HardMargin, SoftMargin
+from svmopt.support.arrays import Floats
 from svmopt.testing.planting import planted
 
 Data: TypeAlias = tuple[Floats, Floats]

@@ -10,11 +10,11 @@ import numpy as np
 from hypothesis import strategies as st
 from scipy import sparse
 
-from svmopt.arrays import Floats
 from svmopt.errors import InvalidProblem
 from svmopt.kernels import RBF, Kernel, Linear, Polynomial, Precomputed
-from svmopt.model import Model
+from svmopt.models.model import Model
 from svmopt.problems import HardMargin, NormConstrained, Problem, SoftMargin
+from svmopt.support.arrays import Floats
 from svmopt.testing.data import DATA, WITHOUT_A_SEPARATOR, Needs
 from svmopt.testing.truth import solve_quietly, truth_of
 

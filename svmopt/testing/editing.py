@@ -8,10 +8,10 @@ from typing import Any
 import numpy as np
 from scipy import sparse
 
-from svmopt.arrays import Floats, Indices, dense
 from svmopt.kernels import Linear, Precomputed
-from svmopt.model import Model
+from svmopt.models.model import Model
 from svmopt.problems import Problem, SoftMargin, SparseProblem
+from svmopt.support.arrays import Floats, Indices, dense
 
 
 def arguments(problem: Problem) -> dict[str, Any]:

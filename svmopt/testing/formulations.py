@@ -18,7 +18,7 @@ from svmopt.errors import NotSeparable, SolverFailed
 from svmopt.formulations import Formulation
 from svmopt.formulations.solvers import run_solver
 from svmopt.kernels import Linear
-from svmopt.model import Model, on_rows
+from svmopt.models.model import Model, on_rows
 from svmopt.problems import HardMargin, MarginProblem, Problem
 from svmopt.testing.answers import Answer, ValueOnly
 from svmopt.testing.calling import Ending, Unusable

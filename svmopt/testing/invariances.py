@@ -14,10 +14,10 @@ from functools import partial
 import numpy as np
 from scipy import sparse
 
-from svmopt.arrays import Floats, dense
 from svmopt.errors import InvalidProblem
 from svmopt.kernels import RBF, Linear, Polynomial, Precomputed
 from svmopt.problems import MarginProblem, Problem, SoftMargin, SparseProblem, relevant_rows
+from svmopt.support.arrays import Floats, dense
 from svmopt.testing.calling import Ending
 from svmopt.testing.editing import densified, edited, remodelled, with_features, with_rows
 from svmopt.testing.trial import Failure, Inapplicable, Property, Trial, only_if

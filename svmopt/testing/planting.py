@@ -17,7 +17,7 @@ from hypothesis import strategies as st
 
 from svmopt.errors import InvalidProblem
 from svmopt.problems import HardMargin, MarginProblem, SoftMargin
-from svmopt.validation import as_flag
+from svmopt.support.validation import as_flag
 
 
 class Planted(NamedTuple):

@@ -10,13 +10,13 @@ import math
 
 import numpy as np
 
-from svmopt.arrays import Floats
 from svmopt.certificate.evaluation import measure
 from svmopt.certificate.kernel_sums import ROUNDOFF
 from svmopt.certificate.lower import ceilings
 from svmopt.kernels import Linear
 from svmopt.problems import HardMargin, MarginProblem, SparseProblem, fixed_bias
 from svmopt.results import gap_between
+from svmopt.support.arrays import Floats
 from svmopt.testing.calling import Ending
 from svmopt.testing.trial import Failure, Property, Trial, least_norm, only_if
 from svmopt.testing.truth import difficulty, reach

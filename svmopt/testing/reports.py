@@ -9,12 +9,12 @@ from collections.abc import Iterable
 from dataclasses import dataclass, field
 from fractions import Fraction
 
-from svmopt.arrays import dense
 from svmopt.kernels import Linear
-from svmopt.model import Model
-from svmopt.notation.typesetting import printable
+from svmopt.models.model import Model
 from svmopt.problems import Problem
-from svmopt.proofs import Proof, decimal
+from svmopt.results.proof import Proof, decimal
+from svmopt.support.arrays import dense
+from svmopt.support.typesetting import printable
 from svmopt.testing.source import problem_source
 from svmopt.testing.trial import Failure, Property, Trial
 from svmopt.testing.truth import proof_of

@@ -14,8 +14,9 @@ import numpy as np
 
 from svmopt.errors import InvalidProblem
 from svmopt.kernels import Linear, Precomputed
-from svmopt.notation.typesetting import printable
 from svmopt.problems import HardMargin, Problem, SparseProblem
+from svmopt.support.typesetting import printable
+from svmopt.support.validation import as_count, as_positive
 from svmopt.testing.calling import Ending, Outcome, Solver, call
 from svmopt.testing.claims import Problems, some_of
 from svmopt.testing.drawing import examples
@@ -26,7 +27,6 @@ from svmopt.testing.source import regression_test
 from svmopt.testing.trial import Failure, Inapplicable, Property, Trial
 from svmopt.testing.truth import truth_of
 from svmopt.testing.worker import Worker
-from svmopt.validation import as_count, as_positive
 
 MOST_SHRINKS, MOST_SHRINK_SECONDS = 1000, 120
 ENOUGH_HANGS, MOST_HANGS = 5, 20  # to end a survey, and a shrink: each costs a whole timeout

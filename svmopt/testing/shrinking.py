@@ -18,10 +18,10 @@ from typing import Any, TypeAlias
 import numpy as np
 from scipy import sparse
 
-from svmopt.arrays import Floats, dense
 from svmopt.errors import InvalidProblem
 from svmopt.kernels import RBF, Linear, Polynomial, Precomputed
 from svmopt.problems import MarginProblem, Problem, SoftMargin, SparseProblem
+from svmopt.support.arrays import Floats, dense
 from svmopt.testing.claims import Problems
 from svmopt.testing.editing import (
     arguments,

@@ -10,10 +10,10 @@ from typing import Any
 import numpy as np
 from scipy import sparse
 
-from svmopt.arrays import dense
 from svmopt.kernels import Kernel, Linear
-from svmopt.model import Model
+from svmopt.models.model import Model
 from svmopt.problems import Problem
+from svmopt.support.arrays import dense
 from svmopt.testing.editing import arguments
 
 DEFAULTS = {"kernel": Linear(), "fit_bias": True, "penalty": "squared", "loss": "hinge"}

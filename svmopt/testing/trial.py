@@ -9,11 +9,11 @@ from functools import cached_property
 
 import numpy as np
 
-from svmopt.arrays import Floats
 from svmopt.certificate import Checked, check
 from svmopt.certificate.evaluation import Norm, measure
-from svmopt.model import Model
+from svmopt.models.model import Model
 from svmopt.problems import HardMargin, MarginProblem, Problem
+from svmopt.support.arrays import Floats
 from svmopt.testing.answers import Answer
 from svmopt.testing.calling import Ending, Outcome
 from svmopt.testing.truth import Truth, truth_of

@@ -8,18 +8,18 @@ from contextlib import suppress
 from dataclasses import dataclass
 from functools import lru_cache
 
-from svmopt import gram
 from svmopt.errors import (
     ConvergenceWarning,
     InvalidProblem,
     NotSeparable,
     SolverFailed,
 )
+from svmopt.kernels import gram
 from svmopt.problems import HardMargin, Problem, SoftMargin
-from svmopt.proofs import Proof
-from svmopt.proving import prove
 from svmopt.results import Solution
-from svmopt.solving import solve
+from svmopt.results.proof import Proof
+from svmopt.solvers.driver import solve
+from svmopt.solvers.proving import prove
 
 SOUGHT_GAP, USEFUL_GAP = 1e-10, 1e-7
 MOST_PROVED_ROWS = 200

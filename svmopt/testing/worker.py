@@ -17,8 +17,8 @@ from contextlib import suppress
 from typing import IO, Any
 
 from svmopt.errors import InvalidProblem
-from svmopt.extras import require
 from svmopt.problems import Problem
+from svmopt.support.extras import require
 from svmopt.testing.calling import Ending, Outcome, Solver, call
 
 WARM_UP = 15.0  # more seconds for a first call, which may import and compile

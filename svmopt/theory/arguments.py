@@ -6,10 +6,10 @@ from typing import Any
 
 import numpy as np
 
-from svmopt.arrays import Floats
 from svmopt.errors import InvalidProblem
-from svmopt.model import Model
-from svmopt.validation import as_labels, as_number
+from svmopt.models.model import Model
+from svmopt.support.arrays import Floats
+from svmopt.support.validation import as_labels, as_number
 
 
 def as_nonnegative(value: Any, name: str) -> float:

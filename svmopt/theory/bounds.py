@@ -7,8 +7,8 @@ from dataclasses import dataclass
 
 from svmopt.errors import InvalidProblem
 from svmopt.results import Report
+from svmopt.support.validation import as_count, as_flag, as_positive
 from svmopt.theory.arguments import as_delta, as_nonnegative
-from svmopt.validation import as_count, as_flag, as_positive
 
 
 @dataclass(frozen=True, repr=False)

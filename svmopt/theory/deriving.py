@@ -11,13 +11,13 @@ from typing import Any
 import cvxpy as cp
 import numpy as np
 
-from svmopt import arrays
-from svmopt.arrays import Floats
 from svmopt.errors import SolverFailed
 from svmopt.formulations.solvers import run_solver
-from svmopt.model import Model
-from svmopt.notation.typesetting import Mathematics, PrintsAsMathematics, number, under, verbatim
+from svmopt.models.model import Model
 from svmopt.problems import HardMargin
+from svmopt.support import arrays
+from svmopt.support.arrays import Floats
+from svmopt.support.typesetting import Mathematics, PrintsAsMathematics, number, under, verbatim
 from svmopt.theory.geometry import margin
 from svmopt.theory.rewritings import REWRITINGS, Rewriting
 from svmopt.theory.separable import widest_margin

@@ -11,12 +11,12 @@ from typing import Any
 
 import numpy as np
 
-from svmopt.arrays import Floats
-from svmopt.classifier import as_model
 from svmopt.errors import InvalidProblem
-from svmopt.model import Model
+from svmopt.models.classifier import as_model
+from svmopt.models.model import Model
+from svmopt.support.arrays import Floats
+from svmopt.support.validation import as_count, as_number, as_vector, read_only
 from svmopt.theory.arguments import as_generator, as_nonnegative
-from svmopt.validation import as_count, as_number, as_vector, read_only
 
 
 @dataclass(frozen=True, eq=False, init=False)

@@ -14,16 +14,16 @@ from scipy.optimize import minimize
 from scipy.special import entr, expit, xlog1py
 
 from svmopt import losses
-from svmopt.arrays import Floats
 from svmopt.errors import SolverFailed
 from svmopt.formulations.solvers import run_solver
 from svmopt.formulations.unknowns import Separator
 from svmopt.kernels import Kernel
-from svmopt.model import Model, rescaled
+from svmopt.models.model import Model, rescaled
 from svmopt.problems import LINEAR, SoftMargin
 from svmopt.results import Report
-from svmopt.solving import solve
-from svmopt.validation import as_choice, as_positive
+from svmopt.solvers.driver import solve
+from svmopt.support.arrays import Floats
+from svmopt.support.validation import as_choice, as_positive
 
 LARGEST_GAP = 1e-6
 

@@ -14,13 +14,13 @@ from typing import Any
 import numpy as np
 from scipy.linalg import null_space
 
-from svmopt.arrays import Floats
-from svmopt.classifier import as_model
 from svmopt.errors import InvalidProblem
 from svmopt.kernels import Linear
-from svmopt.model import Model
+from svmopt.models.classifier import as_model
+from svmopt.models.model import Model
+from svmopt.support.arrays import Floats
+from svmopt.support.validation import as_number
 from svmopt.theory.arguments import as_signs
-from svmopt.validation import as_number
 
 
 @dataclass(frozen=True, eq=False)

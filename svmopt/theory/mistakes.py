@@ -13,14 +13,14 @@ from typing import Any
 
 import numpy as np
 
-from svmopt import arrays
-from svmopt.arrays import Floats, Indices
 from svmopt.errors import SolverFailed
-from svmopt.model import Model
+from svmopt.models.model import Model
 from svmopt.problems import HardMargin
 from svmopt.results import Report
+from svmopt.support import arrays
+from svmopt.support.arrays import Floats, Indices
+from svmopt.support.validation import as_count
 from svmopt.theory.separable import widest_margin
-from svmopt.validation import as_count
 
 
 @dataclass(frozen=True, eq=False, repr=False)

@@ -8,9 +8,9 @@ from typing import Any
 import numpy as np
 
 from svmopt import losses
-from svmopt.arrays import Floats
-from svmopt.classifier import as_model
-from svmopt.model import Model
+from svmopt.models.classifier import as_model
+from svmopt.models.model import Model
+from svmopt.support.arrays import Floats
 from svmopt.theory.arguments import as_generator
 from svmopt.theory.geometry import heights
 

@@ -8,8 +8,8 @@ from __future__ import annotations
 
 import math
 
+from svmopt.support.validation import as_count, as_positive
 from svmopt.theory.arguments import as_delta, as_nonnegative
-from svmopt.validation import as_count, as_positive
 
 
 def excess_error_rate(hinge_loss: float, *, norm: float, n: int, delta: float) -> float:

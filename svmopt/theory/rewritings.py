@@ -15,7 +15,7 @@ from typing import Any, TypeAlias
 
 import cvxpy as cp
 
-from svmopt.arrays import Floats, Rows
+from svmopt.support.arrays import Floats, Rows
 
 LevelSet: TypeAlias = Callable[[Any], tuple[Any, list[Any]]]
 

@@ -4,8 +4,8 @@ from __future__ import annotations
 
 from svmopt.errors import NotSeparable
 from svmopt.problems import HardMargin
-from svmopt.proofs import Proof
-from svmopt.proving import prove
+from svmopt.results.proof import Proof
+from svmopt.solvers.proving import prove
 
 
 def widest_margin(problem: HardMargin) -> Proof:

@@ -5,7 +5,7 @@ from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import StandardScaler
 
 import svmopt as so
-from tests.training.samples import clouds
+from tests.estimators.training.samples import clouds
 
 
 @pytest.mark.parametrize(

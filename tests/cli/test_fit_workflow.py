@@ -11,7 +11,7 @@ from sklearn.preprocessing import MinMaxScaler
 from sklearn.svm import SVC
 
 import svmopt as so
-from tests.training.samples import clouds
+from tests.estimators.training.samples import clouds
 
 
 @pytest.fixture

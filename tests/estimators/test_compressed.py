@@ -8,7 +8,7 @@ from sklearn.preprocessing import StandardScaler
 from sklearn.utils.estimator_checks import check_estimator
 
 import svmopt as so
-from tests.training.samples import clouds
+from tests.estimators.training.samples import clouds
 
 
 def test_it_passes_every_estimator_check():

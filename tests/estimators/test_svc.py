@@ -20,8 +20,8 @@ from sklearn.preprocessing import StandardScaler
 from sklearn.utils.estimator_checks import check_estimator
 
 import svmopt as so
-from svmopt.arrays import dense
-from tests.training.samples import clouds
+from svmopt.support.arrays import dense
+from tests.estimators.training.samples import clouds
 
 NEW = np.random.default_rng(1).normal(size=(200, 4)) * 2
 WEIGHTS = np.random.default_rng(2).uniform(0.2, 3, 90)

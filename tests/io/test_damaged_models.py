@@ -14,7 +14,7 @@ from hypothesis import strategies as st
 from scipy import sparse
 
 import svmopt as so
-from svmopt.io.model_file import write_model
+from svmopt.io.models.model_file import write_model
 from tests.io.test_libsvm_model import LIBLINEAR, LIBSVM
 from tests.io.test_model_file import MEMBERS, VERSION_1, write
 

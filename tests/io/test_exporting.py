@@ -13,8 +13,8 @@ from sklearn.preprocessing import StandardScaler
 from sklearn.svm import SVC
 
 import svmopt as so
-from svmopt.classifier import replaced
-from svmopt.model import rescaled
+from svmopt.models.classifier import replaced
+from svmopt.models.model import rescaled
 from tests.auditing.peers import classes_of_rows
 from tests.io.consumers import gcc, output_of, through_c, through_libsvm, through_onnx
 

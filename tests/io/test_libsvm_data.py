@@ -8,10 +8,11 @@ from hypothesis import strategies as st
 from sklearn.datasets import dump_svmlight_file
 
 import svmopt as so
-from svmopt.io import files, libsvm_data
-from svmopt.io.data_file import Choices
-from svmopt.io.libsvm_data import LARGEST_INDEX
-from svmopt.io.reading import read_data
+from svmopt.io import files
+from svmopt.io.data import libsvm as libsvm_data
+from svmopt.io.data.data_file import Choices
+from svmopt.io.data.libsvm import LARGEST_INDEX
+from svmopt.io.data.reading import read_data
 
 
 @pytest.fixture(scope="module")

@@ -6,7 +6,7 @@ import pytest
 from scipy import sparse
 
 import svmopt as so
-from svmopt.io import layouts
+from svmopt.io.models import layouts
 from tests.auditing.peers import classes_of_rows, predict, train, write_gram, write_rows
 
 LIBSVM = """svm_type c_svc

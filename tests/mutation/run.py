@@ -22,7 +22,7 @@ LAST_SURVIVORS = Path("build/mutants.txt")
 VERIFIER = ("verification", "exact_kernel")
 TESTS = {
     "checker": ["tests/certificate"],
-    "verifier": ["tests/proving/test_verification.py"],
+    "verifier": ["tests/certificate/test_verification.py"],
     "formulations": ["tests/formulations"],
 }
 # Parts of the names of tests that take too long to run on every mutant.

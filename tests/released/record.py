@@ -1,4 +1,6 @@
-"""Record what the installed svmopt computes, prints and stores: `python -m tests.released.record DIR`.
+"""Record what the installed svmopt computes, prints and stores.
+
+    python -m tests.released.record tests/released/COMMIT
 
 Run it once for a release, and never again for that folder: the files stand for what users hold.
 """

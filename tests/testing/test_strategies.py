@@ -6,7 +6,7 @@ from hypothesis import find, given, settings
 from scipy import sparse
 
 import svmopt as so
-from svmopt.arrays import dense
+from svmopt.support.arrays import dense
 from svmopt.testing import Problems, planted
 from svmopt.testing.claims import KINDS
 from svmopt.testing.drawing import examples

@@ -3,7 +3,7 @@
 import numpy as np
 import pytest
 
-from svmopt.arrays import dense
+from svmopt.support.arrays import dense
 from svmopt.testing import Counterexample, check_solver
 from tests.testing import zoo
 from tests.testing.zoo import ZOO

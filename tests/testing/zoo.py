@@ -10,8 +10,8 @@ from scipy.optimize import linprog
 from sklearn.svm import SVC, LinearSVC
 
 import svmopt as so
-from svmopt.arrays import dense
 from svmopt.problems import altered
+from svmopt.support.arrays import dense
 from svmopt.testing import Answer, Problems, check_solver, check_sparsifier
 from svmopt.testing.editing import edited, with_rows
 

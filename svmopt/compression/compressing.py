@@ -1,0 +1,127 @@
+"""A model of a chosen size, whose centres are free to leave the rows."""
+
+from __future__ import annotations
+
+from collections.abc import Iterable
+from numbers import Integral
+from typing import Any
+
+import numpy as np
+
+from svmopt.compression.compressed import Compressed
+from svmopt.compression.compression import Compression
+from svmopt.compression.fidelity import binomial_bound, rows_to_show
+from svmopt.errors import InvalidProblem
+from svmopt.support.threads import blas_on_one_thread
+from svmopt.support.validation import as_count, as_positive
+
+MOST_HELD = 2000  # of a tenth of the rows, when the count is only to be reported
+SPARE = 10  # a search holds out this many times the rows that could just show its bound
+LARGEST_SEARCHED, LARGEST_DRAWN = 2048, 256
+
+
+@blas_on_one_thread()
+def compress(
+    teacher: Any,
+    X: Any,
+    y: Any = None,
+    *,
+    size: int | None = None,
+    max_disagreement: float | None = None,
+    held_out: Any = None,
+    seed: int = 0,
+) -> Compressed:
+    """A small model that labels rows like those of X as `teacher` does, and what it lost.
+
+    The teacher has an RBF or polynomial kernel. It is a Model, Classifier or Solution, a fitted SVC
+    (alone or ending a Pipeline), or the path of a model file. The labels y serve only to measure f.
+
+    Give either `size`, the number of centres, which all pairs of classes share, or
+    `max_disagreement`, a share such as 0.01, to search for the least size whose confidence bound
+    is within it. Where nothing smaller will do, the result holds the teacher itself.
+
+    Disagreement is counted on `held_out`, or else on some rows of X that are set aside. Rows that
+    the teacher was not trained on give a bound that holds for new rows.
+    """
+    if (size is None) == (max_disagreement is None):
+        raise InvalidProblem(
+            "Give either size (the number of centres) or max_disagreement (such as 0.01)"
+            + ("." if size is None else ", but not both.")
+        )
+    if size is not None:
+        return compress_path(teacher, X, y, sizes=[size], held_out=held_out, seed=seed)[0]
+    most = as_positive(max_disagreement, "max_disagreement")
+    if most >= 1:
+        raise InvalidProblem(f"max_disagreement is a share below 1, not {most:g}: 1% is 0.01.")
+    job = Compression(teacher, X, y, held_out, _as_seed(seed))
+    sizes = _ladder(min(job.size - 1, LARGEST_SEARCHED))
+    if not sizes:
+        return job.report(job.teacher, 1)
+    needed, rows = rows_to_show(most, len(sizes)), job.fitting.shape[0]
+    if held_out is None:
+        job.hold_out(min(max(rows // 5, SPARE * needed), rows // 2))
+    if job.held.shape[0] < needed:
+        source = f"X has {rows:,} and can spare half"
+        source = source if held_out is None else f"held_out has {job.held.shape[0]:,} that X lacks"
+        raise InvalidProblem(
+            f"Showing a disagreement of at most {most:g} takes at least {needed:,} distinct "
+            f"held-out rows, but {source}. Pass more rows, allow more disagreement, or give a size."
+        )
+    return _search(job, sizes, most)
+
+
+@blas_on_one_thread()
+def compress_path(
+    teacher: Any,
+    X: Any,
+    y: Any = None,
+    *,
+    sizes: Iterable[int] | None = None,
+    held_out: Any = None,
+    seed: int = 0,
+) -> list[Compressed]:
+    """What `compress` gives at each of `sizes`, with the preparation done once.
+
+    By default they are the powers of two up to 256 that are below the teacher's size. Each result's
+    confidence bound is its own: to choose a size by it, use `max_disagreement`.
+    """
+    if sizes is not None:
+        sizes = [as_count(size, "size") for size in sizes] if np.iterable(sizes) else []
+        if not sizes:
+            raise InvalidProblem("sizes must list at least one size, such as [8, 16, 32].")
+    job = Compression(teacher, X, y, held_out, _as_seed(seed))
+    if held_out is None:
+        job.hold_out(min(job.fitting.shape[0] // 10, MOST_HELD))
+    if sizes is None:
+        sizes = [2**power for power in range(max(min(job.size - 1, LARGEST_DRAWN), 1).bit_length())]
+    return [job.report(job.small(size), 1) for size in sizes]
+
+
+def _ladder(largest: int) -> list[int]:
+    """1, 2, 3, 4, 5, 6, 7, 8, 10, 11, 13, 16, …: four sizes to each doubling."""
+    sizes = {round(2 ** (step / 4)) for step in range(4 * largest.bit_length())}
+    return sorted(size for size in sizes if size <= largest)
+
+
+def _search(job: Compression, sizes: list[int], most: float) -> Compressed:
+    """Climb until a size passes, and then bisect.
+
+    The ladder is fixed beforehand and no model on it depends on the held-out rows. So bounds that
+    hold for all of its models at once hold for the one chosen, however it was chosen.
+    """
+    failed, passed, best = -1, len(sizes), job.teacher
+    while passed - failed > 1:
+        climbing = best is job.teacher
+        at = min(failed + 8, passed - 1) if climbing else (failed + passed) // 2
+        small = job.small(sizes[at])
+        if binomial_bound(job.disagreements(small), job.held.shape[0], len(sizes)) <= most:
+            passed, best = at, small
+        else:
+            failed = at
+    return job.report(best, len(sizes))
+
+
+def _as_seed(seed: Any) -> int:
+    if isinstance(seed, bool) or not isinstance(seed, Integral) or int(seed) < 0:
+        raise InvalidProblem(f"seed must be a whole number of at least 0, not {seed!r}.")
+    return int(seed)

@@ -1,0 +1,137 @@
+"""Descent on centres and coefficients together, on the points where the student has most to learn.
+
+The loss is the cross-entropy of σ(s·student) against σ(s·teacher). It is least where the two agree,
+and it spends nothing on points that both put far on the same side. A low s makes it smooth, and a
+high s makes it count the changed labels alone, so s rises as the descent goes on.
+"""
+
+from __future__ import annotations
+
+import math
+
+import numpy as np
+from numpy.random import Generator
+from scipy.special import expit
+
+from svmopt.compression.adam import Adam
+from svmopt.compression.placing import placed
+from svmopt.compression.practice import Practice
+from svmopt.compression.pruning import backward_elimination
+from svmopt.compression.student import Student
+from svmopt.errors import InvalidProblem
+from svmopt.kernels import RBF
+from svmopt.support.arrays import Floats, Indices
+from svmopt.support.threads import for_each, tiles
+
+SHARPNESS = 1.5, 4.0  # s at the start and at the end, for two classes
+BATCH, CHUNK = 256, 2048  # points in one step, and points gathered at once
+ROUND, REVIEWED = 500, 50_000  # steps between two reviews, and the most points of each kind in one
+
+# A step costs about as much as if the points had this many more columns than they have.
+OVERHEAD, PER_CLASS = 300, 12
+MOST_WORK, MOST_PASSES, FEWEST_STEPS = 3.8e6, 30, 300
+
+CENTER_RATE, LEVEL_RATE, COEF_RATE = 0.3, 0.04, 0.05
+DECAY = 1.2e-3  # the share of the way back to its start that the student is pulled in a step
+
+# Spare centres find ways out of poor local minima. They are dropped over this part of the steps.
+SPARES_PER_CENTER, MOST_SPARES, PRUNING = 3, 16, (0.15, 0.5)
+FEWEST_ROUNDS, PRUNED_ON = 10, 8000
+
+
+def trained(practice: Practice, size: int, random: Generator) -> Student:
+    student = placed(practice, size + min(SPARES_PER_CENTER * size, MOST_SPARES), random)
+    _Descent(practice, student, random).run(size)
+    return student
+
+
+def require_finite(*values: Floats) -> None:
+    if not all(np.isfinite(each).all() for each in values):
+        raise InvalidProblem(
+            "The fit overflowed: the rows of X are too large, or too far apart, for the teacher's "
+            "kernel. Pass rows like those that it was trained on, or scale the data and retrain."
+        )
+
+
+class _Descent:
+    def __init__(self, practice: Practice, student: Student, random: Generator) -> None:
+        self.practice, self.student, self.random = practice, student, random
+        self.margins = practice.margins.astype(practice.frame.dtype)
+        self.adam = Adam(_rates(practice), _steps(practice))
+        self.sharpness = SHARPNESS[0]
+
+    def run(self, size: int) -> None:
+        steps, sizes = self.adam.steps, (self.student.size, size)
+        for part in tiles(steps, min(ROUND, steps // FEWEST_ROUNDS)):
+            self.sharpness = float(np.interp(part.start / steps, (0, 1), SHARPNESS))
+            drawn, weights = self._draw((part.stop - part.start) * BATCH)
+            allowed = int(np.interp(part.start / steps, PRUNING, sizes))
+            if allowed < self.student.size:
+                self._prune(drawn[:PRUNED_ON], weights[:PRUNED_ON], allowed)
+            for chunk in tiles(len(drawn), CHUNK):
+                self._learn(drawn[chunk], weights[chunk, None])
+                self.student.pull_home(DECAY * self.adam.pace * CHUNK / BATCH)
+
+    def _draw(self, count: int) -> tuple[Indices, Floats]:
+        """Points for the next steps, each the likelier the more the student misses or doubts it.
+
+        Their weights undo half of that preference, so hard points still count for more.
+        """
+        seen = self.practice.sample(REVIEWED, self.random)
+        needs = np.empty(len(seen))
+
+        def review(part: slice) -> None:
+            own = self._answers(seen[part])[1]
+            misses = np.abs(own - self._sureness(self.margins[seen[part]]))
+            needs[part] = (misses + own * (1 - own) / 2).sum(axis=1)
+
+        for_each(review, tiles(len(seen), CHUNK // 2))
+        require_finite(needs)
+        needs += needs.mean() / 10 + 1e-12
+        copies = self.random.multinomial(count, needs / needs.sum())
+        drawn = self.random.permutation(np.repeat(np.arange(len(seen)), copies))
+        weights = needs[drawn] ** -0.5
+        return seen[drawn], (weights / weights.mean()).astype(self.margins.dtype)
+
+    def _learn(self, drawn: Indices, weights: Floats) -> None:
+        student, gathered = self.student, self.practice.gathered(drawn)
+        targets = self._sureness(self.margins[drawn])
+        for batch in tiles(len(drawn), BATCH):
+            points, winners = gathered[batch], self.practice.winners[drawn[batch]]
+            features = student.features(points)
+            own = self._sureness(student.margins(features[0], winners))
+            pulls = (own - targets[batch]) * weights[batch]
+            self.adam.step(student.parameters, student.gradient(points, features, winners, pulls))
+
+    def _prune(self, drawn: Indices, weights: Floats, size: int) -> None:
+        student, (features, own) = self.student, self._answers(drawn)
+        curvatures = weights * (own * (1 - own)).sum(axis=1)
+        coef = np.column_stack([student.coef, student.bias])
+        kept, coef = backward_elimination(features, curvatures, coef, size)
+        student.keep(kept)
+        student.coef[:], student.bias[:] = coef[:, :-1], coef[:, -1]
+        self.adam.forget()
+
+    def _answers(self, at: Indices) -> tuple[Floats, Floats]:
+        """The student's features at some points, and how sure it is of the teacher's winners."""
+        features = self.student.features(self.practice.gathered(at))[0]
+        return features, self._sureness(self.student.margins(features, self.practice.winners[at]))
+
+    def _sureness(self, margins: Floats) -> Floats:
+        # Most rival classes are far behind, and together they must not outweigh the nearest.
+        return expit((self.sharpness + math.log(self.practice.classes - 1)) * margins)
+
+
+def _steps(practice: Practice) -> int:
+    columns = len(practice.frame.columns) / (1 if practice.frame.by_blas else 4)
+    affordable = MOST_WORK / (columns + OVERHEAD + PER_CLASS * (practice.classes - 2))
+    return max(int(min(affordable, MOST_PASSES * len(practice.points) / BATCH)), FEWEST_STEPS)
+
+
+def _rates(practice: Practice) -> list[float]:
+    """The unit of a centre's step is the RBF kernel's width, or else goes with a row's length."""
+    frame, unit = practice.frame, 1.0
+    if not isinstance(frame.kernel, RBF):
+        unit = 1.5 * math.sqrt(practice.points.heights.mean()) / frame.kernel.degree
+    coef = COEF_RATE / math.sqrt(practice.classes - 1)
+    return [CENTER_RATE * unit / math.sqrt(len(frame.columns)), LEVEL_RATE, coef, coef]

@@ -1,0 +1,87 @@
+"""The coordinates in which centres move: gamma is 1, and dense RBF rows are centred."""
+
+from __future__ import annotations
+
+import math
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+from scipy import sparse
+
+from svmopt.kernels import RBF, Kernel, Polynomial
+from svmopt.models.expansion import Expansion
+from svmopt.support import arrays
+from svmopt.support.arrays import Floats, Indices, Rows
+
+MOST_COLUMNS = 4096  # a centre is dense, so on wide sparse rows it keeps to those that matter most
+TALLEST_IN_SINGLE = 1000.0  # past this γ‖x‖², single precision blurs the exponent
+TALLEST_IN_DOUBLE = 1e13
+
+
+@dataclass(frozen=True)
+class Points:
+    """Rows in a Frame. `heights` are their squared norms, with the columns that it leaves out."""
+
+    X: Rows
+    heights: Floats
+
+    def __len__(self) -> int:
+        return len(self.heights)
+
+    def __getitem__(self, rows: slice | Indices) -> Points:
+        return Points(self.X[rows], self.heights[rows])
+
+
+class Frame:
+    def __init__(self, teacher: Expansion, X: Rows) -> None:
+        kernel = teacher.kernel
+        assert isinstance(kernel, RBF | Polynomial)
+        self.kernel, self.scale = kernel, math.sqrt(kernel.gamma)
+        self.columns = np.arange(X.shape[1])
+        if sparse.issparse(X) and X.shape[1] > MOST_COLUMNS:
+            self.columns = _weightiest_columns(teacher, X)
+        self.by_blas = arrays.density(X) >= arrays.ONE_SIDE_DENSE
+        self.origin = np.zeros(len(self.columns))
+        if isinstance(kernel, RBF) and not sparse.issparse(X):
+            self.origin = X.mean(axis=0)
+        self.dtype: Any = np.float64
+        if isinstance(kernel, RBF) and self.points(X).heights.max() <= TALLEST_IN_SINGLE:
+            self.dtype = np.float32
+
+    def points(self, X: Rows) -> Points:
+        if not sparse.issparse(X):
+            moved = (self.scale * (X - self.origin)).astype(self.dtype)
+            return Points(moved, arrays.squared_norms(moved))
+        kept = X if len(self.columns) == X.shape[1] else X[:, self.columns]
+        heights = self.kernel.gamma * arrays.squared_norms(X)
+        return Points((self.scale * kept).astype(self.dtype), heights.astype(self.dtype))
+
+    def unpacked(self, points: Points) -> Points:
+        """A few points in the form that multiplies fastest."""
+        return Points(arrays.dense(points.X), points.heights) if self.by_blas else points
+
+    def restored(self, centers: Floats) -> Floats:
+        """Centres in the teacher's units, with one entry for each of `columns`."""
+        return centers.astype(float) / self.scale + self.origin
+
+
+def without_outliers(kernel: Kernel, X: Rows) -> Rows:
+    """Rows such as a code of 1e30 for "missing" would take the digits of all the others."""
+    if not isinstance(kernel, RBF):
+        return X
+    near = kernel.gamma * arrays.squared_norms(X) <= TALLEST_IN_DOUBLE
+    if not (near.all() or sparse.issparse(X)):
+        near = kernel.gamma * arrays.squared_norms(X - np.median(X, axis=0)) <= TALLEST_IN_DOUBLE
+    return X[np.flatnonzero(near)] if 0.5 < near.mean() < 1 else X
+
+
+def joined(blocks: list[Points]) -> Points:
+    heights = np.concatenate([block.heights for block in blocks])
+    return Points(arrays.stack([block.X for block in blocks]), heights)
+
+
+def _weightiest_columns(teacher: Expansion, X: Rows) -> Indices:
+    """By how much each would move the decision values if the kernel were linear."""
+    slopes = abs(sparse.csr_array(teacher.centers).T @ teacher.coef).sum(axis=1)
+    return np.sort(np.argsort(-slopes * abs(X).sum(axis=0), kind="stable")[:MOST_COLUMNS])

@@ -1,0 +1,31 @@
+"""A teacher in any of the forms that users have one."""
+
+from __future__ import annotations
+
+import os
+from typing import Any
+
+from svmopt.errors import InvalidProblem
+from svmopt.io.storage import load_model
+from svmopt.models.classifier import Classifier
+from svmopt.models.model import Model
+from svmopt.results import Solution
+
+
+def opened(teacher: Any) -> Model | Classifier:
+    if isinstance(teacher, Model | Classifier):
+        return teacher
+    if isinstance(teacher, str | os.PathLike):
+        return load_model(teacher)
+    if isinstance(teacher, Solution):
+        return teacher.model
+    if isinstance(held := getattr(teacher, "classifier_", None), Classifier):
+        return held
+    if not hasattr(teacher, "fit"):
+        raise InvalidProblem(
+            "teacher must be a Model, a Classifier, a Solution, a fitted SVC or the path of a "
+            f"model file, not {type(teacher).__name__}."
+        )
+    from svmopt.io.models.sklearn_model import from_sklearn
+
+    return from_sklearn(teacher)

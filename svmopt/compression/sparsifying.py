@@ -1,0 +1,164 @@
+"""The method of Cotter, Shalev-Shwartz and Srebro: subgradient steps from u = 0 until f ≤ ε.
+
+A step on any row (or pair) whose violation is above ε brings u nearer to the teacher's w by a fixed
+amount, so few steps suffice, and each adds at most one vector (or two).
+"""
+
+from __future__ import annotations
+
+import math
+from dataclasses import dataclass, replace
+from typing import Any
+
+import numpy as np
+
+from svmopt.certificate import check
+from svmopt.compression.refining import refined
+from svmopt.errors import SolverFailed
+from svmopt.kernels import RBF
+from svmopt.models.model import Model
+from svmopt.problems import SparseProblem, as_imitation
+from svmopt.results import Report
+from svmopt.solvers.common.incumbent import Incumbent
+from svmopt.solvers.common.space import Space
+from svmopt.solvers.subgradient.row_cache import RowCache
+from svmopt.solvers.subgradient.steps import squared_reach, step, step_size, worst_rows
+from svmopt.support.arrays import Floats, Indices, Mask
+from svmopt.support.threads import blas_on_one_thread
+from svmopt.support.validation import as_flag, as_positive
+
+MOST_STEPS = 2_000_000
+
+
+@dataclass(frozen=True, eq=False, repr=False)
+class Sparsified(Report):
+    """A sparse model, and its objective f (`violation`) as the checker measured it.
+
+    The paper's method took `steps`, of at most `step_bound`, and left `unrefined_size` vectors, of
+    at most `vector_bound`. `compression_size` is the k of Theorem B.1, or None if that theorem
+    does not cover the model.
+    """
+
+    model: Model
+    violation: float
+    steps: int
+    step_bound: int
+    vector_bound: int
+    unrefined_size: int
+    compression_size: int | None
+
+    def _facts(self) -> dict[str, object]:
+        facts: dict[str, object] = {
+            "violation": f"{self.violation:.6g}",
+            "steps": f"{self.steps} (at most {self.step_bound})",
+            "vectors": f"{self.model.size} (at most {self.vector_bound})",
+        }
+        if self.model.size < self.unrefined_size:
+            facts["refined"] = f"from {self.unrefined_size} vectors"
+        return facts
+
+
+def sparsify(
+    problem: SparseProblem, eps: float = 0.5, *, prefer_support: bool = True, refine: bool = False
+) -> Sparsified:
+    """A model on few of the rows with f ≤ `eps`, for a NormConstrained or BiasOptimized problem.
+
+    With `prefer_support`, a step goes to a row that is already a vector whenever one will do. That
+    keeps the guarantee, and gives fewer vectors. `refine` then drops and swaps vectors and refits
+    their coefficients, for as long as the model stays in the ball and keeps f ≤ `eps`.
+    """
+    problem = as_imitation(problem, "sparsify")
+    options = checked_options(eps, prefer_support, refine)
+    return sparsify_sharing(problem, *options, np.zeros(len(problem.y), dtype=bool))[0]
+
+
+def checked_options(eps: Any, prefer_support: Any, refine: Any) -> tuple[float, bool, bool]:
+    flags = as_flag(prefer_support, "prefer_support"), as_flag(refine, "refine")
+    return as_positive(eps, "eps"), *flags
+
+
+@blas_on_one_thread()
+def sparsify_sharing(
+    problem: SparseProblem, eps: float, prefer_support: bool, refine: bool, shared: Mask
+) -> tuple[Sparsified, Mask]:
+    """`sparsify`, favouring the `shared` rows, which cost nothing; and the rows that it used."""
+    result, coef = _take_steps(problem, eps, prefer_support, shared)
+    if refine and (smaller := refined(problem, coef, eps, shared)):
+        checked, coef = smaller
+        model, f = checked.model, checked.objective
+        result = replace(result, model=model, violation=f, compression_size=None)
+    return result, coef != 0
+
+
+def _take_steps(
+    problem: SparseProblem, eps: float, prefer_support: bool, shared: Mask
+) -> tuple[Sparsified, Floats]:
+    best = Incumbent(Space(problem), eps)
+    K, pair, shared = RowCache(best.space), problem.fit_bias, shared[best.space.rows]
+    # Where K ≥ 0, ‖Φ₊ − Φ₋‖² is at most 2r², not 4r², so a pair step may be twice as long.
+    speed = 2 if pair and isinstance(problem.kernel, RBF) else 1
+    eta, bound = speed * step_size(problem, eps), _step_bound(problem, eps, speed)
+    u, longest, sharing = K.space.zero(), 0.0, shared.any()
+    for steps in range(min(bound, MOST_STEPS) + 1):
+        f, bias = best.loss(u.scores)
+        violations = best.targets - K.y * u.scores
+        rows = worst_rows(violations, K.y, pair)
+        if f <= eps:
+            # Only the upper bound matters, so the checker gets the dual point that costs it least.
+            p = K.space.spread(np.isin(K.space.everyone, rows).astype(float))
+            checked = check(problem, K.space.model(u, bias, keep_rows=True), p)
+            if checked.objective <= eps:
+                model, k = checked.model, _compression_size(problem, steps, longest)
+                counts = steps, bound, (2 if pair else 1) * bound, model.size, k
+                return Sparsified(model, checked.objective, *counts), K.space.spread(u.coef)
+        if prefer_support:
+            if sharing:
+                rows = _preferred(violations, K.y, rows, shared, eps)
+            rows = _preferred(violations, K.y, rows, u.coef != 0, eps)
+        u = step(K, u, rows, eta, problem.radius)
+        longest = max(longest, u.norm)
+    raise SolverFailed(_why_not(problem, eps, bound))
+
+
+def _compression_size(problem: SparseProblem, steps: int, longest: float) -> int | None:
+    """The length of a list of rows that determines the model, with nothing else from the data.
+
+    So there must be no bias, and no projection. Unless K(x, x) = 1, one more row gives η.
+    """
+    if problem.fit_bias or problem.teacher.bias or longest >= problem.radius * (1 - 1e-6):
+        return None
+    return max(1, steps + (not isinstance(problem.kernel, RBF)))
+
+
+def _step_bound(problem: SparseProblem, eps: float, speed: int) -> int:
+    """r²‖w‖²/ε². In a ball too small for the teacher, that many with R reach any optimum ≤ 0."""
+    norm = min(problem.teacher_norm, problem.radius)
+    return math.ceil(min(squared_reach(problem) * (norm / eps) * (norm / eps) / speed, 1e300))
+
+
+def _preferred(violations: Floats, y: Floats, worst: Indices, support: Mask, eps: float) -> Indices:
+    """Of the steps whose mean violation is above ε, one that adds the fewest vectors."""
+    known = worst_rows(violations, y, len(worst) == 2, support)
+    known = np.where(
+        support[known] & (y[known] == y[worst]) if len(worst) == 2 else support[known], known, worst
+    )
+    choices = [known]
+    if len(worst) == 2:
+        mixed = [np.array([known[0], worst[1]]), np.array([worst[0], known[1]])]
+        choices += sorted(mixed, key=lambda rows: -violations[rows].sum())
+    return next((rows for rows in choices if violations[rows].mean() > eps), worst)
+
+
+def _why_not(problem: SparseProblem, eps: float, bound: int) -> str:
+    reached = f"f is still above eps = {eps:g} after {min(bound, MOST_STEPS):,} steps"
+    if bound > MOST_STEPS:
+        return (
+            f"{reached}, and the guarantee allows {bound:.3g}. It grows with r²‖w‖²/eps²: "
+            "scale the data, train the teacher with a smaller C, or raise eps."
+        )
+    if problem.radius < problem.teacher_norm:
+        return (
+            f"{reached}. The guarantee needs a radius of at least the teacher's norm, "
+            f"{problem.teacher_norm:.6g}: raise radius or eps."
+        )
+    return f"{reached}, because of rounding. Scale the data or raise eps."

@@ -1,0 +1,96 @@
+"""Rows of several classes, and the two-class problem that is set for each pair of them."""
+
+from __future__ import annotations
+
+import math
+from dataclasses import dataclass
+from itertools import combinations
+from typing import Any
+
+import numpy as np
+
+from svmopt.errors import InvalidProblem
+from svmopt.kernels import Kernel, Precomputed
+from svmopt.problems import HardMargin, MarginProblem, SoftMargin, altered
+from svmopt.support.arrays import Floats, Indices, Mask, Rows
+from svmopt.support.validation import as_labels, as_rows
+
+Pair = tuple[int, int]  # the lesser and the greater class, as indices into `classes`
+
+MOST_CLASSES = 1000  # half a million pairs
+
+
+@dataclass(frozen=True, eq=False)
+class Sample:
+    """`codes` gives each row's class as an index into `classes`, or is −1 to leave the row out.
+
+    `weights` multiply C. `folds` numbers the parts for cross-validation.
+    """
+
+    X: Rows
+    codes: Indices
+    classes: tuple[Any, ...]
+    weights: Floats | None = None
+    folds: Indices | None = None
+
+    @property
+    def pairs(self) -> list[Pair]:
+        return list(combinations(range(len(self.classes)), 2))
+
+    def rows_of(self, pair: Pair, without_fold: int | None = None) -> Indices:
+        chosen: Mask = (self.codes == pair[0]) | (self.codes == pair[1])
+        if without_fold is not None:
+            chosen &= self.folds != without_fold
+        return np.flatnonzero(chosen)
+
+    def name_of(self, pair: Pair) -> str:
+        return f"class {self.classes[pair[1]]!r} against {self.classes[pair[0]]!r}"
+
+
+def sample_of(X: Any, y: Any, weights: Floats | None = None) -> Sample:
+    """A row of weight zero is as good as absent, and so is a class that has no other rows."""
+    X = as_rows(X)
+    labels, classes = as_labels(y, X.shape[0])
+    codes = np.unique(labels, return_inverse=True)[1]
+    if weights is not None:
+        present = np.unique(codes[weights > 0])
+        codes = np.where(weights > 0, np.searchsorted(present, codes), -1)
+        classes = tuple(classes[k] for k in present)
+    if len(classes) < 2:
+        rows = "the labels" if weights is None else "the rows with a weight above zero"
+        found = f"only one class, {classes[0]!r}" if classes else "no class"
+        raise InvalidProblem(f"Training needs at least two classes, but {rows} have {found}.")
+    if len(classes) > MOST_CLASSES:
+        raise InvalidProblem(
+            f"The labels have {len(classes):,} classes, and the most is {MOST_CLASSES:,}. "
+            "Check that they are classes, and not measurements or ids."
+        )
+    return Sample(X, codes, classes, weights)
+
+
+@dataclass(frozen=True)
+class Recipe:
+    """A margin problem, but for its rows. An infinite C is the hard margin."""
+
+    kernel: Kernel
+    C: float = 1.0
+    fit_bias: bool = True
+    penalty: str = "squared"
+    loss: str = "hinge"
+
+    def problem(self, sample: Sample, pair: Pair, rows: Indices) -> MarginProblem:
+        X, y = sample.X, np.where(sample.codes[rows] == pair[1], 1, -1)
+        if len(rows) < len(sample.codes):
+            X = X[np.ix_(rows, rows)] if isinstance(self.kernel, Precomputed) else X[rows]
+        shared: dict[str, Any] = {
+            name: vars(self)[name] for name in ("kernel", "fit_bias", "penalty")
+        }
+        problem: MarginProblem
+        if math.isinf(self.C):
+            problem = HardMargin(X, y, **shared)
+        else:
+            weights = None if sample.weights is None else sample.weights[rows]
+            problem = SoftMargin(X, y, C=self.C, loss=self.loss, sample_weight=weights, **shared)
+        if X is sample.X and not isinstance(self.kernel, Precomputed):
+            problem = altered(problem, X=X)  # let go of its private copy
+        return altered(problem, classes=(sample.classes[pair[0]], sample.classes[pair[1]]))

@@ -1,0 +1,174 @@
+"""Choose C and γ by cross-validation.
+
+The grid is in powers of two, about values that suit the scale of the data. A coarse patch comes
+first. The search then walks uphill from its best point for as long as that gains, and ends with
+steps of half the size. So it reaches far where that pays, and never visits the costly corners of a
+grid that is wide enough for all data. The values of C at one γ share one warm-started path.
+"""
+
+from __future__ import annotations
+
+import math
+import warnings
+from collections.abc import Callable, Iterable
+from dataclasses import dataclass, replace
+from functools import partial
+from itertools import product
+from typing import ClassVar
+
+import numpy as np
+
+from svmopt.errors import ConvergenceWarning, InvalidProblem, SolverFailed
+from svmopt.estimators.training.recipes import Recipe, Sample
+from svmopt.estimators.training.scaling import unevenness
+from svmopt.estimators.training.spreading import Progress, spreading
+from svmopt.kernels import RBF, Kernel, Linear, Polynomial, gram
+from svmopt.models.classifier import Classifier
+from svmopt.models.model import Model
+from svmopt.problems import SoftMargin
+from svmopt.results import Status
+from svmopt.solvers.methods import Tuned
+from svmopt.solvers.paths import solve_path
+from svmopt.support import arrays
+from svmopt.support.arrays import Indices, Rows
+
+TOL = 1e-3  # a count of held-out errors needs no more
+FIRST_CS, FIRST_GAMMAS = range(-2, 7, 2), range(-4, 5, 2)  # exponents of 2
+STEPS, REACH = (2, 1), 32
+
+Place = tuple[int, int]  # the exponents of C and γ
+
+
+@dataclass(frozen=True)
+class _Brief(Tuned):
+    """Gives up on a hopeless point by a count, since a clock would differ between machines."""
+
+    _max_iter: ClassVar[int] = 1000
+
+
+@dataclass(frozen=True)
+class Trial:
+    """`correct` counts the held-out rows that were predicted right; None if a solve fell short."""
+
+    recipe: Recipe
+    correct: int | None
+
+
+@dataclass(frozen=True)
+class Search:
+    best: Trial
+    trials: list[Trial]
+    rows: int
+    classes: int
+    folds: int
+
+
+def tune(
+    sample: Sample,
+    recipe: Recipe,
+    *,
+    vary_C: bool,
+    vary_gamma: bool,
+    n_jobs: int | None = None,
+    progress: Progress | None = None,
+) -> Search:
+    """Search on a sample that is `folded`, starting about `recipe`'s γ.
+
+    Of equally good points, the smoothest wins: the least γ, and then the least C.
+    """
+    assert sample.folds is not None
+    folds = int(sample.folds.max()) + 1
+    at = partial(_recipe_at, recipe, sample.X, vary_C, vary_gamma)
+    trials: dict[Place, Trial] = {}
+    with spreading(sample, n_jobs) as spread:
+
+        def best_after(Cs: Iterable[int], gammas: Iterable[int]) -> Place:
+            places = product(Cs if vary_C else [0], gammas if vary_gamma else [0])
+            new = [p for p in places if p not in trials and max(map(abs, p)) <= REACH]
+            trials.update(_trials(new, at, folds, partial(spread, progress=progress)))
+            return max(trials, key=lambda p: (_score(trials[p]), -p[1], -p[0]))
+
+        best = best_after(_first_Cs(recipe.kernel, sample.X), FIRST_GAMMAS)
+        for step in STEPS:
+            reached = -math.inf
+            while _score(trials[best]) > reached:
+                reached = _score(trials[best])
+                best = best_after(*([x - step, x, x + step] for x in best))
+    if trials[best].correct is None:
+        raise SolverFailed(
+            "No value of C and gamma that was tried could be solved. Scale the data."
+        )
+    in_order = [trials[place] for place in sorted(trials)]
+    return Search(trials[best], in_order, len(sample.codes), len(sample.classes), folds)
+
+
+def _first_Cs(kernel: Kernel, X: Rows) -> range:
+    """One wide feature sets the scale of a product kernel. The others need a far larger C, and no
+    gain on the way there would lead the walk to it."""
+    more = 0 if isinstance(kernel, RBF) else int(min(2 * math.log2(unevenness(X)), REACH))
+    return range(FIRST_CS.start, FIRST_CS.stop + more, FIRST_CS.step)
+
+
+def _score(trial: Trial) -> int:
+    return -1 if trial.correct is None else trial.correct
+
+
+def _recipe_at(recipe: Recipe, X: Rows, vary_C: bool, vary_gamma: bool, place: Place) -> Recipe:
+    kernel = recipe.kernel
+    if vary_gamma and isinstance(kernel, RBF | Polynomial):
+        kernel = replace(kernel, gamma=_power_of_two(kernel.gamma) * 2.0 ** place[1])
+    C = 2.0 ** place[0] / _power_of_two(_spread_of(kernel, X)) if vary_C else recipe.C
+    return replace(recipe, kernel=kernel, C=C)
+
+
+@np.errstate(over="ignore", invalid="ignore")
+def _spread_of(kernel: Kernel, X: Rows) -> float:
+    """The rows' mean squared length in feature space. Only its product with C counts."""
+    if isinstance(kernel, Linear):  # the bias takes up any shift
+        X = arrays.subtract_corner(X, arrays.nearest_corner(X))
+    return float(gram.diagonal(kernel, X).mean())
+
+
+def _power_of_two(value: float) -> float:
+    return 2.0 ** round(math.log2(value)) if 1e-300 < value < 1e300 else 1.0
+
+
+def _trials(
+    places: list[Place],
+    at: Callable[[Place], Recipe],
+    folds: int,
+    spread: Callable[..., list[list[int | None]]],
+) -> dict[Place, Trial]:
+    """A task is one fold at one γ, for all the new values of C there."""
+    paths = [[p for p in places if p[1] == gamma] for gamma in sorted({p[1] for p in places})]
+    recipes = {place: at(place) for place in places}
+    tasks = [([recipes[p] for p in path], fold) for path in paths for fold in range(folds)]
+    answers, trials = spread(_count_correct, tasks) if tasks else [], {}
+    for k, path in enumerate(paths):
+        for place, *counts in zip(path, *answers[k * folds : (k + 1) * folds], strict=True):
+            trials[place] = Trial(recipes[place], None if None in counts else sum(counts))
+    return trials
+
+
+def _count_correct(sample: Sample, task: tuple[list[Recipe], int]) -> list[int | None]:
+    recipes, fold = task
+    # A value of C leaves once a pair fails at it.
+    models: dict[float, list[Model]] = {recipe.C: [] for recipe in recipes}
+    for pair in sample.pairs:
+        try:
+            problem = recipes[0].problem(sample, pair, sample.rows_of(pair, fold))
+            assert isinstance(problem, SoftMargin)
+            with warnings.catch_warnings(action="ignore", category=ConvergenceWarning):
+                solutions = solve_path(problem, list(models), _Brief(), tol=TOL)
+        except (InvalidProblem, SolverFailed):  # beyond double precision, or no C is left
+            return [None] * len(recipes)
+        for C, solution in zip(list(models), solutions, strict=True):
+            models[C].append(solution.model)
+            if solution.status != Status.OPTIMAL:
+                del models[C]
+    held_out: Indices = np.flatnonzero(sample.folds == fold)
+    X, y = sample.X[held_out], np.array(sample.classes)[sample.codes[held_out]]
+    right = {
+        C: int((Classifier(m, sample.classes).predict(X) == y).sum()) for C, m in models.items()
+    }
+    return [right.get(recipe.C) for recipe in recipes]

@@ -1,0 +1,1 @@
+"""Data files: LIBSVM's format, and CSV."""

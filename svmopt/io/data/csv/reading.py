@@ -1,0 +1,193 @@
+"""Turn a CSV table into rows and labels. Nothing is left out or encoded unless the user says so."""
+
+from __future__ import annotations
+
+import unicodedata
+from collections import Counter
+from collections.abc import Iterable, Sequence
+from itertools import compress
+
+import numpy as np
+
+from svmopt.errors import FormatError
+from svmopt.io.data.csv.cells import is_missing, tidied
+from svmopt.io.data.csv.gaps import complete_rows, unknown_categories
+from svmopt.io.data.csv.matching import Feature, column_names, known_values, matched
+from svmopt.io.data.csv.numbers import numeric_columns
+from svmopt.io.data.csv.roles import label_column, refuse_ids, refuse_totals
+from svmopt.io.data.csv.rows import MOST_CELLS, records
+from svmopt.io.data.csv.table import Table, table_of
+from svmopt.io.data.data_file import Choices, DataFile, Labels, OptionMismatch, listed, quoted
+from svmopt.io.data.labels import as_classes, classes_named, labels_of, meaning
+from svmopt.models.classifier import Classifier
+from svmopt.support.arrays import Floats, Mask
+
+MOST_CATEGORIES = 1000
+LONGEST_LABEL = 256  # NumPy gives every label the room of the longest
+
+
+def read_csv(
+    blocks: Iterable[str], name: str, choices: Choices, model: Classifier | None, need_labels: bool
+) -> DataFile:
+    table = table_of(records(blocks, name), name, choices, column_names(model) if model else ())
+    refuse_totals(table, known_values(model) if model else ())
+    roles = _roles(table)
+    # Without a header, an empty column may be one that the model needs.
+    if (model is None or table.header) and (margins := sorted(set(table.margins) - set(roles))):
+        roles |= dict.fromkeys(margins, "drop")
+        table.notes.append(f"skipped the empty {listed(list(map(table.mention, margins)))}")
+    label = next((column for column, role in roles.items() if role == "label"), None)
+    free = [c for c in range(len(table.columns)) if roles.get(c) not in ("label", "drop")]
+    if model is not None:
+        return _for_model(table, model, roles, *matched(table, model, free, label), need_labels)
+    if label is None:
+        label = label_column(table, [column for column in free if column not in roles])
+    return _for_training(table, roles, [column for column in free if column != label], label)
+
+
+def _roles(table: Table) -> dict[int, str]:
+    roles: dict[int, str] = {}
+    for option in ("label", "drop", "keep", "one_hot"):
+        for column in table.chosen(option):
+            if roles.setdefault(column, option) != option:
+                first, second = map(table.choices.spelled, (roles[column], option))
+                raise OptionMismatch(f"{first} and {second} both name {table.mention(column)}.")
+    return roles
+
+
+def _for_training(table: Table, roles: dict[int, str], used: list[int], label: int) -> DataFile:
+    if not used:
+        raise FormatError(f"{table.name} has labels, but no column of features to learn from.")
+    refuse_ids(table, [column for column in used if column not in roles])
+    values = numeric_columns(table, [c for c in used if roles.get(c) != "one_hot"], training=True)
+    texts = {column: _texts(table, column) for column in (*used, label) if column not in values}
+    gaps = {column: np.isnan(numbers) for column, numbers in values.items()}
+    if table.choices.missing != "keep":
+        gaps |= {column: _blanks(cells) for column, cells in texts.items()}
+    kept = complete_rows(table, gaps, texts, droppable=used)
+    features = []
+    for column in used:
+        categories = [None] if column in values else sorted(set(compress(texts[column], kept)))
+        if len(categories) > MOST_CATEGORIES:
+            raise FormatError(
+                f"{table.name}: {table.mention(column)} has {len(categories):,} values, and "
+                f"one-hot takes {MOST_CATEGORIES:,}. Pass {table.option('drop', column)}."
+            )
+        _warn_of_spellings(table, column, categories)
+        features += [Feature(column, category) for category in categories]
+    names = tuple(table.title(c) + ("" if value is None else f"={value}") for c, value in features)
+    if len(set(names)) < len(names):
+        twice = Counter(names).most_common(1)[0][0]
+        raise FormatError(
+            f"{table.name} has two columns named {quoted(twice)}. Rename one, or leave it out with "
+            f"{table.option('drop', features[names.index(twice)].column)}."
+        )
+    y = labels_of(list(compress(texts[label], kept)))
+    _warn_of_spellings(table, label, np.unique(y).tolist())
+    # Leading columns without names need no record of where they were.
+    unnamed = table.header is None and features == [Feature(k) for k in range(len(features))]
+    X = _matrix(table, features, values, texts, kept)
+    return _result(table, X, y, None if unnamed else names, kept, label)
+
+
+def _for_model(
+    table: Table,
+    model: Classifier,
+    roles: dict[int, str],
+    features: list[Feature],
+    label: int | None,
+    need_labels: bool,
+) -> DataFile:
+    numeric = sorted({column for column, category in features if category is None})
+    known: dict[int, set[str]] = {}
+    for column, category in features:
+        if category is not None:
+            known.setdefault(column, set()).add(category)
+    for column, role in roles.items():
+        if column not in {"keep": numeric, "one_hot": known}.get(role, [column]):
+            raise OptionMismatch(f"The model was not trained with {table.option(role, column)}.")
+    values = numeric_columns(table, numeric, training=False)
+    texts = {c: _respelled(_texts(table, c), known[c]) for c in known}
+    gaps = {column: np.isnan(numbers) for column, numbers in values.items()}
+    gaps |= {c: unknown_categories(table, c, texts[c], known[c]) for c in known}
+    labels: list[str | None] = []
+    if label is not None:
+        spelled = set(map(str, model.classes))
+        texts[label] = _texts(table, label)
+        labels = [None if t not in spelled and is_missing(t) else t for t in texts[label]]
+        if need_labels and any(labels):
+            gaps[label] = np.array([text is None for text in labels])
+    kept = complete_rows(table, gaps, (), droppable=())
+    labels = list(compress(labels, kept))
+    y = as_classes(labels, model.classes) if any(text is not None for text in labels) else None
+    if spare := set(range(len(table.columns))) - {*values, *texts, *roles}:
+        table.notes.append(
+            f"the model does not use {listed(list(map(table.mention, sorted(spare))))}"
+        )
+    X = _matrix(table, features, values, texts, kept)
+    return _result(table, X, y, model.feature_names, kept, None if y is None else label)
+
+
+def _texts(table: Table, column: int) -> list[str]:
+    cells = table.columns[column]
+    tidy = {cell: tidied(cell) for cell in set(cells)}
+    if len(longest := max(tidy.values(), key=len)) > LONGEST_LABEL:
+        row = next(row for row, cell in enumerate(cells) if tidy[cell] == longest)
+        raise table.fault(row, column, f"a label or category of over {LONGEST_LABEL} characters.")
+    return [tidy[cell] for cell in cells]
+
+
+def _respelled(texts: list[str], categories: set[str]) -> list[str]:
+    """A spreadsheet saves True as TRUE, and pandas saves 1 as 1.0 in a column with gaps."""
+    meant = classes_named(set(texts), list(categories))
+    return [meant.get(text, text) for text in texts]
+
+
+def _blanks(texts: Sequence[str]) -> Mask:
+    missing = set(filter(is_missing, set(texts)))
+    return np.array([text in missing for text in texts])
+
+
+def _matrix(
+    table: Table,
+    features: list[Feature],
+    values: dict[int, Floats],
+    texts: dict[int, list[str]],
+    kept: Mask,
+) -> Floats:
+    if len(kept) * len(features) > MOST_CELLS:
+        raise FormatError(
+            f"{table.name}: {len(kept):,} rows of {len(features):,} features are more than "
+            f"{MOST_CELLS:,} cells. Use LIBSVM's format, which is sparse."
+        )
+    words = {column: np.array(cells)[kept] for column, cells in texts.items()}
+    X = np.empty((len(features), int(kept.sum())))
+    for place, (column, category) in enumerate(features):
+        X[place] = values[column][kept] if category is None else words[column] == category
+    return np.ascontiguousarray(X.T)
+
+
+def _warn_of_spellings(table: Table, column: int, texts: Iterable[object]) -> None:
+    seen: dict[object, str] = {}
+    for text in (text for text in texts if isinstance(text, str)):
+        plain = unicodedata.normalize("NFKC", text).rstrip(".")
+        if (other := seen.setdefault(meaning(plain), text)) != text:
+            table.warnings.append(
+                f"{table.name}: {quoted(other)} and {quoted(text)} count as different values of "
+                f"{table.mention(column)}."
+            )
+            return
+
+
+def _result(
+    table: Table,
+    X: Floats,
+    y: Labels | None,
+    names: tuple[str, ...] | None,
+    kept: Mask,
+    label: int | None,
+) -> DataFile:
+    where = "no labels" if label is None else f"the labels are in {table.mention(label)}"
+    header = "no header" if table.header is None else "a header"
+    note = "; ".join([f"{table.name}: CSV with {header}", where, *table.notes]) + "."
+    return DataFile(X, y, None, names, None if kept.all() else kept, (note,), tuple(table.warnings))

@@ -1,0 +1,93 @@
+"""Which column of a training file holds the labels, and what is not data: ids and totals."""
+
+from __future__ import annotations
+
+import math
+import re
+from collections.abc import Collection, Sequence
+
+from svmopt.errors import FormatError
+from svmopt.io.data.csv.cells import is_missing, is_number, mostly_numbers
+from svmopt.io.data.csv.header import folded
+from svmopt.io.data.csv.table import Table
+
+LABEL_NAMES = ("label", "labels", "class", "target", "outcome")
+_INTEGER = re.compile(r"\D?\d++([.,]0*+(e\+00)?)?")
+_ID_NAME = re.compile(r"(?i:id|index|idx|no\.?|nr\.?|#|row|unnamed: 0|.*[ _.-]id)|.*[a-z]I[Dd]|")
+_TOTAL = re.compile(r"(grand |sub)?(totals?|sum|mean|average):?", re.IGNORECASE)
+
+
+def label_column(table: Table, free: Sequence[int]) -> int:
+    """The `free` column that is named as labels are, or the end that looks like them."""
+    ends = sorted({*free[:1], *free[-1:]})
+    plausible = [column for column in ends if _looks_like_classes(table.columns[column])]
+    if ends and plausible == ends[:1] and _looks_like_classes(table.columns[ends[-1]], math.inf):
+        plausible = ends  # labels come last more often than first, and there may be many
+    named = [column for column in free if folded(table.title(column)) in LABEL_NAMES]
+    # "class" is also a passenger's or a pupil's, so in the middle of a table it settles nothing.
+    if len(named) == 1 and (named[0] in ends or not plausible):
+        return named[0]
+    if not named and len(plausible) == 1:
+        return plausible[0]
+    if not named and len(plausible) == 2:
+        first, last = (table.columns[column][0] for column in plausible)
+        if folded(table.title(ends[1])) == "y" or (is_number(first) and not is_number(last)):
+            return ends[1]
+    if not (suspects := sorted({*named, *plausible})):
+        raise FormatError(
+            f"{table.name}: neither the first column nor the last looks like labels, which take a "
+            f"few values many times. Name their column with {table.choices.spelled('label')}."
+        )
+    raise FormatError(
+        f"{table.name}: the labels could be in {' or '.join(map(table.mention, suspects[:3]))}. "
+        f"Say which, with {' or '.join(table.option('label', c) for c in suspects[:3])}."
+    )
+
+
+def refuse_ids(table: Table, columns: Sequence[int]) -> None:
+    """In a file that is sorted by class, a row's number gives its label away."""
+    for column in columns:
+        cells = table.columns[column]
+        named = table.header is not None and _ID_NAME.fullmatch(table.header[column])
+        if (named and _are_distinct_integers(cells)) or (len(columns) > 1 and _counts(cells)):
+            raise table.fault(
+                0,
+                column,
+                "this column seems to number the rows, and not to describe them. Leave it out with "
+                f"{table.option('drop', column)}, or use it with {table.option('keep', column)}.",
+            )
+
+
+def refuse_totals(table: Table, known: Collection[str]) -> None:
+    """`known` holds a model's classes and categories, among which "average" is ordinary."""
+    for column, cells in enumerate(table.columns):
+        last = cells[-1].strip()
+        alone = len(cells) > 2 and _TOTAL.fullmatch(last) and cells.count(cells[-1]) == 1
+        if alone and last not in known:
+            raise table.fault(
+                -1, column, "this row sums up the others. Remove it or, if it is data, move it up."
+            )
+
+
+def _looks_like_classes(cells: Sequence[str], most_integers: float = 30) -> bool:
+    """A few values, which recur. The more they are like measurements, the fewer."""
+    values = {cell.strip() for cell in set(cells) if not is_missing(cell)}
+    if not 2 <= len(values) <= max(2, min(5, len(cells) - 1), len(cells) // 2):
+        return False
+    if not mostly_numbers(list(values)):
+        return True
+    if all(map(_INTEGER.fullmatch, values)):
+        return len(values) <= most_integers
+    return len(values) <= min(5, len(cells) // 2)
+
+
+def _are_distinct_integers(cells: Sequence[str]) -> bool:
+    return all(cell.strip().isdecimal() for cell in cells) and len(set(cells)) == len(cells) > 1
+
+
+def _counts(cells: Sequence[str]) -> bool:
+    """Whether the cells go up by one. In a handful of rows, that could be chance."""
+    first = cells[0].strip()
+    if len(cells) < 10 or not first.isdecimal() or len(first) > 18:
+        return False
+    return all(cell.strip().lstrip("0") == str(k or "") for k, cell in enumerate(cells, int(first)))

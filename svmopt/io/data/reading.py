@@ -1,0 +1,106 @@
+"""`read`: tell LIBSVM's format from CSV by content, and hand the text to its reader."""
+
+from __future__ import annotations
+
+import re
+import warnings
+from collections.abc import Iterable
+from contextlib import closing
+from dataclasses import replace
+from itertools import chain, islice
+from typing import Any, Literal
+
+from svmopt.errors import FormatError
+from svmopt.io.data.csv.reading import read_csv
+from svmopt.io.data.data_file import Choices, Column, DataFile, Labels
+from svmopt.io.data.labels import as_classes
+from svmopt.io.data.libsvm import read_libsvm
+from svmopt.io.files import PathLike, name_of, text_blocks
+from svmopt.models.classifier import Classifier
+from svmopt.support.arrays import Rows
+
+_CSV_OPTIONS = ("label", "drop", "keep", "one_hot", "missing", "header", "decimal")
+_BLOCKS_AHEAD = 256  # enough for a compression bomb to show before any of it is parsed
+_CONTENT = re.compile(r"^[^\S\n]*+([^#\s][^#\n]{0,999})", re.MULTILINE)
+_LONE_NUMBER = re.compile(r"[+-]?[0-9.][0-9.eE+-]*\s*").fullmatch
+# A label and pairs, even faulty ones, but not a date and a time among the cells of CSV.
+_PAIR = r"(?:qid|-?[0-9.]+):[^\s:,;|]*+(?:,[0-9]*+)?(?:\s+|$)"
+_PAIRS = re.compile(
+    rf"(?:(?!\S*[0-9][-/][0-9])(?:[^\s,;|]++|[0-9,]++)\s++)?(?:{_PAIR}{_PAIR}{_PAIR}|(?:{_PAIR})+$)"
+).match
+
+
+def read(
+    path: PathLike,
+    *,
+    label: Column | None = None,
+    drop: Column | Iterable[Column] = (),
+    keep: Column | Iterable[Column] = (),
+    one_hot: Column | Iterable[Column] = (),
+    missing: Literal["drop", "keep"] | None = None,
+    header: bool | None = None,
+    decimal: Literal["point", "comma"] | None = None,
+    index_base: int | None = None,
+) -> tuple[Rows, Labels]:
+    """Read a LIBSVM or CSV file, plain or compressed, as rows X and labels y. "-" is stdin.
+
+    X is sparse for LIBSVM's format. Its indices start at 1, or at 0 if the file holds an index 0.
+    That guess can shift a test file against its training file, so pass the latter's `index_base`.
+
+    X is dense for CSV. A column is given by its name or, as Python counts, its position. `label`
+    holds the labels, `drop` is left out, `keep` is used though it looks like an id, and `one_hot`
+    gives a feature for each of its values. `missing="drop"` leaves out the rows that lack a value,
+    with a warning, and "keep" takes NA for a category. `header` and `decimal` settle what the file
+    leaves open: where it does, a FormatError names the keyword to pass.
+    """
+    columns = _several(drop), _several(keep), _several(one_hot)
+    data = read_data(path, Choices(label, *columns, missing, header, decimal, index_base))
+    for warning in data.warnings:
+        warnings.warn(warning, stacklevel=2)
+    return data.X, data.labels
+
+
+def read_data(
+    path: PathLike, choices: Choices, model: Classifier | None = None, *, need_labels: bool = True
+) -> DataFile:
+    """The rows to learn from or, given a `model`, the rows as it takes them.
+
+    Unless `need_labels`, a row without a label is kept, and has None in y.
+    """
+    name = name_of(path)
+    with closing(text_blocks(path)) as rest:
+        ahead = list(islice(rest, _BLOCKS_AHEAD))
+        blocks = chain(ahead, rest)
+        if not _is_libsvm(ahead, name, model):
+            choices.refuse(("index_base",), f"is for LIBSVM's format, but {name} is CSV")
+            return read_csv(blocks, name, choices, model, need_labels)
+        choices.refuse(_CSV_OPTIONS, f"is for CSV, but {name} is in LIBSVM's format")
+        base = model.index_base if model and choices.index_base is None else choices.index_base
+        data = read_libsvm(blocks, name, base)
+    if model and isinstance(model.classes[0], str):
+        return replace(data, y=as_classes(list(map(str, data.labels.tolist())), model.classes))
+    return data
+
+
+def _is_libsvm(blocks: list[str], name: str, model: Classifier | None) -> bool:
+    found = (match[1] for block in blocks for match in _CONTENT.finditer(block))
+    lines = list(islice(found, 100))
+    if not lines and len(blocks) < _BLOCKS_AHEAD:
+        raise FormatError(f"{name} holds no rows.")
+    if lines and lines[0].startswith(("{", "[{", "<?xml", "<!DOCTYPE", "<html", "@relation")):
+        raise FormatError(f"{name} starts with {lines[0][:9]!r}, so it is neither LIBSVM nor CSV.")
+    if any(map(_PAIRS, lines)):
+        return True
+    # Lone numbers are labels without pairs, unless a model from CSV needs just one column.
+    one_column = model and model.index_base is None and model.pairs[0].centers.shape[1:] == (1,)
+    return all(map(_LONE_NUMBER, lines)) and not (lines and one_column)
+
+
+def _several(columns: Any) -> tuple[Any, ...]:
+    if columns is None:
+        return ()
+    return (
+        tuple(columns)
+        if isinstance(columns, Iterable) and not isinstance(columns, str)
+        else (columns,)
+    )

@@ -1,0 +1,156 @@
+"""A Classifier as an ONNX graph.
+
+It uses the standard operators, in double precision. ONNX's own SVMClassifier has only single.
+"""
+
+from __future__ import annotations
+
+import json
+from typing import Any
+
+import numpy as np
+from scipy import sparse
+
+from svmopt.errors import InvalidProblem
+from svmopt.kernels import RBF, Kernel, Polynomial
+from svmopt.kernels.gram import CANCELLATION_LIMIT
+from svmopt.models.classifier import Classifier
+from svmopt.models.expansion import expansion_of
+from svmopt.models.voting import voting_of
+from svmopt.support import arrays
+from svmopt.support.arrays import Rows
+from svmopt.support.extras import require
+
+OPSET, IR_VERSION = 17, 8  # ONNX Runtime has read these since 1.13
+LARGEST_BYTES = 2**31 - 2**24  # a protocol buffer holds under 2 GiB
+WORTH_SCATTERING = 0.25  # the share of non-zero entries under which only those are stored
+
+
+def onnx_bytes(classifier: Classifier) -> bytes:
+    """The input is `X`. The outputs are `label` and `decision`, as the Classifier gives them."""
+    onnx = require("onnx", "Exporting to ONNX", "onnx")
+    graph, expansion = _Graph(onnx), expansion_of(classifier.pairs)
+    rows, labels, pairs = "X", _label_array(classifier), len(classifier.pairs)
+    if classifier.scaling is not None:
+        rows = graph("Add", graph("Mul", rows, classifier.scaling[0]), classifier.scaling[1])
+    kernel = _kernel(graph, rows, expansion.kernel, expansion.centers)
+    values = graph("Gemm", kernel, graph.matrix(expansion.coef), expansion.bias)
+    graph("Gather", labels, _winners(graph, values, classifier), output="label")
+    graph("Reshape", values, np.array([-1] if pairs == 1 else [-1, pairs]), output="decision")
+
+    outputs = [
+        _port(onnx, "label", ["rows"], labels.dtype),
+        _port(onnx, "decision", ["rows"] if pairs == 1 else ["rows", pairs]),
+    ]
+    model = onnx.helper.make_model(
+        graph.finished([_port(onnx, "X", ["rows", expansion.centers.shape[1]])], outputs),
+        opset_imports=[onnx.helper.make_opsetid("", OPSET)],
+        ir_version=IR_VERSION,
+        producer_name="svmopt",
+    )
+    names = {"classes": classifier.classes, "feature_names": classifier.feature_names}
+    onnx.helper.set_model_props(model, {key: json.dumps(value) for key, value in names.items()})
+    return model.SerializeToString()
+
+
+class _Graph:
+    """`graph("Add", a, b)` adds a node and names its result. An array becomes a constant."""
+
+    def __init__(self, onnx: Any, name: str = "svm") -> None:
+        self.onnx, self.name, self.bytes = onnx, name, 0
+        self.nodes: list[Any] = []
+        self.constants: list[Any] = []
+
+    def __call__(self, operator: str, *inputs: Any, output: str = "", **attributes: Any) -> str:
+        names = [each if isinstance(each, str) else self._constant(each) for each in inputs]
+        output = output or f"{self.name}_{operator}_{len(self.nodes)}"
+        self.nodes.append(self.onnx.helper.make_node(operator, names, [output], **attributes))
+        return output
+
+    def matrix(self, values: Rows) -> str:
+        """A sparse matrix stays so in the file. The runtime fills it in."""
+        entries, (height, width) = sparse.coo_array(values), values.shape
+        if not 0 < arrays.density(entries) < WORTH_SCATTERING:
+            return self._constant(arrays.dense(values))
+        zeros = self("Expand", np.zeros(1, values.dtype), np.array([height * width]))
+        places = entries.row.astype(np.int64) * width + entries.col
+        filled = self("ScatterElements", zeros, places, entries.data)
+        return self("Reshape", filled, np.array([height, width]))
+
+    def finished(self, inputs: list[Any], outputs: list[Any]) -> Any:
+        return self.onnx.helper.make_graph(self.nodes, self.name, inputs, outputs, self.constants)
+
+    def _constant(self, values: Any) -> str:
+        values, name = np.asarray(values), f"{self.name}_constant_{len(self.constants)}"
+        self.bytes += values.nbytes
+        if self.bytes > LARGEST_BYTES:
+            raise InvalidProblem("An ONNX file holds under 2 GiB. Compress the model first.")
+        stored = values.astype(np.int64) if values.dtype.kind == "i" else values
+        self.constants.append(self.onnx.numpy_helper.from_array(stored, name))
+        return name
+
+
+def _port(onnx: Any, name: str, shape: list[Any], dtype: Any = np.float64) -> Any:
+    kind = onnx.helper.np_dtype_to_tensor_dtype(np.dtype(dtype))
+    return onnx.helper.make_tensor_value_info(name, kind, shape)
+
+
+def _kernel(graph: _Graph, rows: str, kernel: Kernel, centers: Rows) -> str:
+    if isinstance(kernel, Polynomial):
+        base = _products(graph, rows, kernel.gamma * centers, np.array([kernel.coef0]))
+        return graph("Pow", base, float(kernel.degree))
+    if not isinstance(kernel, RBF):
+        return _products(graph, rows, centers, np.zeros(1))
+    corner = arrays.nearest_corner(centers)
+    near = arrays.subtract_corner(centers, corner)
+    heights = kernel.gamma * arrays.squared_norms(near)
+    if heights.max() > CANCELLATION_LIMIT:
+        return graph("Exp", graph("Mul", _squared_distances(graph, rows, centers), -kernel.gamma))
+    rows = graph("Sub", rows, corner) if corner.any() else rows
+    own = graph("Mul", graph("ReduceSumSquare", rows, axes=[1]), kernel.gamma)
+    return graph(
+        "Exp", graph("Sub", _products(graph, rows, 2 * kernel.gamma * near, -heights), own)
+    )
+
+
+def _products(graph: _Graph, rows: str, centers: Rows, plus: Any) -> str:
+    """⟨row, centre⟩ + plus, over the columns that some centre uses."""
+    used = arrays.used_columns(centers)
+    if 0 < len(used) < centers.shape[1]:
+        rows, centers = graph("Gather", rows, used, axis=1), arrays.take_columns(centers, used)
+    return graph("Gemm", rows, graph.matrix(centers), plus, transB=1)
+
+
+def _squared_distances(graph: _Graph, rows: str, centers: Rows) -> str:
+    """By differences, which do not cancel, and a centre at a time, which bounds the memory."""
+    onnx, step = graph.onnx, _Graph(graph.onnx, "step")
+    step("ReduceSumSquare", step("Sub", rows, "center"), axes=[1], keepdims=0, output="squares")
+    ports = [_port(onnx, "center", [centers.shape[1]])], [_port(onnx, "squares", ["rows"])]
+    squares = graph("Scan", graph.matrix(centers), body=step.finished(*ports), num_scan_inputs=1)
+    return graph("Transpose", squares)
+
+
+def _winners(graph: _Graph, values: str, classifier: Classifier) -> str:
+    """Each pair starts with a vote for its lesser class, and may move that to its greater."""
+    rules = voting_of(classifier.classes, classifier.tie_order)
+    up = graph("Greater", values, 0.0)
+    if rules.zero_to_greater.any():
+        level = graph("And", graph("GreaterOrEqual", values, 0.0), rules.zero_to_greater)
+        up = graph("Or", up, level)
+    place = sparse.csr_array(np.eye(len(rules.order), dtype=np.float32)[:, rules.order])
+    moves, start = place[rules.greater] - place[rules.lesser], place[rules.lesser].sum(axis=0)
+    up = graph("Cast", up, to=graph.onnx.TensorProto.FLOAT)
+    votes = graph("Gemm", up, graph.matrix(moves), start)
+    return graph("Gather", rules.order, graph("ArgMax", votes, axis=1, keepdims=0))
+
+
+def _label_array(classifier: Classifier) -> Any:
+    labels = np.array(classifier.classes)
+    if labels.dtype.kind in "bif":
+        return labels
+    texts = [str(label) for label in classifier.classes]
+    try:
+        "".join(texts).encode()
+    except UnicodeEncodeError:
+        raise InvalidProblem("ONNX holds text as UTF-8, and a label is not valid in it.") from None
+    return np.array(texts, dtype=object)

@@ -1,0 +1,1 @@
+"""Stored models and proofs: our own formats, and those of other tools."""

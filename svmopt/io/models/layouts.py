@@ -1,0 +1,78 @@
+"""A Classifier's pairs from the layouts of LIBSVM and LIBLINEAR, which scikit-learn shares."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+from itertools import combinations
+from typing import Any
+
+import numpy as np
+from scipy import sparse
+
+from svmopt.errors import InvalidProblem
+from svmopt.io.models.model_file import MOST_WEIGHTS
+from svmopt.kernels import Kernel, Linear
+from svmopt.models.model import Model
+from svmopt.support.arrays import Floats, Rows
+
+
+def from_blocks(
+    kernel: Kernel,
+    vectors: Rows,
+    counts: Sequence[int],
+    coefs: Floats,
+    biases: Floats,
+    labels: Sequence[Any],
+) -> list[Model]:
+    """A Classifier's pairs, from LIBSVM's layout of one class against one.
+
+    The vectors come in one block a class, in the order of `labels`. For classes i < j in that
+    order, block i has its coefficients in row j − 1 of `coefs` and block j in row i, and a
+    positive value picks class i.
+    """
+    blocks = np.split(np.arange(sum(counts)), np.cumsum(counts)[:-1])
+    pairs = []
+    for bias, (i, j) in zip(biases, combinations(range(len(labels)), 2), strict=True):
+        coef = np.concatenate([coefs[j - 1, blocks[i]], coefs[i, blocks[j]]])
+        used = np.concatenate([blocks[i], blocks[j]])[coef != 0]
+        sign, classes = 1 if labels[i] > labels[j] else -1, sorted([labels[i], labels[j]])
+        pairs.append(Model(kernel, vectors[used], sign * coef[coef != 0], sign * bias, classes))
+    return sorted(pairs, key=lambda model: model.classes)
+
+
+def from_scores(weights: Floats, biases: Floats, classes: Sequence[Any]) -> list[Model]:
+    """A Classifier's pairs, from LIBLINEAR's layout of one linear score a class.
+
+    The class with the highest score wins each of its pairs when they compare scores, so the vote
+    picks it too. Two classes have a single score, which is positive for the greater.
+    """
+    if len(classes) == 2:
+        return [Model.linear(weights[0], biases[0], classes)]
+    require_room(len(classes), weights.shape[1])
+    with np.errstate(over="ignore"):  # a Model refuses infinite weights
+        return [
+            Model.linear(weights[j] - weights[i], biases[j] - biases[i], (classes[i], classes[j]))
+            for i, j in combinations(range(len(classes)), 2)
+        ]
+
+
+def require_room(classes: int, features: int) -> None:
+    if classes * (classes - 1) // 2 * features > MOST_WEIGHTS:
+        raise InvalidProblem(
+            f"{classes} classes of {features} features are too many for a Classifier, "
+            "which holds a weight vector for each pair of classes."
+        )
+
+
+def collapsed(model: Model) -> Model:
+    """A linear model as its w alone. Any other model as it is."""
+    if not isinstance(model.kernel, Linear):
+        return model
+    centers = model.centers
+    with np.errstate(over="ignore", invalid="ignore"):  # a Model refuses infinite weights
+        if not sparse.issparse(centers) or centers.shape[1] <= max(centers.nnz, 2**16):
+            return Model.linear(model.w, model.bias, model.classes)
+        # One large index must not cost a double for each feature below it.
+        terms = centers.data * np.repeat(model.coef, np.diff(centers.indptr))
+    w = sparse.csr_array((terms, centers.indices.copy(), [0, len(terms)]), (1, centers.shape[1]))
+    return Model(model.kernel, w, [1.0], model.bias, model.classes)

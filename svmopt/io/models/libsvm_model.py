@@ -1,0 +1,235 @@
+"""The model files of LIBSVM and LIBLINEAR: a header of `key value ...` lines, then numbers."""
+
+from __future__ import annotations
+
+import re
+from collections.abc import Iterator
+from contextlib import closing
+from typing import Any
+
+import numpy as np
+
+from svmopt.errors import FormatError, InvalidProblem
+from svmopt.io.data.libsvm import LineError, SparseRows, parse_number
+from svmopt.io.files import PathLike, numbered_lines
+from svmopt.io.models.layouts import collapsed, from_blocks, from_scores, require_room
+from svmopt.io.models.model_file import LARGEST_DEGREE
+from svmopt.kernels import RBF, Kernel, Linear, Polynomial, Precomputed
+from svmopt.models.classifier import Classifier
+from svmopt.models.model import Model
+from svmopt.support.arrays import Floats
+from svmopt.support.validation import read_only
+
+MOST_CLASSES = 1024  # in a file: a few bytes a class ask for a Model for every pair
+
+_LIBSVM_KEYS = "svm_type kernel_type degree gamma coef0 nr_class total_sv rho label nr_sv"
+_PROBABILITY_KEYS = "probA probB prob_density_marks"
+_LIBLINEAR_KEYS = "solver_type nr_class label nr_feature bias rho"
+_LIBLINEAR_CLASSIFIERS = (
+    "L2R_L2LOSS_SVC_DUAL L2R_L2LOSS_SVC L2R_L1LOSS_SVC_DUAL MCSVM_CS L1R_L2LOSS_SVC "
+    "L2R_LR L2R_LR_DUAL L1R_LR"
+)
+
+
+class LibsvmModel(Classifier):
+    """A Classifier that remembers what its file says of its training, for `audit`.
+
+    `expansions` are the pairs as sums over their support vectors, even where they are linear.
+    """
+
+    svm_type: str
+    expansions: tuple[Model, ...]
+
+    def __init__(self, svm_type: str, expansions: list[Model], labels: Any, base: int | None):
+        pairs = map(collapsed, expansions)
+        super().__init__(pairs, sorted(labels), index_base=base, tie_order=labels)
+        self.__dict__.update(svm_type=svm_type, expansions=tuple(expansions))
+
+
+class LiblinearModel(Classifier):
+    """A Classifier that remembers what its file says of its training, for `audit`.
+
+    `weights` and `biases` are as for `from_scores`. `constant` is the value of the column
+    that `-B` adds to the rows, or 0.
+    """
+
+    solver_type: str
+    weights: Floats
+    biases: Floats
+    constant: float
+
+    def __init__(
+        self, solver_type: str, weights: Floats, biases: Floats, constant: float, labels: Any
+    ) -> None:
+        # Of equal scores the first label's wins. A single score of 0 picks the second label.
+        classes, order = sorted(labels), labels if len(labels) == 2 else labels[::-1]
+        pairs = from_scores(weights, biases, classes)
+        super().__init__(pairs, classes, index_base=1, tie_order=order)
+        self.__dict__.update(
+            solver_type=solver_type,
+            weights=read_only(weights),
+            biases=read_only(biases),
+            constant=constant,
+        )
+
+
+def read_text_model(path: PathLike) -> LibsvmModel | LiblinearModel | None:
+    """The model in a file of either library, or None if the file does not start as one."""
+    with closing(_Text(path)) as text:
+        try:
+            first = next(text.lines, "")
+            if first.split()[:1] == ["svm_type"]:
+                text.read_header(first, f"{_LIBSVM_KEYS} {_PROBABILITY_KEYS}".split(), "SV")
+                return _libsvm(text)
+            if first.split()[:1] == ["solver_type"]:
+                text.read_header(first, _LIBLINEAR_KEYS.split(), "w")
+                return _liblinear(text)
+        except (LineError, InvalidProblem) as error:
+            raise FormatError(f"{path}, line {text.number}: {str(error).rstrip('.')}.") from None
+    return None
+
+
+class _Text:
+    """A model file, read from the top. `number` is the line to blame for an error."""
+
+    def __init__(self, path: PathLike) -> None:
+        self.number, self._header_end, self._ends_whole = 0, 0, True
+        self._header: dict[str, tuple[int, list[str]]] = {}
+        self._source: Any = numbered_lines(path)
+        self.lines = self._lines()
+
+    def close(self) -> None:
+        self._source.close()
+
+    def _lines(self) -> Iterator[str]:
+        for number, line in self._source:
+            if line.strip():
+                self.number, self._ends_whole = number, line[-1].isspace()
+                yield line.strip()
+
+    def read_header(self, line: str, keys: list[str], end: str) -> None:
+        while line != end:
+            key, *values = line.split()
+            if key not in keys:
+                raise LineError(f"expected a header line or {end!r}, found {key[:30]!r}")
+            if key in self._header:
+                raise LineError(f"{key} appears twice")
+            self._header[key] = self.number, values
+            if not (line := next(self.lines, "")):
+                raise LineError(f"the file is cut short: it ends before the line {end!r}")
+        self._header_end = self.number
+
+    def words(self, key: str, count: int) -> list[str]:
+        self.number, values = self._header.get(key, (self._header_end, None))
+        if values is None:
+            raise LineError(f"the header has no {key}")
+        if len(values) != count:
+            raise LineError(f"{key} should have {count} value(s), but it has {len(values)}")
+        return values
+
+    def choice(self, key: str, choices: str, why: str) -> str:
+        (word,) = self.words(key, 1)
+        if word not in choices.split():
+            raise LineError(f"{key} is {word[:30]!r}, but {why}: {', '.join(choices.split())}")
+        return word
+
+    def numbers(self, key: str, count: int = 1) -> list[float]:
+        return [parse_number(word, key) for word in self.words(key, count)]
+
+    def integers(self, key: str, count: int = 1, *, least: int = -(2**31)) -> list[int]:
+        for word in (words := self.words(key, count)):
+            if not re.fullmatch(r"[+-]?[0-9]{1,10}", word):
+                raise LineError(f"{key} {word[:30]!r} is not a whole number of up to ten digits")
+            if int(word) < least:
+                raise LineError(f"{key} must be at least {least}, not {word}")
+        return list(map(int, words))
+
+    def labels(self) -> list[int]:
+        labels = self.integers("label", self.integers("nr_class", least=2)[0])
+        if len(labels) > MOST_CLASSES:
+            raise LineError(f"{len(labels):,} classes are above the limit of {MOST_CLASSES:,}")
+        if len(set(labels)) < len(labels):
+            raise LineError("a label appears twice")
+        return labels
+
+    def body(self, count: int, what: str) -> Iterator[str]:
+        self.number, seen = self._header_end, 0
+        for seen, line in enumerate(self.lines, 1):
+            if seen > count:
+                raise LineError(f"the header promises {count} {what}, but there are more")
+            yield line
+        if seen < count:
+            raise LineError(f"the file is cut short: it ends after {seen} of {count} {what}")
+        # Both libraries put a blank after every number, so a cut inside the last one shows.
+        if not self._ends_whole:
+            raise LineError(
+                "the file may be cut short. If this line is whole, end it with a newline"
+            )
+
+
+def _libsvm(text: _Text) -> LibsvmModel:
+    svm_type = text.choice("svm_type", "c_svc nu_svc", "svmopt reads only classifiers")
+    kernel, labels = _kernel(text), text.labels()
+    rho = text.numbers("rho", len(labels) * (len(labels) - 1) // 2)
+    (total,) = text.integers("total_sv", least=0)
+    counts = text.integers("nr_sv", len(labels), least=0)
+    if sum(counts) != total:
+        raise LineError(f"nr_sv adds up to {sum(counts)}, but total_sv is {total}")
+    each, precomputed = len(labels) - 1, isinstance(kernel, Precomputed)
+    coefs, serials, rows = [], [], SparseRows(None)
+    for line in text.body(total, "support vectors"):
+        fields = line.split(maxsplit=each)
+        if len(fields) < each or ":" in fields[each - 1]:
+            raise LineError(f"a support vector should start with {each} coefficient(s)")
+        coefs.append([parse_number(field, "the coefficient") for field in fields[:each]])
+        if precomputed:
+            serials.append(_row_index("".join(fields[each:])))
+        else:
+            rows.append("".join(fields[each:]))
+    vectors = np.array(serials, dtype=np.intp) if precomputed else rows.matrix()
+    if isinstance(kernel, Linear):
+        require_room(len(labels), vectors.shape[1])
+    table = np.array(coefs).reshape(total, each).T
+    pairs = from_blocks(kernel, vectors, counts, table, -np.array(rho), labels)
+    return LibsvmModel(svm_type, pairs, labels, None if precomputed else rows.index_base)
+
+
+def _kernel(text: _Text) -> Kernel:
+    name = text.choice(
+        "kernel_type", "linear polynomial rbf precomputed", "svmopt has only semidefinite kernels"
+    )
+    if name in ("linear", "precomputed"):
+        return Linear() if name == "linear" else Precomputed()
+    rbf = RBF(*text.numbers("gamma"))  # checks gamma while its line is the one to blame
+    if name == "rbf":
+        return rbf
+    (degree,) = text.integers("degree", least=1)
+    if degree > LARGEST_DEGREE:
+        raise LineError(f"degree is above the limit of {LARGEST_DEGREE:,}")
+    return Polynomial(degree, rbf.gamma, *text.numbers("coef0"))
+
+
+def _row_index(vector: str) -> int:
+    if not re.fullmatch(r"0:[1-9][0-9]{0,9}", vector):
+        raise LineError("with a precomputed kernel a vector should read 0:ROW, with ROW from 1")
+    return int(vector[2:]) - 1
+
+
+def _liblinear(text: _Text) -> LiblinearModel:
+    solver = text.choice("solver_type", _LIBLINEAR_CLASSIFIERS, "svmopt reads only classifiers")
+    labels, (width,) = text.labels(), text.integers("nr_feature", least=1)
+    (constant,) = text.numbers("bias")
+    each = 1 if len(labels) == 2 and solver != "MCSVM_CS" else len(labels)
+    values: list[float] = []
+    for line in text.body(width + (constant >= 0), "lines of weights"):
+        if len(fields := line.split()) != each:
+            raise LineError(f"expected {each} weight(s), found {len(fields)}")
+        values.extend(parse_number(field, "the weight") for field in fields)
+    table = np.array(values).reshape(-1, each).T
+    if len(labels) == 2:  # the first function speaks for the first label
+        table = table[:1] if labels[0] > labels[1] else -table[:1]
+    else:
+        table = table[np.argsort(labels)]
+    with np.errstate(over="ignore"):  # a Model refuses an infinite bias
+        biases = constant * table[:, width:].sum(axis=1)
+    return LiblinearModel(solver, table[:, :width], biases, max(constant, 0.0), labels)

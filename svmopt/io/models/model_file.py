@@ -1,0 +1,204 @@
+"""Our own model file: a zip archive of one JSON header and raw arrays. See docs/model-files.md.
+
+Nothing in it is ever executed, and the archive's checksums show damage.
+"""
+
+from __future__ import annotations
+
+import dataclasses
+import json
+import math
+import zipfile
+import zlib
+from typing import Any, BinaryIO
+
+import numpy as np
+from scipy import sparse
+
+from svmopt.errors import FormatError, InvalidProblem
+from svmopt.io.files import PathLike
+from svmopt.io.models.kernel_names import kernel_entry, kernel_from
+from svmopt.kernels import Linear, Polynomial
+from svmopt.models.classifier import Classifier
+from svmopt.models.model import GramFacts, Model, with_facts
+from svmopt.support.validation import as_count, as_number
+
+FORMAT, VERSION = "svmopt-model", 2
+HEADER = "header.json"
+LARGEST_BYTES = 2**33  # once unpacked, with an array counted each time that it is used
+LARGEST_HEADER = 2**28
+LARGEST_DEGREE = 2**31 - 1
+MOST_WEIGHTS = 2**28  # summed over the pairs of a linear classifier: 2 GiB
+
+_DAMAGE = (
+    *(zipfile.BadZipFile, zlib.error, EOFError, OSError, RuntimeError),
+    *(ValueError, LookupError, TypeError, AttributeError, OverflowError),
+)
+
+
+def write_model(thing: Model | Classifier, stream: BinaryIO) -> None:
+    with zipfile.ZipFile(stream, "w") as archive:
+        writer = _Writer(archive)
+        header: dict[str, Any] = {"format": FORMAT, "version": 1}
+        if isinstance(thing, Model):
+            header |= {"kind": "model", "pairs": [writer.model(thing)]}
+        else:
+            header |= {
+                "kind": "classifier",
+                "pairs": [writer.model(model) for model in thing.pairs],
+                "classes": storable_labels(thing.classes),
+                "scaling": thing.scaling and [writer.array(part) for part in thing.scaling],
+                "feature_names": thing.feature_names,
+                "index_base": thing.index_base,
+            }
+            if thing.tie_order is not None:  # a reader of version 1 would pass over the key
+                header |= {"version": 2, "tie_order": storable_labels(thing.tie_order)}
+        writer.member(HEADER, json.dumps(header, indent=1).encode())
+
+
+def read_model(stream: BinaryIO, path: PathLike) -> Model | Classifier:
+    try:
+        with zipfile.ZipFile(stream) as archive:
+            header = json.loads(_content(archive, HEADER, LARGEST_HEADER))
+            if header["format"] != FORMAT:
+                raise ValueError("its header names another format")
+            if as_count(header["version"], "version") > VERSION:
+                raise FormatError(
+                    f"{path} has format version {header['version']!r:.30}, and this svmopt "
+                    f"reads up to version {VERSION}. Upgrade svmopt."
+                )
+            if _unpacked_bytes(header) > LARGEST_BYTES:
+                raise ValueError(f"it would unpack to more than {LARGEST_BYTES >> 30} GiB")
+            return _Reader(archive).whole(header)
+    except _DAMAGE as error:
+        cause = f"{error} is missing" if isinstance(error, KeyError) else str(error)
+        cause = cause if len(cause) <= 300 else f"{cause[:297]}..."  # it may quote the header
+        raise FormatError(f"{path} is damaged, or is not an svmopt model: {cause}") from None
+
+
+def _content(archive: zipfile.ZipFile, name: str, most: int) -> bytes:
+    """A member. Whatever size it claims, no more than that is ever unpacked."""
+    member = archive.getinfo(name)
+    if member.compress_type not in (zipfile.ZIP_STORED, zipfile.ZIP_DEFLATED):
+        raise ValueError(f"{name} is packed by another method than deflate")
+    if member.file_size > most:
+        raise ValueError(f"{name} would unpack to more than {most:,} bytes")
+    with archive.open(member) as stream:  # a read reserves what it asks for, so ask for little
+        return b"".join(iter(lambda: stream.read(2**20), b""))
+
+
+def _unpacked_bytes(entry: Any) -> int:
+    """The bytes of all the arrays that this part of the header names."""
+    if isinstance(entry, list):
+        return sum(map(_unpacked_bytes, entry))
+    if not isinstance(entry, dict):
+        return 0
+    if "file" not in entry:
+        return sum(map(_unpacked_bytes, entry.values()))
+    shape = entry["shape"]
+    if len(shape) > 2 or not all(isinstance(length, int) and length >= 0 for length in shape):
+        raise ValueError("an array's shape is not one or two counts")
+    return 8 * math.prod(shape)
+
+
+class _Writer:
+    def __init__(self, archive: zipfile.ZipFile) -> None:
+        self.archive = archive
+        self.names: dict[bytes, str] = {}
+
+    def member(self, name: str, content: bytes) -> None:
+        # ZipInfo has a fixed date, so the same model always gives the same bytes.
+        self.archive.writestr(zipfile.ZipInfo(name), content, zipfile.ZIP_DEFLATED, 1)
+
+    def array(self, values: Any) -> dict[str, Any]:
+        """Equal arrays, such as centres that several pairs share, are stored once."""
+        dtype = "<f8" if values.dtype.kind == "f" else "<i8"
+        content = values.astype(dtype).tobytes()
+        if content not in self.names:
+            self.names[content] = f"{len(self.names)}.bin"
+            self.member(self.names[content], content)
+        return {"file": self.names[content], "dtype": dtype, "shape": values.shape}
+
+    def model(self, model: Model) -> dict[str, Any]:
+        centers = model.centers
+        if sparse.issparse(centers):
+            parts = {
+                part: self.array(getattr(centers, part)) for part in ("data", "indices", "indptr")
+            }
+            stored = {"csr": parts, "shape": [int(length) for length in centers.shape]}
+        else:
+            stored = self.array(centers)
+        return {
+            "kernel": kernel_entry(model.kernel),
+            "centers": stored,
+            "coef": self.array(model.coef),
+            "bias": model.bias,
+            "classes": storable_labels(model.classes),
+            "gram": model._facts and dataclasses.asdict(model._facts),
+        }
+
+
+class _Reader:
+    def __init__(self, archive: zipfile.ZipFile) -> None:
+        self.archive, self.weights = archive, 0
+
+    def whole(self, header: dict[str, Any]) -> Model | Classifier:
+        pairs = [self.model(pair) for pair in header["pairs"]]
+        if header["kind"] == "model" and len(pairs) == 1:
+            return pairs[0]
+        if header["kind"] != "classifier":
+            raise ValueError("it is of an unknown kind")
+        scaling = header["scaling"]
+        return Classifier(
+            pairs,
+            storable_labels(header["classes"]),
+            scaling=scaling and (self.array(scaling[0]), self.array(scaling[1])),
+            feature_names=header["feature_names"],
+            index_base=header["index_base"],
+            tie_order=storable_labels(header["tie_order"]) if header["version"] > 1 else None,
+        )
+
+    def array(self, entry: dict[str, Any]) -> Any:
+        if entry["dtype"] not in ("<f8", "<i8"):
+            raise ValueError("an array is not of doubles or integers")
+        content = _content(self.archive, entry["file"], _unpacked_bytes(entry))
+        return np.frombuffer(content, entry["dtype"]).reshape(entry["shape"])
+
+    def model(self, entry: dict[str, Any]) -> Model:
+        kernel, stored = kernel_from(entry["kernel"]), entry["centers"]
+        if "csr" in stored:
+            parts = tuple(self.array(stored["csr"][part]) for part in ("data", "indices", "indptr"))
+            if any(part.dtype.kind != "i" for part in parts[1:]):
+                raise ValueError("the centres' indices are not integers")
+            centers = sparse.csr_array(parts, shape=tuple(stored["shape"]))
+            centers.check_format()  # SciPy's compiled code trusts the indices
+            if (np.diff(centers.indptr) < 0).any():
+                raise ValueError("the centres' row pointers go backwards")
+        else:
+            centers = self.array(stored)
+        model = Model(
+            kernel,
+            centers,
+            self.array(entry["coef"]),
+            entry["bias"],
+            storable_labels(entry["classes"]),
+        )
+        if isinstance(kernel, Polynomial) and kernel.degree > LARGEST_DEGREE:
+            raise ValueError(f"the degree is above {LARGEST_DEGREE:,}")
+        self.weights += model.centers.shape[1] if isinstance(kernel, Linear) else 0
+        if self.weights > MOST_WEIGHTS:  # sparse centres can claim any width, and w is dense
+            raise ValueError(f"its linear models have more than {MOST_WEIGHTS:,} weights")
+        if (gram := entry["gram"]) is None:
+            return model
+        return with_facts(
+            model, GramFacts(as_count(gram["rows"], "rows"), as_number(gram["norm"], "norm"))
+        )
+
+
+def storable_labels(classes: Any) -> list[Any]:
+    for label in classes:
+        if not (
+            isinstance(label, str | int) or (isinstance(label, float) and math.isfinite(label))
+        ):
+            raise InvalidProblem(f"Only text and numbers can be stored as labels, not {label!r}.")
+    return list(classes)

@@ -1,0 +1,185 @@
+"""A proof as JSON, with fractions as text. See docs/model-files.md."""
+
+from __future__ import annotations
+
+import hashlib
+import json
+import re
+from fractions import Fraction
+from typing import Any, BinaryIO
+
+from flint import fmpz
+
+from svmopt.errors import FormatError
+from svmopt.io.data.libsvm import LARGEST_INDEX
+from svmopt.io.files import PathLike
+from svmopt.io.models.kernel_names import kernel_entry, kernel_from
+from svmopt.problems import LOSSES, PENALTIES
+from svmopt.results.proof import MOST_BITS, ROLES, Proof, Statement
+from svmopt.support.validation import (
+    as_choice,
+    as_count,
+    as_flag,
+    as_number,
+    as_positive,
+    as_vector,
+)
+
+FORMAT, VERSION = "svmopt-proof", 1
+LARGEST_BYTES = 2**30
+
+_KINDS = ("HardMargin", "SoftMargin", "NormConstrained", "BiasOptimized")
+_FRACTION = re.compile(r"(-?[0-9]+)(?:/([0-9]+))?")
+
+
+def write_proof(proof: Proof, stream: BinaryIO) -> None:
+    body = _body(proof)
+    stream.write(json.dumps(body | {"checksum": _checksum(body)}, indent=1).encode() + b"\n")
+
+
+def _body(proof: Proof) -> dict[str, Any]:
+    statement, interval = proof.statement, proof.bias_interval
+    return {
+        "format": FORMAT,
+        "version": VERSION,
+        "lower": _text(proof.lower),
+        "upper": _text(proof.upper),
+        "data_hash": proof.data_hash,
+        "problem": vars(statement) | {"kernel": kernel_entry(statement.kernel)},
+        "precision": proof.precision,
+        "scale": _text(proof.scale),
+        "bias": _text(proof.bias),
+        "bias_interval": interval and list(map(_text, interval)),
+        "w": proof.w and _sparse(proof.w),
+        "dual": _sparse(proof.dual),
+        "roles": proof.roles,
+    }
+
+
+def read_proof(stream: BinaryIO, path: PathLike) -> Proof:
+    try:
+        content = bytearray()
+        while block := stream.read(2**20):  # a read reserves all that it asks for
+            content += block
+            if len(content) > LARGEST_BYTES:
+                raise ValueError(f"it is larger than {LARGEST_BYTES >> 30} GiB")
+        body = json.loads(content, parse_float=_double, object_pairs_hook=_unambiguous)
+        if body["format"] != FORMAT:
+            raise ValueError("it names another format")
+        if as_count(body["version"], "version") != VERSION:
+            raise FormatError(
+                f"{path} has format version {body['version']!r:.30}, and this svmopt reads "
+                f"version {VERSION}. Upgrade svmopt."
+            )
+        if body.pop("checksum") != _checksum(body):
+            raise ValueError("it has been changed since it was written")
+        # Whoever reads the file must find no claim in it that the verifier will not see.
+        if _checksum(_body(proof := _proof(body))) != _checksum(body):
+            raise ValueError("it has an entry that is unknown, unused, or not in its plain form")
+        return proof
+    except (
+        ValueError,
+        LookupError,
+        TypeError,
+        AttributeError,
+        ArithmeticError,
+        RecursionError,
+    ) as e:
+        cause = f"{e} is missing" if isinstance(e, KeyError) else str(e).rstrip(".")
+        raise FormatError(f"{path} is damaged, or is not an svmopt proof: {cause}.") from None
+
+
+def _proof(body: dict[str, Any]) -> Proof:
+    interval, roles, bits = body["bias_interval"], body["roles"], body["precision"]
+    if not 53 <= as_count(bits, "precision") <= MOST_BITS:
+        raise ValueError(f"its precision is not from 53 to {MOST_BITS} bits")
+    dual = _filled(body["dual"])
+    return Proof(
+        _statement(body["problem"], len(dual)),
+        str(body["data_hash"]),
+        _fraction(body["lower"]),
+        _fraction(body["upper"]),
+        dual,
+        _fraction(body["scale"]),
+        _fraction(body["bias"]),
+        bits,
+        None if body["w"] is None else _filled(body["w"]),
+        None if interval is None else (_fraction(interval[0]), _fraction(interval[1])),
+        None if roles is None else tuple(as_choice(role, "a role", ROLES) for role in roles),
+    )
+
+
+def _statement(entry: dict[str, Any], rows: int) -> Statement:
+    """Only what the kind of problem has is read, so no file can state a mixture of two."""
+    kind = as_choice(entry["kind"], "kind", _KINDS)
+    fit_bias, options = as_flag(entry["fit_bias"], "fit_bias"), dict[str, Any]()
+    if kind in ("HardMargin", "SoftMargin"):
+        options["penalty"] = as_choice(entry["penalty"], "penalty", PENALTIES)
+    else:
+        options["targets"] = tuple(as_vector(entry["targets"], "targets", rows).tolist())
+        options["radius"] = as_number(entry["radius"], "radius")
+        if options["radius"] < 0 or fit_bias != (kind == "BiasOptimized"):
+            raise ValueError("its radius or its bias does not suit its problem")
+        if max(options["targets"]) > 1:
+            raise ValueError("a target is above 1")
+    if kind == "NormConstrained":
+        options["fixed_bias"] = as_number(entry["fixed_bias"], "fixed_bias")
+    if kind == "SoftMargin":
+        options["loss"] = as_choice(entry["loss"], "loss", LOSSES)
+        if (options["penalty"], options["loss"]) == ("norm", "squared_hinge"):
+            raise ValueError("its loss does not suit its penalty")
+        options["C"] = as_positive(entry["C"], "C")
+        if entry["sample_weight"] is not None:
+            weights = as_vector(entry["sample_weight"], "sample_weight", rows)
+            if weights.min() < 0:
+                raise ValueError("a weight is negative")
+            options["sample_weight"] = tuple(weights.tolist())
+    return Statement(kind, kernel_from(entry["kernel"]), fit_bias, **options)
+
+
+def _checksum(body: dict[str, Any]) -> str:
+    """It shows a change even where the changed proof would still be true."""
+    canonical = json.dumps(body, sort_keys=True, separators=(",", ":"))
+    return f"sha256:{hashlib.sha256(canonical.encode()).hexdigest()}"
+
+
+def _unambiguous(pairs: list[tuple[str, Any]]) -> dict[str, Any]:
+    if len(entries := dict(pairs)) < len(pairs):
+        raise ValueError("it has two entries with one name")
+    return entries
+
+
+def _double(text: str) -> float:
+    """Two 17-digit decimals can name one double, and the checksum would not tell them apart."""
+    if repr(value := float(text)) != text:
+        raise ValueError(f"the number {text[:30]} has been changed since it was written")
+    return value
+
+
+def _sparse(values: tuple[Fraction, ...]) -> dict[str, Any]:
+    nonzero = {str(index): _text(value) for index, value in enumerate(values) if value}
+    return {"length": len(values), "nonzero": nonzero}
+
+
+def _filled(entry: dict[str, Any]) -> tuple[Fraction, ...]:
+    if as_count(entry["length"], "length") > LARGEST_INDEX + 1:
+        raise ValueError("a vector is too long")
+    values = [Fraction(0)] * entry["length"]
+    for index, text in entry["nonzero"].items():
+        if not 0 <= int(index) < len(values):
+            raise ValueError("an index is outside its vector")
+        values[int(index)] = _fraction(text)
+    return tuple(values)
+
+
+# Python's own conversions between integers and text refuse more than 4,300 digits.
+
+
+def _text(value: Fraction) -> str:
+    return str(fmpz(value.numerator)) + f"/{fmpz(value.denominator)}" * (value.denominator > 1)
+
+
+def _fraction(text: str) -> Fraction:
+    if not (parts := _FRACTION.fullmatch(text)):
+        raise ValueError(f"{text[:30]!r} is not a fraction")
+    return Fraction(int(fmpz(parts[1])), int(fmpz(parts[2] or "1")))

@@ -1,0 +1,148 @@
+"""Fitted scikit-learn estimators as Classifiers."""
+
+from __future__ import annotations
+
+from typing import Any
+
+import numpy as np
+from sklearn.linear_model import SGDClassifier
+from sklearn.pipeline import Pipeline
+from sklearn.preprocessing import MaxAbsScaler, MinMaxScaler, RobustScaler, StandardScaler
+from sklearn.svm import SVC, LinearSVC, NuSVC
+
+from svmopt.errors import InvalidProblem
+from svmopt.io.models.layouts import collapsed, from_blocks, from_scores
+from svmopt.kernels import RBF, Kernel, Linear, Polynomial, Precomputed
+from svmopt.models.classifier import Classifier, replaced
+from svmopt.models.model import Model
+from svmopt.support import arrays
+from svmopt.support.arrays import Floats
+from svmopt.support.validation import plain
+
+
+def from_sklearn(estimator: Any) -> Classifier:
+    """The Classifier that predicts as a fitted SVC, NuSVC, LinearSVC or SGDClassifier does.
+
+    svmopt's own estimators are taken too. The estimator may end a Pipeline of StandardScaler,
+    MinMaxScaler, MaxAbsScaler and RobustScaler steps, which become the Classifier's `scaling`.
+    """
+    *scalers, svm = steps_of(estimator) or [estimator]
+    bare = _bare(svm)
+    if isinstance(bare.pairs[0].kernel, Precomputed) and not scalers:
+        return bare
+    names = getattr([*scalers, svm][0], "feature_names_in_", None)
+    if not scalers:
+        return bare if names is None else replaced(bare, feature_names=names)
+    steps = [*map(_affine, scalers), bare.scaling or (1.0, 0.0)]
+    factor, offset = np.ones(scalers[0].n_features_in_), np.zeros(scalers[0].n_features_in_)
+    for times, plus in steps:
+        factor, offset = factor * times, offset * times + plus
+    return replaced(bare, scaling=(factor, offset), feature_names=names)
+
+
+def _bare(svm: Any) -> Classifier:
+    """The Classifier of the last step alone."""
+    own = getattr(svm, "classifier_", None)
+    if not isinstance(own, Classifier):
+        if type(svm).__module__.startswith("svmopt.") and hasattr(svm, "fit"):
+            raise InvalidProblem(f"The {type(svm).__name__} is not fitted. Call its fit first.")
+        split_pipeline(svm)  # which refuses what is not a fitted support vector machine
+    classes = own.classes if isinstance(own, Classifier) else classes_of(svm)
+    if callable(getattr(svm, "kernel", None)):
+        raise InvalidProblem(
+            'A Classifier cannot hold a callable kernel. Fit with kernel="precomputed".'
+        )
+    if getattr(svm, "break_ties", False) and len(classes) > 2:
+        raise InvalidProblem(
+            "A Classifier gives a tied vote to the lesser label, so it would not predict as "
+            "break_ties=True does. Call set_params(break_ties=False), which needs no refit."
+        )
+    if isinstance(own, Classifier):
+        return own
+    if isinstance(svm, SVC | NuSVC):
+        return Classifier(map(collapsed, expansions_of(svm)), classes, tie_order=classes)
+    return Classifier(from_scores(*scores_of(svm), classes), classes)
+
+
+def split_pipeline(estimator: Any) -> tuple[list[Any], Any]:
+    """The transformers in order, and the fitted support vector machine that they feed."""
+    *transformers, svm = steps_of(estimator) or [estimator]
+    if not isinstance(svm, SVC | NuSVC | LinearSVC | SGDClassifier):
+        hint = " Pass its best_estimator_." if hasattr(svm, "best_estimator_") else ""
+        raise InvalidProblem(
+            "Expected scikit-learn's SVC, NuSVC, LinearSVC or SGDClassifier, alone or ending a "
+            f"Pipeline, not {type(svm).__name__}.{hint}"
+        )
+    if not hasattr(svm, "intercept_"):
+        raise InvalidProblem(f"The {type(svm).__name__} is not fitted. Call its fit first.")
+    return transformers, svm
+
+
+def classes_of(svm: Any) -> tuple[Any, ...]:
+    return tuple(map(plain, svm.classes_))
+
+
+def expansions_of(svm: Any) -> list[Model]:
+    """The pairs of an SVC or NuSVC, as sums over their support vectors."""
+    kernel, classes = _kernel(svm), classes_of(svm)
+    if len(svm.n_support_) != len(classes):
+        raise InvalidProblem(
+            f"The {type(svm).__name__} was fitted with no weight on a whole class, and then "
+            "scikit-learn mixes up the others' labels. Remove that class's rows and refit."
+        )
+    vectors = svm.support_ if isinstance(kernel, Precomputed) else svm.support_vectors_
+    sign = -1 if len(classes) == 2 else 1  # with two classes, scikit-learn flips LIBSVM's signs
+    coefs = sign * arrays.dense(svm.dual_coef_)
+    return from_blocks(kernel, vectors, svm.n_support_, coefs, sign * svm.intercept_, classes)
+
+
+def scores_of(svm: Any) -> tuple[Floats, Floats]:
+    """The weights and biases of a LinearSVC or SGDClassifier: one row a class, or one for two."""
+    weights = np.array(arrays.dense(svm.coef_), dtype=float)
+    return weights, np.zeros(len(weights)) + svm.intercept_
+
+
+def steps_of(estimator: Any) -> list[Any]:
+    if isinstance(estimator, Pipeline):
+        steps = (step for _, step in estimator.steps if step not in (None, "passthrough"))
+        return [inner for step in steps for inner in steps_of(step)]
+    return [estimator]
+
+
+def _kernel(svm: Any) -> Kernel:
+    if callable(svm.kernel) or svm.kernel == "precomputed":
+        return Precomputed()
+    if svm.kernel == "linear":
+        return Linear()
+    # Only _gamma has the number that "scale" and "auto" came to.
+    if svm.kernel == "rbf":
+        return RBF(svm._gamma)
+    if svm.kernel == "poly":
+        return Polynomial(svm.degree, svm._gamma, svm.coef0)
+    raise InvalidProblem(
+        f"The {svm.kernel} kernel is not positive semidefinite, so its problem is not convex. "
+        "svmopt takes the linear, poly, rbf and precomputed kernels."
+    )
+
+
+def _affine(scaler: Any) -> tuple[Any, Any]:
+    """(factor, offset) such that the scaler maps x to x·factor + offset."""
+    kind, name = type(scaler), type(scaler).__name__  # a subclass could transform in any way
+    if kind not in (StandardScaler, MinMaxScaler, MaxAbsScaler, RobustScaler):
+        raise InvalidProblem(
+            "A Classifier can hold only StandardScaler, MinMaxScaler, MaxAbsScaler and "
+            f"RobustScaler steps, not {name}. Convert pipeline[-1], and transform the rows first."
+        )
+    if not hasattr(scaler, "scale_"):
+        raise InvalidProblem(f"The {name} is not fitted. Call the Pipeline's fit first.")
+    if getattr(scaler, "clip", False):
+        raise InvalidProblem(f"{name}(clip=True) is not affine, so a Classifier cannot hold it.")
+    scale = 1.0 if scaler.scale_ is None else scaler.scale_.astype(float)
+    if kind is MinMaxScaler:
+        return scale, scaler.min_
+    center = 0.0
+    if kind is StandardScaler and scaler.with_mean:
+        center = scaler.mean_
+    if kind is RobustScaler and scaler.with_centering:
+        center = scaler.center_
+    return 1 / scale, -center / scale

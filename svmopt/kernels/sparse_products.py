@@ -1,0 +1,99 @@
+"""Products of sparse rows with dense ones, with the sums held in vector registers."""
+
+from __future__ import annotations
+
+from typing import Any
+
+import numba
+import numpy as np
+from llvmlite import ir
+from numba.core import cgutils
+from numba.extending import intrinsic
+
+from svmopt.support.arrays import Floats, Indices, Rows
+from svmopt.support.compiling import compiled
+
+PANEL_BYTES = 256  # eight AVX registers: enough independent sums to keep the processor busy
+CACHE_LINE = 64
+
+
+class Panels:
+    """X[rows].T for a CSR matrix X, cut into narrow dense panels that each stay in the cache.
+
+    `values[p, j, t]` is feature j of row p·width + t. Zeros fill up the last panel.
+    """
+
+    def __init__(self, X: Rows, rows: Indices) -> None:
+        self.shape, width = (X.shape[1], len(rows)), PANEL_BYTES // X.dtype.itemsize
+        count = -(-len(rows) // width)
+        memory = np.zeros(count * X.shape[1] * PANEL_BYTES + CACHE_LINE, np.uint8)
+        aligned = memory[-memory.ctypes.data % CACHE_LINE :][: len(memory) - CACHE_LINE]
+        self.values = aligned.view(X.dtype).reshape(count, X.shape[1], width)
+        _scatter(_parts(X), rows, self.values)
+
+    def products(self, X: Rows, rows: Indices) -> Floats:
+        """X[rows] times these columns, those that fill up the last panel included."""
+        count, _, width = self.values.shape
+        result = np.empty((len(rows), count * width), self.values.dtype)
+        _products(_parts(X), rows, self.values, result)
+        return result
+
+
+def _parts(X: Rows) -> tuple[Floats, Indices, Indices]:
+    return X.data, X.indices, X.indptr
+
+
+@compiled
+def _scatter(X: tuple[Floats, Indices, Indices], rows: Indices, panels: Floats) -> None:
+    data, columns, starts = X
+    width = panels.shape[2]
+    for i, row in enumerate(rows):
+        for k in range(starts[row], starts[row + 1]):
+            panels[i // width, columns[k], i % width] = data[k]
+
+
+@compiled
+def _products(
+    X: tuple[Floats, Indices, Indices], rows: Indices, panels: Floats, result: Floats
+) -> None:
+    data, columns, starts = X
+    for p in range(len(panels)):
+        panel, first = panels[p], p * panels.shape[2]
+        for i, row in enumerate(rows):
+            span = np.intp(starts[row]), np.intp(starts[row + 1])
+            _add_up(data, columns, span, panel, result, i * result.shape[1] + first)
+
+
+def _add_up_in_registers(
+    _: Any, data: Any, columns: Any, span: Any, panel: Any, result: Any, at: Any
+) -> Any:
+    """result.flat[at : at + width] = Σ data[k]·panel[columns[k]], for k in range(*span).
+
+    Written as a loop, it would load and store the sums for every term, at a third of the speed.
+    """
+    width = 8 * PANEL_BYTES // data.dtype.bitwidth
+
+    def generate(context: Any, builder: Any, signature: Any, arguments: Any) -> None:
+        values, places, lines, out = (
+            context.make_array(signature.args[k])(context, builder, arguments[k]).data
+            for k in (0, 1, 3, 4)
+        )
+        vector = ir.VectorType(context.get_value_type(data.dtype), width)
+        zeros, first = vector([0.0] * width), ir.VectorType(ir.IntType(32), width)([0] * width)
+        total = cgutils.alloca_once(builder, vector)
+        builder.store(zeros, total)
+        start, stop = cgutils.unpack_tuple(builder, arguments[2])
+        with cgutils.for_range(builder, stop, start=start) as loop:
+            value, place = (builder.load(builder.gep(a, [loop.index])) for a in (values, places))
+            line = builder.gep(builder.bitcast(lines, vector.as_pointer()), [place])
+            alone = builder.insert_element(zeros, value, ir.IntType(32)(0))
+            repeated = builder.shuffle_vector(alone, alone, first)
+            term = builder.fmul(repeated, builder.load(line, align=1), flags=["contract"])
+            builder.store(builder.fadd(builder.load(total), term, flags=["contract"]), total)
+        target = builder.bitcast(builder.gep(out, [arguments[5]]), vector.as_pointer())
+        builder.store(builder.load(total), target, align=1)
+
+    return numba.void(data, columns, span, panel, result, numba.intp), generate
+
+
+_add_up = intrinsic(_add_up_in_registers)

@@ -1,0 +1,215 @@
+"""What a user deploys: a Model for each pair of classes, and how raw rows become its input."""
+
+from __future__ import annotations
+
+from collections.abc import Iterable
+from dataclasses import dataclass, fields
+from functools import cached_property
+from itertools import combinations, pairwise
+from typing import Any
+
+import numpy as np
+from scipy import sparse
+
+from svmopt.errors import InvalidProblem
+from svmopt.kernels import RBF, Polynomial, Precomputed
+from svmopt.models.expansion import Expansion, distinct_centers, expansion_of
+from svmopt.models.frames import by_name
+from svmopt.models.model import Model
+from svmopt.models.voting import as_tie_order, voting_of
+from svmopt.support import arrays
+from svmopt.support.arrays import Floats, Rows
+from svmopt.support.threads import tiles
+from svmopt.support.validation import as_rows, as_vector, plain
+
+MOST_VALUES = 2**22  # decision values that `predict` holds at a time
+
+
+@dataclass(frozen=True, eq=False, init=False, repr=False)
+class Classifier:
+    """One Model for each pair of classes; they vote, and a tie goes to the lesser label.
+
+    `pairs` follows the order of `itertools.combinations(classes, 2)`.
+    `scaling` is (factor, offset): the models see x·factor + offset.
+    `index_base` is the index of the first feature in the LIBSVM file that it was trained on.
+    Such files do not state their width, so with it set, sparse rows of any width are accepted,
+    and wider dense ones. With `feature_names`, a data frame's columns are matched by name.
+    `tie_order` lists the labels to break ties as LIBSVM does with them in that order: a tied vote
+    goes to the label listed first, and a decision value of exactly 0 to the pair's later one.
+    """
+
+    pairs: tuple[Model, ...]
+    classes: tuple[Any, ...]
+    scaling: tuple[Floats, Floats] | None
+    feature_names: tuple[str, ...] | None
+    index_base: int | None
+    tie_order: tuple[Any, ...] | None = None
+
+    def __init__(
+        self,
+        pairs: Iterable[Model],
+        classes: Iterable[Any],
+        *,
+        scaling: tuple[Any, Any] | None = None,
+        feature_names: Iterable[str] | None = None,
+        index_base: int | None = None,
+        tie_order: Iterable[Any] | None = None,
+    ) -> None:
+        classes = _as_classes(classes)
+        pairs = _as_pairs(pairs, classes)
+        width = _width(pairs[0])
+        if width is None and any(o is not None for o in (scaling, feature_names, index_base)):
+            raise InvalidProblem("A precomputed kernel has no features to scale, name or index.")
+        if scaling is not None:
+            if not isinstance(scaling, tuple | list) or len(scaling) != 2:
+                raise InvalidProblem("scaling must be two vectors, (factor, offset).")
+            scaling = as_vector(scaling[0], "factor", width), as_vector(scaling[1], "offset", width)
+        if feature_names is not None:
+            feature_names = tuple(map(str, feature_names))
+            if len(feature_names) != width:
+                raise InvalidProblem(f"feature_names must name all {width} features.")
+        if index_base not in (None, 0, 1):
+            raise InvalidProblem(f"index_base must be 0, 1 or None, not {index_base!r}.")
+        self.__dict__.update(
+            pairs=pairs,
+            classes=classes,
+            scaling=scaling,
+            feature_names=feature_names,
+            index_base=None if index_base is None else int(index_base),
+            tie_order=as_tie_order(tie_order, classes),
+        )
+
+    @property
+    def size(self) -> int:
+        """The number of centres, summed over the pairs."""
+        return sum(model.size for model in self.pairs)
+
+    @cached_property
+    def distinct_size(self) -> int:
+        """The number of different centres, which is what a prediction costs."""
+        return int(distinct_centers(self.pairs)[0].shape[0])
+
+    def decision_function(self, X: Any) -> Floats:
+        """One column a pair, positive for its greater label. Two classes give a plain vector."""
+        values = self._values(seen_rows(self, X, borrow=True))
+        return values[:, 0] if len(self.pairs) == 1 else values
+
+    def predict(self, X: Any) -> np.ndarray[Any, Any]:
+        """The label of each row of X."""
+        rows, rules = seen_rows(self, X, borrow=True), voting_of(self.classes, self.tie_order)
+        parts = tiles(rows.shape[0], MOST_VALUES // len(self.pairs) + 1)
+        batches = [rows] if len(parts) < 2 else (rows[part] for part in parts)
+        winners = [rules.winners(self._values(batch)) for batch in batches]
+        return np.array(self.classes)[np.concatenate(winners)]
+
+    def _values(self, rows: Rows) -> Floats:
+        if self._expansion is not None:
+            return self._expansion.values(rows)
+        return np.column_stack([m.decision_function(rows) for m in _widened(self.pairs, rows)])
+
+    @cached_property
+    def _expansion(self) -> Expansion | None:
+        """None where the pairs have no kernel values to share."""
+        kernel, *others = {model.kernel for model in self.pairs}
+        shared = len(self.pairs) > 1 and not others and isinstance(kernel, RBF | Polynomial)
+        return expansion_of(self.pairs) if shared else None
+
+    def __repr__(self) -> str:
+        size = f"size={self.size}"
+        if len(self.pairs) > 1 and self.distinct_size < self.size:
+            size += f", distinct_size={self.distinct_size}"
+        return f"Classifier({self.pairs[0].kernel}, {size}, classes={self.classes})"
+
+
+def replaced(classifier: Classifier, **changes: Any) -> Classifier:
+    """A copy with some fields changed. With fewer `classes`, those keep their tie order."""
+    kept = {field.name: getattr(classifier, field.name) for field in fields(Classifier)}
+    if classifier.tie_order is not None and "classes" in changes:
+        changes["classes"] = _as_classes(changes["classes"])
+        kept["tie_order"] = [label for label in classifier.tie_order if label in changes["classes"]]
+    return Classifier(**kept | changes)
+
+
+def prepared(classifier: Classifier, X: Any) -> tuple[Rows, tuple[Model, ...]]:
+    """The rows as the models see them, and the models, both of one width."""
+    rows = seen_rows(classifier, X)
+    return rows, _widened(classifier.pairs, rows)
+
+
+def seen_rows(classifier: Classifier, X: Any, *, borrow: bool = False) -> Rows:
+    """The rows as the models see them. Those from a LIBSVM file may be wider than the models."""
+    names, scaling = classifier.feature_names, classifier.scaling
+    rows, width = as_rows(by_name(X, names), borrow=borrow), _width(classifier.pairs[0])
+    if width is None:
+        return rows
+    from_file = classifier.index_base is not None
+    if from_file and sparse.issparse(rows):
+        rows = arrays.widen(rows, max(width, rows.shape[1]))
+    extra = rows.shape[1] - width
+    if extra < 0 or (extra and not (from_file and (sparse.issparse(rows) or names is None))):
+        raise InvalidProblem(f"X has {rows.shape[1]} features, but the model has {width}.")
+    if scaling is None:
+        return rows
+    factor, offset = scaling
+    return scaled(rows, (np.pad(factor, (0, extra), constant_values=1), np.pad(offset, (0, extra))))
+
+
+def scaled(X: Rows, scaling: tuple[Floats, Floats]) -> Rows:
+    """X·factor + offset. Sparse rows stay sparse if nothing is added."""
+    factor, offset = scaling
+    stays_sparse = sparse.issparse(X) and not offset.any()
+    result = X.multiply(factor) if stays_sparse else arrays.dense(X) * factor + offset
+    return as_rows(result, "The scaled X")
+
+
+def _widened(models: tuple[Model, ...], rows: Rows) -> tuple[Model, ...]:
+    """The centres are zero in the columns that they lack, and an RBF distance must count those."""
+    if _width(models[0]) in (None, rows.shape[1]):
+        return models
+    return tuple(
+        Model(m.kernel, arrays.widen(m.centers, rows.shape[1]), m.coef, m.bias, m.classes)
+        for m in models
+    )
+
+
+def as_model(model: Any, name: str) -> Model:
+    """A Model, or the only pair of a Classifier that takes its rows as they come."""
+    if isinstance(model, Classifier):
+        if len(model.pairs) > 1 or model.scaling is not None:
+            raise InvalidProblem(
+                f"{name} has several classes or scales its input. Pass one of its pairs, "
+                "with rows as that pair sees them."
+            )
+        return model.pairs[0]
+    if not isinstance(model, Model):
+        raise InvalidProblem(
+            f"{name} must be a Model, such as solve(problem).model, not {type(model).__name__}."
+        )
+    return model
+
+
+def _width(model: Model) -> int | None:
+    return None if isinstance(model.kernel, Precomputed) else model.centers.shape[1]
+
+
+def _as_classes(classes: Any) -> tuple[Any, ...]:
+    try:
+        labels = tuple(map(plain, classes))
+        if len(labels) > 1 and all(a < b for a, b in pairwise(labels)):
+            return labels
+    except TypeError:
+        pass
+    raise InvalidProblem(f"classes must be two or more labels in rising order, not {classes!r}.")
+
+
+def _as_pairs(pairs: Any, classes: tuple[Any, ...]) -> tuple[Model, ...]:
+    models = tuple(pairs) if isinstance(pairs, Iterable) else ()
+    count = len(classes) * (len(classes) - 1) // 2
+    if len(models) != count or not all(isinstance(model, Model) for model in models):
+        raise InvalidProblem(f"pairs must be a list of {count} Models, one a pair of classes.")
+    for model, pair in zip(models, combinations(classes, 2), strict=True):
+        if model.classes not in (pair, (-1, 1)):
+            raise InvalidProblem(f"The model for classes {pair} has classes {model.classes}.")
+        if _width(model) != _width(models[0]):
+            raise InvalidProblem("All pairs must take the same features.")
+    return models

@@ -1,0 +1,85 @@
+"""Several Models of one kernel over one set of centres, so that each centre is evaluated once."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+import numpy as np
+from scipy import sparse
+
+from svmopt.errors import InvalidProblem
+from svmopt.kernels import Kernel, Precomputed
+from svmopt.kernels.gram import WORTH_COMPILING, Gram
+from svmopt.models.model import Model
+from svmopt.models.small_models import is_small, small_scores
+from svmopt.support import arrays
+from svmopt.support.arrays import Floats, Indices, Rows
+
+
+@dataclass(frozen=True, eq=False)
+class Expansion:
+    """g(x) = K(x, centers) @ coef + bias. `coef` is sparse: a row a centre, a column a model."""
+
+    kernel: Kernel
+    centers: Rows
+    coef: Rows
+    bias: Floats
+
+    def values(self, X: Rows) -> Floats:
+        """g for checked rows. They may be wider than the centres, which are zero there."""
+        count, widened = X.shape[0], arrays.widen(self.centers, X.shape[1])
+        full = arrays.density(self.coef) >= arrays.BOTH_SIDES_DENSE
+        weights = arrays.dense(self.coef) if full else self.coef
+        if is_small(self.kernel, widened):
+            return small_scores(self.kernel, widened, weights, X) + self.bias
+        points = arrays.stack([X, widened])
+        centers = np.arange(count, points.shape[0])
+        if full and count * len(centers) > WORTH_COMPILING:
+            from svmopt.kernels.compiled_rbf import fastest_gram
+
+            gram = fastest_gram(self.kernel, points)
+        else:
+            gram = Gram(self.kernel, points)
+        return gram.times(np.arange(count), centers, weights) + self.bias
+
+
+def expansion_of(models: Sequence[Model]) -> Expansion:
+    kernel = models[0].kernel
+    if any(model.kernel != kernel for model in models):
+        raise InvalidProblem("The pairs have different kernels, and this needs one for all.")
+    centers, places = distinct_centers(models)
+    columns = np.repeat(np.arange(len(models)), [model.size for model in models])
+    coef = sparse.csr_array(  # this adds up a centre that one model repeats
+        (np.concatenate([model.coef for model in models]), (np.concatenate(places), columns)),
+        shape=(centers.shape[0], len(models)),
+    )
+    coef.eliminate_zeros()
+    return Expansion(kernel, centers, coef, np.array([model.bias for model in models]))
+
+
+def distinct_centers(models: Sequence[Model]) -> tuple[Rows, list[Indices]]:
+    """The centres in order of first use, and for each model where its own are among them."""
+    blocks: list[Rows] = []
+    spans, end = [], 0
+    for model in models:
+        if not blocks or not _equal(model.centers, blocks[-1]):
+            blocks.append(model.centers)
+            end += model.size
+        spans.append(slice(end - model.size, end))
+    if isinstance(models[0].kernel, Precomputed):
+        centers, places = np.unique(np.concatenate(blocks), return_inverse=True)
+    else:
+        stacked = arrays.stack(blocks)
+        kept, places = np.unique(arrays.first_copies(stacked), return_inverse=True)
+        centers = stacked[kept]
+    return centers, [places[span] for span in spans]
+
+
+def _equal(A: Rows, B: Rows) -> bool:
+    if A.shape != B.shape or sparse.issparse(A) != sparse.issparse(B):
+        return False
+    if sparse.issparse(A):
+        parts = ("indptr", "indices", "data")
+        return all(np.array_equal(getattr(A, part), getattr(B, part)) for part in parts)
+    return A is B or np.array_equal(A, B)

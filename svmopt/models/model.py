@@ -1,0 +1,192 @@
+"""One two-class function, g(x) = Σ coef_j K(center_j, x) + bias."""
+
+from __future__ import annotations
+
+import math
+from dataclasses import dataclass
+from functools import cached_property
+from typing import Any
+
+import numpy as np
+
+from svmopt.errors import InvalidProblem
+from svmopt.kernels import Kernel, Linear, Precomputed, as_kernel
+from svmopt.kernels.gram import WORTH_COMPILING, Gram
+from svmopt.models.small_models import is_small, small_scores
+from svmopt.support import arrays
+from svmopt.support.arrays import Floats, Indices, Rows
+from svmopt.support.validation import as_number, as_rows, as_vector, plain, read_only
+
+
+@dataclass(frozen=True)
+class GramFacts:
+    """What only the training Gram matrix can tell about a model with a precomputed kernel."""
+
+    rows: int
+    norm: float
+
+
+@dataclass(frozen=True, eq=False, init=False, repr=False)
+class Model:
+    """g(x) = Σ coef_j K(center_j, x) + bias. It predicts `classes[1]` where g(x) > 0."""
+
+    kernel: Kernel
+    centers: Rows
+    coef: Floats
+    bias: float
+    classes: tuple[Any, Any]
+    _facts: GramFacts | None
+
+    def __init__(
+        self, kernel: Kernel, centers: Any, coef: Any, bias: float = 0.0, classes: Any = (-1, 1)
+    ) -> None:
+        precomputed = isinstance(as_kernel(kernel), Precomputed)
+        centers = _as_row_indices(centers) if precomputed else as_rows(centers, "centers")
+        self.__dict__.update(
+            kernel=kernel,
+            centers=centers,
+            coef=as_vector(coef, "coef", centers.shape[0]),
+            bias=as_number(bias, "bias"),
+            classes=_as_pair(classes),
+            _facts=None,
+        )
+
+    @classmethod
+    def linear(cls, w: Any, bias: float = 0.0, classes: Any = (-1, 1)) -> Model:
+        """g(x) = ⟨w, x⟩ + bias. Its one centre is w."""
+        return cls(Linear(), as_vector(w, "w")[None, :], [1.0], bias, classes)
+
+    @property
+    def size(self) -> int:
+        """The number of centres, which is what a prediction costs."""
+        return len(self.coef)
+
+    @cached_property
+    def w(self) -> Floats:
+        """The weight vector of a linear model."""
+        if not isinstance(self.kernel, Linear):
+            raise AttributeError(f"Only a linear model has w. With {self.kernel}, use coef.")
+        return read_only(self.centers.T @ self.coef)
+
+    @cached_property
+    def norm(self) -> float:
+        """‖w‖ in the kernel's feature space. The bias has no part in it."""
+        if isinstance(self.kernel, Linear):
+            return float(np.linalg.norm(self.w))
+        if self._facts is not None:
+            return self._facts.norm
+        if isinstance(self.kernel, Precomputed):
+            raise InvalidProblem(
+                "This model does not hold its Gram matrix K. Its squared norm is "
+                "coef @ K[centers][:, centers] @ coef."
+            )
+        return _norm(Gram(self.kernel, self.centers), np.arange(self.size), self.coef)
+
+    def decision_function(self, X: Any) -> Floats:
+        """g(x) for each row of X."""
+        X = as_rows(X, borrow=True)
+        require_width(self, X.shape[1])
+        if is_small(self.kernel, self.centers):
+            return small_scores(self.kernel, self.centers, self.coef, X) + self.bias
+        return scores_and_norm(self, X, with_norm=False)[0] + self.bias
+
+    def predict(self, X: Any) -> np.ndarray[Any, Any]:
+        """The label of each row of X."""
+        return np.array(self.classes)[(self.decision_function(X) > 0).astype(int)]
+
+    def __repr__(self) -> str:
+        if isinstance(self.kernel, Linear):
+            body = "w=" + np.array2string(self.w, precision=6, threshold=6, separator=", ")
+        else:
+            body = f"size={self.size}"
+        return f"Model({self.kernel}, {body}, bias={self.bias:.6g}, classes={self.classes})"
+
+
+def on_rows(kernel: Kernel, X: Rows, coef: Floats, bias: float, classes: Any) -> Model:
+    """The model whose centres are the rows of X that have a non-zero coefficient."""
+    support = np.flatnonzero(coef)
+    if not isinstance(kernel, Precomputed):
+        return Model(kernel, X[support], coef[support], bias, classes)
+    facts = GramFacts(X.shape[0], _norm(Gram(kernel, X), support, coef[support]))
+    return with_facts(Model(kernel, support, coef[support], bias, classes), facts)
+
+
+def with_facts(model: Model, facts: GramFacts | None) -> Model:
+    model.__dict__["_facts"] = facts
+    return model
+
+
+def rescaled(model: Model, factor: float, bias: float) -> Model:
+    """The model with w multiplied by `factor`, and the given bias."""
+    if factor == 1 and bias == model.bias:
+        return model
+    if isinstance(model.kernel, Linear) and model.size == 1 and model.coef[0] == 1:
+        return Model.linear(factor * model.w, bias, model.classes)
+    facts = model._facts and GramFacts(model._facts.rows, abs(factor) * model._facts.norm)
+    result = Model(model.kernel, model.centers, factor * model.coef, bias, model.classes)
+    return with_facts(result, facts)
+
+
+def require_width(model: Model, width: int) -> None:
+    if not isinstance(model.kernel, Precomputed):
+        if width != model.centers.shape[1]:
+            raise InvalidProblem(
+                f"X has {width} features, but the model has {model.centers.shape[1]}."
+            )
+    elif width <= model.centers.max(initial=-1) or (model._facts and width != model._facts.rows):
+        raise InvalidProblem(
+            f"X has {width} columns, but a model with a precomputed kernel needs "
+            "K(new, training), with one column for each training row."
+        )
+
+
+def scores_and_norm(model: Model, X: Rows, *, with_norm: bool = True) -> tuple[Floats, float]:
+    """⟨w, Φ(x)⟩ for each row, and ‖w‖ (or NaN), which is free if the centres are among the rows."""
+    if isinstance(model.kernel, Linear):
+        return X @ model.w, model.norm
+    count = X.shape[0]
+    if isinstance(model.kernel, Precomputed):
+        gram, points = Gram(model.kernel, X), np.arange(count)
+        scores = gram.times(points, model.centers, model.coef)
+        return scores, _root(model.coef @ scores[model.centers]) if with_norm else math.nan
+    points = arrays.stack([X, model.centers])
+    first = arrays.first_copies(points)
+    merged = np.bincount(first[count:], weights=model.coef, minlength=len(first)).astype(float)
+    centers, rows = np.flatnonzero(merged), np.unique(first if with_norm else first[:count])
+    scores = np.zeros(len(first))
+    if len(rows) * len(centers) > WORTH_COMPILING:
+        from svmopt.kernels.compiled_rbf import fastest_gram
+
+        gram = fastest_gram(model.kernel, points)
+    else:
+        gram = Gram(model.kernel, points)
+    scores[rows] = gram.times(rows, centers, merged[centers])
+    return scores[first[:count]], _root(merged @ scores) if with_norm else math.nan
+
+
+def _norm(gram: Gram, centers: Indices, coef: Floats) -> float:
+    return _root(coef @ gram.times(centers, centers, coef))
+
+
+def _root(square: Any) -> float:
+    return math.sqrt(max(float(square), 0.0))
+
+
+def _as_row_indices(centers: Any) -> Indices:
+    values = as_vector(centers, "centers (row indices, for a precomputed kernel)")
+    if (values < 0).any() or (values > 2**53).any() or (values != np.floor(values)).any():
+        raise InvalidProblem("With a precomputed kernel, centers must be row indices.")
+    return read_only(values.astype(np.intp))
+
+
+def _as_pair(classes: Any) -> tuple[Any, Any]:
+    try:
+        negative, positive = map(plain, classes)
+        ordered = bool(negative < positive)
+    except (TypeError, ValueError):
+        ordered = False
+    if not ordered:
+        raise InvalidProblem(
+            f"classes must be two labels, the lesser (negative) one first, not {classes!r}."
+        )
+    return negative, positive

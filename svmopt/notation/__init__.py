@@ -1,1 +1,0 @@
-"""Print optimisation problems as mathematics: text in a terminal, LaTeX in a notebook."""

@@ -1,0 +1,162 @@
+"""What a solve returns, and what it reports on the way."""
+
+from __future__ import annotations
+
+import math
+from collections.abc import Callable
+from dataclasses import dataclass, field
+from enum import StrEnum
+from functools import cached_property
+from html import escape
+from typing import Any
+
+import numpy as np
+
+from svmopt.models.model import Model
+from svmopt.problems import MarginProblem, Problem
+from svmopt.results.explanation import Explanation, explain
+from svmopt.support.arrays import Floats, Indices
+
+
+class Status(StrEnum):
+    OPTIMAL = "optimal"  # the checker's gap is within tol
+    ITERATION_LIMIT = "iteration_limit"
+    TIME_LIMIT = "time_limit"
+    STALLED = "stalled"  # more work would not help, or rounding could be as large as tol
+    UNVERIFIED = "unverified"  # a Formulation's own answer, which the checker has not seen
+
+    def __repr__(self) -> str:
+        return repr(self.value)
+
+
+def gap_between(problem: Problem, lower: float, upper: float) -> float:
+    """Relative for the margin problems. Absolute for C.1 and D.1, whose optimum is near 0."""
+    if not (math.isfinite(lower) and math.isfinite(upper)):
+        return math.inf
+    if isinstance(problem, MarginProblem):
+        return (upper - lower) / upper if upper > 0 else math.inf
+    return upper - lower
+
+
+class Report:
+    """Prints as a table of facts, in a terminal and in a notebook."""
+
+    def _facts(self) -> dict[str, object]:
+        raise NotImplementedError
+
+    def __repr__(self) -> str:
+        facts = self._facts()
+        width = max(map(len, facts))
+        lines = (f"  {name:<{width}}  {value}" for name, value in facts.items())
+        return "\n".join([type(self).__name__, *lines])
+
+    def _repr_html_(self) -> str:
+        cell = '<{0} style="text-align:left">{1}</{0}>'.format
+        rows = "".join(
+            f"<tr>{cell('th', escape(name))}{cell('td', escape(str(value)))}</tr>"
+            for name, value in self._facts().items()
+        )
+        return f"<table><caption>{type(self).__name__}</caption>{rows}</table>"
+
+
+@dataclass(frozen=True, repr=False)
+class Certificate(Report):
+    """lower ≤ optimum ≤ upper, with both bounds already widened to allow for rounding.
+
+    `rounding` is the part of `gap` that is due to that allowance. `repairs` says what the checker
+    changed to make the model and the dual point feasible, and `assumptions` what it took on trust.
+    """
+
+    lower: float
+    upper: float
+    gap: float
+    rounding: float = 0.0
+    repairs: tuple[str, ...] = ()
+    assumptions: tuple[str, ...] = ()
+
+    def _facts(self) -> dict[str, object]:
+        facts: dict[str, object] = {
+            "lower": f"{self.lower:.12g}",
+            "upper": f"{self.upper:.12g}",
+            "gap": f"{self.gap:.2g}",
+        }
+        notes = {"repairs": self.repairs, "assumptions": self.assumptions}
+        return facts | {name: "; ".join(texts) for name, texts in notes.items() if texts}
+
+
+@dataclass(frozen=True, eq=False)
+class History:
+    """The bounds as they closed. None is tighter than the final certificate."""
+
+    iteration: Indices
+    seconds: Floats
+    lower: Floats
+    upper: Floats
+
+    def __len__(self) -> int:
+        return len(self.iteration)
+
+
+@dataclass(frozen=True, eq=False, repr=False)
+class Solution(Report):
+    """The best model found, the dual point (α or p, one entry a row), and their certificate."""
+
+    problem: Problem
+    model: Model
+    objective: float
+    dual: Floats
+    certificate: Certificate
+    status: Status
+    iterations: int
+    history: History
+
+    @property
+    def support(self) -> Indices:
+        """The support vectors: the rows on which `dual` is positive."""
+        return np.flatnonzero(self.dual)
+
+    def explain(self, rows: Any = None, *, within: float = 1e-3) -> Explanation:
+        """Each row's role, multiplier and slack. A row is on the margin if `within` this of it."""
+        return explain(self.problem, self.model, self.dual, rows, within)
+
+    def _facts(self) -> dict[str, object]:
+        return {
+            "problem": repr(self.problem),
+            "status": self.status,
+            "objective": f"{self.objective:.12g}",
+            **self.certificate._facts(),
+            "support": f"{len(self.support)} of {len(self.dual)} rows",
+            "iterations": self.iterations,
+        }
+
+
+@dataclass(frozen=True, eq=False)
+class Step:
+    """The state of a method after one iteration.
+
+    `model` and `dual` are the best so far, and `upper` and `lower` are their objectives by the
+    method's own arithmetic; the checker has not seen them. `current` is the newest iterate, which
+    may be worse than `model`, and `rows` are the rows that the iteration worked on.
+    """
+
+    iteration: int
+    lower: float
+    upper: float
+    gap: float
+    rows: Indices = field(repr=False)
+    # Most steps are never looked at, so their models are built on demand.
+    _model: Callable[[], Model] = field(repr=False)
+    _current: Callable[[], Model] = field(repr=False)
+    _dual: Callable[[], Floats] = field(repr=False)
+
+    @cached_property
+    def model(self) -> Model:
+        return self._model()
+
+    @cached_property
+    def current(self) -> Model:
+        return self._current()
+
+    @cached_property
+    def dual(self) -> Floats:
+        return self._dual()

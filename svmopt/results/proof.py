@@ -1,0 +1,146 @@
+"""A proof, as plain data: what it is about, a dual point, and the bounds that they give."""
+
+from __future__ import annotations
+
+import hashlib
+from collections.abc import Callable
+from dataclasses import dataclass, replace
+from decimal import ROUND_CEILING, ROUND_FLOOR, ROUND_HALF_EVEN, Context, Decimal
+from fractions import Fraction
+from typing import TypeAlias
+
+import numpy as np
+from scipy import sparse
+
+from svmopt.kernels import Kernel
+from svmopt.problems import HardMargin, Problem, SoftMargin
+from svmopt.results import Report
+from svmopt.support.arrays import Floats, Rows
+
+ROLES = ("inside", "on", "outside")
+MOST_BITS = 2**14
+
+# Told the stage of the work, how much of it is done, and how much there is, if that is known.
+Progress: TypeAlias = Callable[[str, int, int | None], object]
+
+
+def quiet(stage: str, done: int, total: int | None) -> None:
+    """The Progress that tells nobody."""
+
+
+@dataclass(frozen=True)
+class Statement:
+    """A problem without its rows. Options that its kind does not have are None."""
+
+    kind: str
+    kernel: Kernel
+    fit_bias: bool
+    penalty: str | None = None
+    loss: str | None = None
+    C: float | None = None
+    sample_weight: tuple[float, ...] | None = None
+    # C.1 and D.1. A is where the target is positive.
+    targets: tuple[float, ...] | None = None
+    radius: float | None = None
+    fixed_bias: float = 0.0
+
+    @staticmethod
+    def of(problem: Problem) -> Statement:
+        kernel, fit_bias = problem.kernel, problem.fit_bias
+        if isinstance(problem, HardMargin):
+            return Statement("HardMargin", kernel, fit_bias, problem.penalty)
+        if isinstance(problem, SoftMargin):
+            weights = problem.sample_weight
+            listed = None if weights is None or (weights == 1).all() else tuple(weights.tolist())
+            options = problem.penalty, problem.loss, problem.C, listed
+            return Statement("SoftMargin", kernel, fit_bias, *options)
+        return Statement(
+            "BiasOptimized" if fit_bias else "NormConstrained",
+            kernel,
+            fit_bias,
+            targets=tuple(problem.targets.tolist()),
+            radius=problem.radius,
+            fixed_bias=0.0 if fit_bias else problem.teacher.bias,
+        )
+
+    def differences(self, other: Statement) -> list[str]:
+        """The teacher's margins and norm are left out: their last digits vary between machines."""
+        mine, theirs = (vars(replace(s, targets=None, radius=None)) for s in (self, other))
+        return [name for name in mine if mine[name] != theirs[name]]
+
+    def __str__(self) -> str:
+        shown = ("kernel", "C", "radius", "fit_bias", "penalty", "loss")
+        options = [f"{name}={value!r}" for name in shown if (value := vars(self)[name]) is not None]
+        return f"{self.kind}({', '.join(options + ['weighted'] * bool(self.sample_weight))})"
+
+
+@dataclass(frozen=True, repr=False)
+class Proof(Report):
+    """lower ≤ optimum ≤ upper, with no rounding. `verify` checks it again.
+
+    `dual` is α, or p, one fraction a row. The model is w = scale · Σ dual_i y_i Φ(x_i) with `bias`,
+    and with the linear kernel `w` spells it out. An exact proof also has the interval of optimal
+    biases, and says in `roles` whether each row is "inside", "on" or "outside" the margin.
+    """
+
+    statement: Statement
+    data_hash: str
+    lower: Fraction
+    upper: Fraction
+    dual: tuple[Fraction, ...]
+    scale: Fraction
+    bias: Fraction
+    precision: int  # the bits with which to enclose what is irrational
+    w: tuple[Fraction, ...] | None = None
+    bias_interval: tuple[Fraction, Fraction] | None = None
+    roles: tuple[str, ...] | None = None
+
+    @property
+    def exact(self) -> bool:
+        """Whether the bounds meet, so that the model and the dual point are optimal."""
+        return self.lower == self.upper
+
+    @property
+    def objective(self) -> Fraction | None:
+        """The optimum, if the proof is exact."""
+        return self.upper if self.exact else None
+
+    def _facts(self) -> dict[str, object]:
+        facts: dict[str, object] = {"problem": self.statement}
+        if self.exact:
+            facts["optimum"] = _shown(self.upper)
+        else:
+            size = max(abs(self.lower), abs(self.upper)) / (self.upper - self.lower)
+            digits = max(17, decimal(size, 2).adjusted() + 4)
+            facts["lower"] = f"{decimal(self.lower, digits, ROUND_FLOOR):g}"
+            facts["upper"] = f"{decimal(self.upper, digits, ROUND_CEILING):g}"
+        if self.bias_interval is not None:
+            low, high = map(_shown, self.bias_interval)
+            facts["bias"] = low if len(set(self.bias_interval)) == 1 else f"from {low} to {high}"
+        if self.roles is not None:
+            counts = ", ".join(f"{self.roles.count(role):,} {role}" for role in ROLES)
+            facts["rows"] = f"{counts} the margin"
+        return facts | {"data": self.data_hash}
+
+
+def hash_of(X: Rows, y: Floats) -> str:
+    """The same for dense and sparse rows, and with or without empty columns on the right."""
+    X = sparse.csr_array(X, copy=True)
+    X.sum_duplicates()
+    X.eliminate_zeros()
+    digest = hashlib.sha256()
+    for integers in ([len(y)], y, X.indptr, X.indices):
+        digest.update(np.asarray(integers).astype("<i8").tobytes())
+    digest.update(X.data.astype("<f8").tobytes())
+    return f"sha256:{digest.hexdigest()}"
+
+
+def decimal(value: Fraction, digits: int = 17, rounding: str = ROUND_HALF_EVEN) -> Decimal:
+    return Context(digits, rounding).divide(value.numerator, value.denominator)
+
+
+def _shown(value: Fraction) -> str:
+    bits = max(abs(value.numerator), value.denominator).bit_length()
+    if bits <= 64:
+        return str(value)
+    return f"{decimal(value):g}… (a fraction of about {round(bits * 0.30103):,} digits)"

@@ -1,0 +1,1 @@
+"""The driver, and a folder for each method. `common` holds what the methods share."""

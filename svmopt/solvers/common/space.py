@@ -1,0 +1,153 @@
+"""The rows that matter to a problem, as solvers see them, and functions on those rows."""
+
+from __future__ import annotations
+
+import copy
+import math
+from dataclasses import dataclass
+from functools import cached_property
+
+import numpy as np
+from scipy import sparse
+
+from svmopt.kernels import Linear, Precomputed, gram
+from svmopt.models.model import Model, on_rows
+from svmopt.problems import Problem, SoftMargin, relevant_rows
+from svmopt.support import arrays
+from svmopt.support.arrays import Floats, Indices, Rows
+
+# Solvers divide by costs, so they leave such rows out. The checker still counts them.
+NEGLIGIBLE_COST = 1e-150
+
+
+@dataclass(frozen=True)
+class Function:
+    """w = Σ coef_i Φ_i, with its scores ⟨w, Φ_i⟩.
+
+    A linear solver may hold `w` itself, because rebuilding it from `coef` cancels digits.
+    """
+
+    coef: Floats
+    scores: Floats
+    w: Floats | None = None
+
+    @cached_property
+    def norm(self) -> float:
+        square = self.coef @ self.scores if self.w is None else self.w @ self.w
+        return math.sqrt(max(float(square), 0.0))
+
+    def times(self, factor: float) -> Function:
+        w = None if self.w is None else factor * self.w
+        return Function(factor * self.coef, factor * self.scores, w)
+
+    def towards(self, other: Function, share: float) -> Function:
+        return Function(
+            self.coef + share * (other.coef - self.coef),
+            self.scores + share * (other.scores - self.scores),
+        )
+
+    def projected(self, radius: float) -> Function:
+        return self.times(radius / self.norm) if self.norm > radius else self
+
+
+class Space:
+    """Drops the rows without weight or outside A. Indices count the rows that remain.
+
+    For the linear kernel it also drops empty columns and, where a free bias makes up for it,
+    moves the origin into the data. `features` is that matrix, and None for other kernels.
+    """
+
+    def __init__(self, problem: Problem) -> None:
+        self.problem = problem
+        weighed = problem.costs > NEGLIGIBLE_COST if isinstance(problem, SoftMargin) else True
+        self.rows = np.flatnonzero(relevant_rows(problem) & weighed)
+        self.y = problem.y[self.rows]
+        self.size = len(self.rows)
+        self.everyone = np.arange(self.size)
+        X = problem.X
+        if self.size < len(problem.y):
+            precomputed = isinstance(problem.kernel, Precomputed)
+            X = X[np.ix_(self.rows, self.rows)] if precomputed else X[self.rows]
+        self.features: Rows | None = None
+        if isinstance(problem.kernel, Linear):
+            X = self.features = self._linear_features(X)
+        self.X = X
+        self.diagonal = gram.diagonal(problem.kernel, X)
+
+    def _linear_features(self, X: Rows) -> Rows:
+        self._columns = arrays.used_columns(X)
+        X = arrays.take_columns(X, self._columns)
+        if sparse.issparse(X) and 4 * X.nnz >= X.shape[0] * X.shape[1]:
+            X = X.toarray()
+        if not self.problem.fit_bias:
+            self._origin = np.zeros(X.shape[1])
+        else:
+            self._origin = arrays.nearest_corner(X) if sparse.issparse(X) else X.mean(axis=0)
+        return arrays.subtract_corner(X, self._origin)
+
+    def of(self, problem: Problem) -> Space:
+        """The same rows, for a problem that differs only in C."""
+        other = copy.copy(self)
+        other.problem = problem
+        return other
+
+    def restricted(self, rows: Indices) -> Space:
+        """The same space on some of its rows. Not for a precomputed kernel."""
+        part = copy.copy(self)
+        for cached in ("gram", "lengths"):
+            vars(part).pop(cached, None)
+        part.rows, part.y, part.diagonal = self.rows[rows], self.y[rows], self.diagonal[rows]
+        part.size, part.everyone, part.X = len(rows), np.arange(len(rows)), self.X[rows]
+        part.features = None if self.features is None else part.X
+        return part
+
+    @cached_property
+    def gram(self) -> gram.Gram:
+        return gram.Gram(self.problem.kernel, self.X)
+
+    @cached_property
+    def lengths(self) -> Floats:
+        """‖Φ_i‖ for each row."""
+        return np.sqrt(np.abs(self.diagonal))
+
+    def times(self, rows: Indices, columns: Indices, weights: Floats) -> Floats:
+        """K[rows, columns] @ weights."""
+        if not len(columns):  # so that a cold start need not build `gram`
+            return np.zeros((len(rows), *weights.shape[1:]))
+        if self.features is None:
+            return self.gram.times(rows, columns, weights)
+        left = self.features if len(rows) == self.size else self.features[rows]
+        return left @ (self.features[columns].T @ weights)
+
+    def zero(self) -> Function:
+        return Function(np.zeros(self.size), np.zeros(self.size))
+
+    def function(self, coef: Floats, w: Floats | None = None) -> Function:
+        """Σ coef_i Φ_i, or for the linear kernel the more accurate `w`, if it is known."""
+        if self.features is None:
+            support = np.flatnonzero(coef)
+            return Function(coef, self.times(self.everyone, support, coef[support]))
+        w = self.features.T @ coef if w is None else w
+        return Function(coef, self.features @ w, w)
+
+    def weights_of(self, model: Model) -> Floats:
+        """A linear model's w, over the columns of `features`."""
+        return model.w[self._columns]
+
+    def model(self, function: Function, bias: float, *, keep_rows: bool = False) -> Model:
+        """The user's view of a function. With `keep_rows`, even a linear one lists its rows."""
+        problem = self.problem
+        if self.features is not None:
+            w = self.features.T @ function.coef if function.w is None else function.w
+            bias -= float(w @ self._origin)
+            if not keep_rows:
+                whole = np.zeros(problem.X.shape[1])
+                whole[self._columns] = w
+                return Model.linear(whole, bias, problem.classes)
+        return on_rows(problem.kernel, problem.X, self.spread(function.coef), bias, problem.classes)
+
+    def spread(self, values: Floats) -> Floats:
+        """One entry for each of the problem's rows, zero on those that were dropped."""
+        whole = np.zeros(len(self.problem.y))
+        whole[self.rows] = values
+        return whole

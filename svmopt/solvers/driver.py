@@ -1,0 +1,201 @@
+"""The driver: run a method, and let the checker say when it is done."""
+
+from __future__ import annotations
+
+import math
+import warnings
+from collections.abc import Callable, Iterator
+from contextlib import AbstractContextManager, closing, nullcontext
+from typing import Any
+
+import numpy as np
+
+from svmopt.certificate import Checked, check
+from svmopt.errors import ConvergenceWarning, InvalidProblem, Unbounded
+from svmopt.kernels import Linear
+from svmopt.models.classifier import Classifier, as_model
+from svmopt.models.model import Model, rescaled
+from svmopt.problems import Problem, SparseProblem, altered, as_problem, require_fit
+from svmopt.results import Certificate, History, Solution, Status, Step
+from svmopt.solvers.common.budget import Budget
+from svmopt.solvers.common.incumbent import Incumbent
+from svmopt.solvers.common.space import Space
+from svmopt.solvers.methods import Method, Tuned, as_method
+from svmopt.solvers.stopping import Watch
+from svmopt.support.arrays import Indices
+from svmopt.support.threads import blas_on_one_thread, limit_threads
+from svmopt.support.validation import as_count, as_positive, as_vector
+
+MOST_REJECTIONS = 20
+GUESS_TOL = 1e-7
+THREADED_FROM = 10_000  # entries, at which BLAS spreads even a dot product over its threads
+
+Record = list[tuple[int, float, float, float]]  # iteration, seconds, lower, upper
+
+
+def solve(
+    problem: Problem,
+    method: Method | None = None,
+    *,
+    tol: float | None = None,
+    max_iter: int | None = None,
+    time_limit: float | None = None,
+    start: Solution | Model | None = None,
+    callback: Callable[[Step], object] | None = None,
+) -> Solution:
+    """Solve `problem` until the checker certifies a gap of at most `tol`.
+
+    `method` is Tuned() (the default), Subgradient() or Reference(); each has its own default
+    `tol`. `time_limit` is in seconds. `start` is a Solution on the same rows, or a Model.
+    `callback` receives a Step after each iteration. Any status but `optimal` comes with a
+    ConvergenceWarning, and still carries the best model and true bounds.
+    """
+    problem, method = as_problem(problem), as_method(method)
+    tol = method.tol if tol is None else as_positive(tol, "tol")
+    budget = Budget(
+        method._max_iter if max_iter is None else as_count(max_iter, "max_iter"),
+        None if time_limit is None else as_positive(time_limit, "time_limit"),
+    )
+    if callback is not None and not callable(callback):
+        raise InvalidProblem(f"callback must be a function of one Step, not {callback!r}.")
+    if isinstance(problem, SparseProblem) and math.isinf(problem.radius):
+        raise _without_a_ball(problem)
+    with limit_threads(method.threads if isinstance(method, Tuned) else None):
+        solution = drive(problem, method, tol, budget, _checked_start(problem, start), callback)
+    if solution.status != Status.OPTIMAL:
+        warnings.warn(shortfall(solution.status, solution.certificate, tol), ConvergenceWarning, 2)
+    return solution
+
+
+def drive(
+    problem: Problem,
+    method: Method,
+    tol: float,
+    budget: Budget,
+    start: Checked | None = None,
+    callback: Callable[[Step], object] | None = None,
+) -> Solution:
+    """`solve`, for arguments that are known to be good, and without the warning."""
+    with vector_work(problem):
+        best = Incumbent(Space(problem), tol)
+    iterations = method._run(best, budget, start, lambda: _guess(best.space, budget, start))
+    record = Record()
+    checks: list[Checked] = []
+    threshold, unchecked = tol, True
+
+    def ask_the_checker() -> Checked:
+        with vector_work(problem):
+            step = best.step(budget.iterations, best.space.everyone)
+            checks.append(check(problem, step.model, step.dual, tol, nudge=True))
+        return checks[-1]
+
+    watch = Watch(best, budget, method._patience, method._collapse)
+    with closing(watch.over(iterations)) as steps:
+        for rows in steps:
+            record.append((budget.iterations, budget.seconds, best.dual.lower, best.primal.upper))
+            if callback is not None:
+                callback(best.step(budget.iterations, rows))
+            unchecked = not best.gap <= threshold
+            if unchecked:
+                continue
+            checked = ask_the_checker()
+            if checked.is_optimal(tol) or checked.is_hopeless(tol) or len(checks) > MOST_REJECTIONS:
+                break
+            best.adopt(checked)
+            threshold /= 2
+    if unchecked:
+        ask_the_checker()
+    checked = min(checks, key=lambda checked: checked.certificate.gap)
+    if len(checks) > MOST_REJECTIONS:
+        watch.seek_witness(best.dual.alpha)
+    if start and not checked.is_optimal(tol) and start.certificate.gap < checked.certificate.gap:
+        checked = start
+    status = Status.OPTIMAL if checked.is_optimal(tol) else budget.limit_reached() or Status.STALLED
+    history = history_of(record, budget.iterations, budget.seconds, checked.certificate)
+    return solution_of(problem, checked, status, history)
+
+
+def vector_work(problem: Problem) -> AbstractContextManager[Any]:
+    """Setting up and checking a linear problem is a few passes over vectors.
+
+    Waking BLAS's threads for each costs more than it saves, and on a busy machine far more.
+    """
+    long = isinstance(problem.kernel, Linear) and len(problem.y) >= THREADED_FROM
+    return blas_on_one_thread() if long else nullcontext()
+
+
+def solution_of(problem: Problem, checked: Checked, status: Status, history: History) -> Solution:
+    answer = checked.model, checked.objective, checked.dual, checked.certificate
+    return Solution(problem, *answer, status, int(history.iteration[-1]), history)
+
+
+def _guess(space: Space, budget: Budget, start: Checked | None) -> Incumbent:
+    """The tuned engine's opinion of each row's role, unchecked, for the reference to start from."""
+    method, best, own = Tuned(), Incumbent(space, GUESS_TOL), Budget(None, budget.seconds_left)
+    run_unchecked(best, method, own, method._run(best, own, start, None))
+    return best
+
+
+def run_unchecked(
+    best: Incumbent, method: Method, budget: Budget, iterations: Iterator[Indices]
+) -> Record:
+    """Iterate until the method's own estimate of the gap is within `best.tol`, or it ends."""
+    record, watch = Record(), Watch(best, budget, method._patience, method._collapse)
+    with closing(watch.over(iterations)) as steps:
+        for _ in steps:
+            record.append((budget.iterations, budget.seconds, best.dual.lower, best.primal.upper))
+            if best.gap <= best.tol:
+                break
+    return record
+
+
+def _checked_start(problem: Problem, start: Any) -> Checked | None:
+    if start is None:
+        return None
+    if not isinstance(start, Solution | Model | Classifier):
+        raise InvalidProblem(f"start must be a Solution or a Model, not {type(start).__name__}.")
+    model = start.model if isinstance(start, Solution) else as_model(start, "start")
+    require_fit(problem, model, "start")
+    if not isinstance(start, Solution):
+        return check(problem, model, None)
+    return check(problem, model, as_vector(start.dual, "start.dual", len(problem.y)))
+
+
+def history_of(record: Record, iterations: int, took: float, certificate: Certificate) -> History:
+    """The last entry is the certificate, and no earlier estimate may claim more than it does."""
+    final = (iterations, took, certificate.lower, certificate.upper)
+    iteration, seconds, lower, upper = np.array([*record[:-1], final]).T
+    lower = np.minimum.accumulate(lower[::-1])[::-1]
+    upper = np.maximum.accumulate(upper[::-1])[::-1]
+    return History(iteration.astype(np.intp), seconds, lower, upper)
+
+
+def shortfall(status: Status, certificate: Certificate, tol: float) -> str:
+    advice = {
+        Status.ITERATION_LIMIT: "Raise max_iter or tol.",
+        Status.TIME_LIMIT: "Raise time_limit or tol.",
+        Status.STALLED: "The bounds stopped closing: raise tol, scale the data or change method.",
+    }[status]
+    if status == Status.STALLED and certificate.rounding >= tol:
+        advice = "Rounding in double precision could be that large: raise tol or scale the data."
+    return (
+        f"The solve ended {status} with a certified gap of {certificate.gap:.2g}, "
+        f"above tol = {tol:g}. {advice}"
+    )
+
+
+def _without_a_ball(problem: SparseProblem) -> Exception:
+    """A direction that raises every margin in A makes the problem unbounded."""
+    ray: Model | None = problem.teacher
+    if not problem.fit_bias and problem.teacher.bias != 0:
+        unbiased = rescaled(problem.teacher, 1.0, 0.0)
+        widest = altered(problem, teacher=unbiased, targets=np.zeros(len(problem.y)), radius=1.0)
+        found = drive(widest, Tuned(), 1e-9, Budget())
+        ray = found.model if found.certificate.upper < 0 else None
+    advice = "Give a finite radius, or call sparsify, which needs none."
+    if ray is None:
+        return InvalidProblem(f"With radius=inf no lower bound can be certified. {advice}")
+    return Unbounded(
+        f"With radius=inf the objective has no minimum: it falls for ever along `ray`. {advice}",
+        ray,
+    )

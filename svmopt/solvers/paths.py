@@ -1,0 +1,137 @@
+"""`solve_path`: one soft margin at many values of C."""
+
+from __future__ import annotations
+
+import math
+import warnings
+from collections.abc import Iterator
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from svmopt.certificate import check, check_together
+from svmopt.errors import ConvergenceWarning, InvalidProblem
+from svmopt.kernels import Linear
+from svmopt.problems import SoftMargin, with_C
+from svmopt.results import Solution, Status
+from svmopt.solvers.common.budget import Budget
+from svmopt.solvers.common.continuation import needs_search
+from svmopt.solvers.common.incumbent import Incumbent
+from svmopt.solvers.common.space import Space
+from svmopt.solvers.driver import (
+    Record,
+    drive,
+    history_of,
+    run_unchecked,
+    shortfall,
+    solution_of,
+    vector_work,
+)
+from svmopt.solvers.methods import Method, Tuned, as_method
+from svmopt.solvers.tuned.engine import Engine
+from svmopt.support.arrays import Floats
+from svmopt.support.threads import limit_threads, tiles
+from svmopt.support.validation import as_positive, as_vector
+
+TOGETHER = 32  # the most answers that share one pass of the checker
+FARTHEST = 4  # how many times its own length a secant may be extended, noise and all
+SETTLING = 0.8  # about how much of its last move w makes again
+
+
+class Known(NamedTuple):
+    """The answer at one C. Only a linear solver has a w."""
+
+    C: float
+    alpha: Floats
+    w: Floats | None
+
+
+def solve_path(
+    problem: SoftMargin, Cs: Any, method: Method | None = None, *, tol: float | None = None
+) -> list[Solution]:
+    """`solve` at each C in `Cs`, in their order, each with its own certificate.
+
+    The work goes from the least C upward, and each solve starts from the one before.
+    """
+    if not isinstance(problem, SoftMargin):
+        raise InvalidProblem(f"Only a SoftMargin has a C to vary, not {type(problem).__name__}.")
+    method = as_method(method)
+    tol = method.tol if tol is None else as_positive(tol, "tol")
+    rising, at = np.unique(as_vector(Cs, "Cs"), return_inverse=True)
+    if not len(rising):
+        raise InvalidProblem("Cs must hold at least one value of C.")
+    problems = [with_C(problem, C) for C in rising.tolist()]
+    if isinstance(method, Tuned) and not needs_search(problem):
+        with limit_threads(method.threads):
+            solutions = list(_in_one_engine(problems, method, tol))
+    else:
+        solutions = list(_one_by_one(problems, method, tol))
+    for C, solution in zip(rising, solutions, strict=True):
+        if solution.status != Status.OPTIMAL:
+            message = shortfall(solution.status, solution.certificate, tol)
+            warnings.warn(f"At C = {C:g}: {message}", ConvergenceWarning, 2)
+    return [solutions[k] for k in at]
+
+
+def _one_by_one(problems: list[SoftMargin], method: Method, tol: float) -> Iterator[Solution]:
+    last = None
+    for problem in problems:
+        start = check(problem, last.model, last.dual) if last and method._starts_warm else None
+        yield (last := drive(problem, method, tol, Budget(method._max_iter), start))
+
+
+def _in_one_engine(problems: list[SoftMargin], method: Tuned, tol: float) -> Iterator[Solution]:
+    """The engine keeps its kernel columns and scores, and the checker computes the kernel once."""
+    runs = _engine_runs(problems, method, tol)
+    size = 1 if isinstance(problems[0].kernel, Linear) else TOGETHER
+    for part in tiles(len(problems), size):
+        done = [next(runs) for _ in problems[part]]
+        steps = [best.step(budget.iterations, best.space.everyone) for best, budget, _ in done]
+        answers = [(step.model, step.dual) for step in steps]
+        with vector_work(problems[0]):
+            checks = check_together(problems[part], answers, tol, nudge=True)
+        for problem, checked, (_, budget, record) in zip(problems[part], checks, done, strict=True):
+            if not checked.is_optimal(tol):
+                yield drive(problem, method, tol, Budget(method._max_iter), checked)
+                continue
+            history = history_of(record, budget.iterations, record[-1][1], checked.certificate)
+            yield solution_of(problem, checked, Status.OPTIMAL, history)
+
+
+def _engine_runs(
+    problems: list[SoftMargin], method: Tuned, tol: float
+) -> Iterator[tuple[Incumbent, Budget, Record]]:
+    space = Space(problems[0])
+    engine = Engine(space, tol, method.cache_mb)
+    known = [Known(0.0, np.zeros(space.size), None)]
+    for problem in problems:
+        with vector_work(problem):
+            best, budget = Incumbent(space.of(problem), tol), Budget(method._max_iter)
+        if len(known) == 1:
+            iterations = engine.run(best, 1.0, None)
+        else:
+            alpha = _next_alpha(known, problem.C, best.costs)
+            iterations = engine.resume(best, alpha, _next_w(known, problem.C))
+        record = run_unchecked(best, method, budget, iterations)
+        function = best.primal.function
+        known = [known[-1], Known(problem.C, function.coef * space.y, function.w)]
+        yield best, budget, record
+
+
+def _next_alpha(known: list[Known], C: float, costs: Floats) -> Floats:
+    """While no row changes its role, the multipliers are linear in C."""
+    (C0, alpha0, _), (C1, alpha1, _) = known
+    if C - C1 > FARTHEST * (C1 - C0):
+        guess = alpha1 / C1 * C
+    else:
+        guess = alpha1 + (alpha1 - alpha0) * ((C - C1) / (C1 - C0))
+    at_ceiling = np.isclose(alpha1 / C1, costs / C, rtol=1e-12, atol=0)
+    return np.where(at_ceiling, costs, np.where(alpha1 > 0, guess, 0.0))
+
+
+def _next_w(known: list[Known], C: float) -> Floats | None:
+    """w settles as C grows, so follow its secant in log C, and by less than its own length."""
+    (C0, _, w0), (C1, _, w1) = known
+    if w0 is None or w1 is None:
+        return w1
+    return w1 + SETTLING * min(1.0, math.log(C / C1) / math.log(C1 / C0)) * (w1 - w0)

@@ -1,0 +1,187 @@
+"""`prove` and `verify`: answers with no rounding in them."""
+
+from __future__ import annotations
+
+import math
+import warnings
+from dataclasses import replace
+from fractions import Fraction
+from typing import Any
+
+import numpy as np
+from flint import arb, ctx, fmpq
+
+from svmopt.certificate.exact_kernel import MOST_SINGULAR_ROWS, is_semidefinite
+from svmopt.certificate.verification import DualPoint, check_proof
+from svmopt.errors import (
+    ConvergenceWarning,
+    InvalidProblem,
+    InvalidProof,
+    NotSeparable,
+    SolverFailed,
+)
+from svmopt.kernels import RBF, Precomputed, gram
+from svmopt.kernels.rational import exact, midpoint, to_fraction
+from svmopt.models.model import Model
+from svmopt.problems import HardMargin, Problem, SparseProblem, as_problem
+from svmopt.results import Solution
+from svmopt.results.proof import MOST_BITS, Progress, Proof, Statement, decimal, hash_of, quiet
+from svmopt.solvers.common.continuation import needs_search
+from svmopt.solvers.driver import solve
+from svmopt.solvers.exact.active_set import EndlessDescent
+from svmopt.solvers.exact.root_search import seek_stretch
+from svmopt.solvers.exact.warm_start import Start, start_from
+from svmopt.solvers.exact.working_set import WorkingSet
+from svmopt.support.validation import as_positive
+
+START_GAP = 1e-11  # by here, nearly every row has its final role
+MOST_DOUBLINGS = 5
+
+
+def prove(
+    problem: Problem,
+    solution: Solution | Model | None = None,
+    *,
+    width: float = 1e-12,
+    callback: Progress | None = None,
+) -> Proof:
+    """The optimum as a fraction where it is one, and otherwise between two that are `width` apart.
+
+    It is a fraction under the squared penalty, with any kernel but RBF. `width` is relative, but
+    absolute for C.1 and D.1. `solution` is only a first guess. `callback(stage, done, total)` hears
+    how the work goes. The practical size is about 4,000 rows, and far more for a linear kernel.
+    """
+    problem, progress = as_problem(problem), _as_progress(callback)
+    if as_positive(width, "width") >= 1:
+        raise InvalidProblem(f"width must be less than 1, not {width!r}.")
+    if not isinstance(solution, Solution | Model | None):
+        raise InvalidProblem(f"solution must be a Solution, not {type(solution).__name__}.")
+    if isinstance(problem.kernel, Precomputed) and not is_semidefinite(problem.X):
+        raise InvalidProblem(
+            "Read as exact fractions, this Gram matrix is indefinite, or is nearly singular and "
+            f"has over {MOST_SINGULAR_ROWS} rows, so duality proves nothing. Name the kernel in "
+            "place of its matrix, or add a little to the diagonal."
+        )
+    with warnings.catch_warnings():
+        warnings.simplefilter("ignore", ConvergenceWarning)  # a poor start costs only time
+        solution = solve(
+            problem,
+            tol=START_GAP,
+            start=solution,
+            callback=lambda step: progress("Solving in doubles", step.iteration, None),
+        )
+    return prove_from(problem, start_from(solution), width, progress)
+
+
+def verify(proof: Proof, problem: Problem, *, callback: Progress | None = None) -> bool:
+    """Check `proof` again, and solve nothing. Returns True, or raises InvalidProof."""
+    if not isinstance(proof, Proof):
+        raise InvalidProblem(f"proof must be a Proof, not {type(proof).__name__}.")
+    statement = Statement.of(as_problem(problem))
+    if differences := proof.statement.differences(statement):
+        raise InvalidProof(
+            f"The proof is about another problem, {proof.statement}: "
+            f"this one differs in {', '.join(differences)}."
+        )
+    if statement.radius == math.inf:
+        raise InvalidProof("The proof is about another problem: this one has no finite radius.")
+    check_proof(proof, statement, problem.X, problem.y, _as_progress(callback))
+    return True
+
+
+def prove_from(problem: Problem, start: Start, width: float, progress: Progress) -> Proof:
+    """Search from `start`, with twice the precision each time that the result is too wide."""
+    bits = _first_precision(problem, start, width)
+    for _ in range(MOST_DOUBLINGS + 1):
+        with ctx.workprec(bits):
+            working = WorkingSet(problem, start.alpha, start.nearest, progress)
+            try:
+                stretch = _minimise(working, start.stretch, width)
+                if (proof := _conclude(working, stretch, width, progress)) is not None:
+                    return proof
+                start = start._replace(alpha=working.alpha, stretch=stretch)
+            except EndlessDescent as descent:
+                if not isinstance(problem.kernel, RBF):  # for which it can only be rounding
+                    raise _not_separable(descent.ray, len(problem.y)) from None
+        bits = min(2 * bits, MOST_BITS)
+    raise SolverFailed(f"No proof of width {width:g} was found. Scale the data, or raise width.")
+
+
+def _first_precision(problem: Problem, start: Start, width: float) -> int:
+    """Enough for the width, and for what cancels when the multipliers add up to margins near 1."""
+    reach = exact(float(gram.diagonal(problem.kernel, problem.X).max()))
+    mass = int((1 + reach * sum(start.alpha) / start.stretch).ceil())
+    return max(128, 64 * math.ceil((64 - math.log2(width) + mass.bit_length()) / 64))
+
+
+def _minimise(working: WorkingSet, stretch: Any, width: float) -> Any:
+    if needs_search(working.problem):
+        return seek_stretch(working, stretch, exact(width) / 16)
+    working.minimise(stretch)
+    return stretch
+
+
+def _conclude(working: WorkingSet, stretch: Any, width: float, progress: Progress) -> Proof | None:
+    """What the verifier's own arithmetic makes of the search's answer, if that is narrow enough."""
+    problem, statement = working.problem, Statement.of(working.problem)
+    free = [i for i in working.rows if working.program.is_free(i, working.alpha[i])]
+    alpha, scale = working.program.balanced(working.alpha, free + working.rows), 1 / stretch
+    bias = exact(statement.fixed_bias)
+    if problem.fit_bias:
+        levels = working.levels
+        bias = scale * (levels[0] if len(levels) == 1 else (levels[1] - levels[0]) / 2)
+    if isinstance(problem, HardMargin) and problem.penalty == "norm":
+        scale = midpoint(arb(sum(alpha)).sqrt())  # ‖w‖, since ‖w‖² = Σα
+        alpha = [value / scale for value in alpha]
+    try:
+        dual = DualPoint.on(statement, problem.X, problem.y, alpha, progress)
+        lower, upper = to_fraction(dual.lower()), to_fraction(dual.upper(scale, bias))
+    except InvalidProof:
+        return None
+    roles = interval = None
+    if statement.penalty == "squared" and not isinstance(problem.kernel, RBF):
+        if lower != upper:
+            return None
+        low, high = dual.optimal_biases()
+        bias, interval = (low + high) / 2, (to_fraction(low), to_fraction(high))
+        roles = dual.roles(bias)
+    else:
+        allowed = Fraction(width) * (1 if isinstance(problem, SparseProblem) else lower)
+        if not upper - lower < allowed / 2:
+            return None
+        lower, upper = _widened(lower, upper, allowed)
+    proof = Proof(
+        statement,
+        hash_of(problem.X, problem.y),
+        lower,
+        upper,
+        tuple(map(to_fraction, alpha)),
+        to_fraction(scale),
+        to_fraction(bias),
+        ctx.prec,
+        bias_interval=interval,
+        roles=roles,
+    )
+    if dual.v is None:
+        return proof
+    w = np.full(problem.X.shape[1], Fraction(0))
+    w[list(dual.v)] = [to_fraction(scale * value) for value in dual.v.values()]
+    return replace(proof, w=tuple(w))
+
+
+def _widened(lower: Fraction, upper: Fraction, allowed: Fraction) -> tuple[Fraction, Fraction]:
+    """Short decimals, with room for another FLINT's balls, or a teacher that rounds another way."""
+    grid, room = Fraction(10) ** decimal(allowed / 16).adjusted(), allowed / 8
+    return math.floor((lower - room) / grid) * grid, math.ceil((upper + room) / grid) * grid
+
+
+def _not_separable(ray: dict[int, Any], rows: int) -> NotSeparable:
+    total = sum(ray.values())
+    witness = tuple(to_fraction(ray.get(i, fmpq(0)) / total) for i in range(rows))
+    return NotSeparable("There is no hard margin, as `witness` proves. Use a soft margin.", witness)
+
+
+def _as_progress(callback: Any) -> Progress:
+    if callback is not None and not callable(callback):
+        raise InvalidProblem(f"callback must be a function (stage, done, total), not {callback!r}.")
+    return callback or quiet

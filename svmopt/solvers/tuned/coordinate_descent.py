@@ -1,0 +1,157 @@
+"""Dual coordinate descent, for the linear kernel.
+
+A step costs one row's non-zeros. The bias stays unpenalised: its equality is kept by an augmented
+Lagrangian, whose multiplier tends to the bias.
+"""
+
+from __future__ import annotations
+
+from collections.abc import Iterator
+from typing import Any, NamedTuple
+
+import numpy as np
+from scipy import sparse
+
+from svmopt.solvers.common.continuation import Point
+from svmopt.solvers.common.program import Program
+from svmopt.solvers.common.space import Space
+from svmopt.solvers.tuned.inner_loops import FLAT
+from svmopt.support.arrays import Floats, Indices, Rows
+from svmopt.support.compiling import prefetch, vectorised
+from svmopt.support.validation import read_only
+
+ROUND_GAIN = 30  # how far a round cuts the worst violation
+ROUND_PASSES = 8  # the most work in a round, counted in passes over all the rows
+PATIENCE = 12  # rounds allowed for halving the worst violation
+
+# As shares of the worst violation: how firmly a row must rest on its bound to sit out a round, or
+# the rest of one; and how hard it must pull to get extra visits.
+RESTING, SETTLED, HOT = 0.5, 0.2, 0.15
+
+AHEAD = 6  # rows are visited at random, so each is fetched this many visits early
+
+# The columns of the table, which holds all of a row's numbers side by side.
+ALPHA, LABEL, CURVATURE, GAIN, CEILING, RIDGE, SIGN, GROUP = range(8)
+
+
+class _State(NamedTuple):
+    table: Floats
+    w: Floats
+    level: Floats  # each equality's multiplier, plus `stiffness` times its imbalance
+    imbalance: Floats
+    stiffness: float
+    seed: Any
+
+
+def coordinate_descent(space: Space, program: Program, start: Point | None) -> Iterator[Point]:
+    """Yield a point after each round, until the rounds stop paying."""
+    X, rows = space.X, _as_parts(space.X)
+    alpha = program.feasible(np.zeros(space.size) if start is None else start.alpha)
+    w = X.T @ (alpha * space.y) if alpha.any() else np.zeros(X.shape[1])
+    stiffness = (float(space.diagonal.mean()) or 1.0) / 10 if len(program.totals) else 0.0
+    curvature = np.maximum(space.diagonal + program.ridge + stiffness, FLAT)
+    terms = program.gain, program.ceiling, program.ridge, program.sign, program.group
+    table = np.column_stack([alpha, space.y, curvature, *terms])
+    level = np.zeros(max(1, len(program.totals)))
+    if start is not None:
+        level = _levels(program, alpha, space.y * start.function.scores)
+    state = _State(table, w, level, np.zeros(len(level)), stiffness, np.ones(1, np.uint64))
+    order, least, waited = space.everyone.copy(), np.inf, 0
+    while waited < PATIENCE:
+        _round(rows, state, order, ROUND_PASSES * space.size)
+        alpha = table[:, ALPHA].copy()
+        yield (point := Point.at(space, program, alpha, w.copy()))
+        order, worst = _in_play(state, point.function.scores)
+        least, waited = (worst, 0) if 0 < worst < least / 2 else (least, waited + 1)
+
+
+def _levels(program: Program, alpha: Floats, margins: Floats) -> Floats:
+    """The multipliers of the equalities that suit the starting point."""
+    shares = program.sign * (program.reduced(alpha, margins) - program.gradient(alpha, margins))
+    groups = range(max(1, len(program.totals)))
+    return np.array([np.median(shares[program.group == group]) for group in groups])
+
+
+def _as_parts(X: Rows) -> tuple[Any, ...]:
+    """Entries, columns and row starts, as in CSR; dense rows have no columns."""
+    if sparse.issparse(X):
+        parts = X.data, X.indices, X.indptr.astype(np.intp)
+    else:
+        parts = X.ravel(), np.empty(0, np.int32), np.arange(len(X) + 1) * X.shape[1]
+    return tuple(read_only(part.view()) for part in parts)  # so that one compilation serves all
+
+
+@vectorised
+def _slope_and_pull(state: _State, i: Any, score: float) -> tuple[float, float]:
+    """The pull is how hard α_i would move. It is negative where α_i rests on a bound."""
+    table = state.table
+    alpha, share = table[i, ALPHA], table[i, SIGN] * state.level[np.uint64(table[i, GROUP])]
+    slope = table[i, LABEL] * score + table[i, RIDGE] * alpha - table[i, GAIN] + share
+    return slope, -slope if alpha == 0 else slope if alpha == table[i, CEILING] else abs(slope)
+
+
+@vectorised
+def _in_play(state: _State, scores: Floats) -> tuple[Indices, float]:
+    pulls = np.empty(len(scores))
+    for i in range(len(scores)):
+        pulls[i] = _slope_and_pull(state, i, scores[i])[1]
+    return np.flatnonzero(pulls > -RESTING * abs(pulls.max())), pulls.max()
+
+
+@vectorised
+def _round(rows: tuple[Any, ...], state: _State, order: Indices, most_visits: int) -> None:
+    """Pass over `order` again and again, and drop the rows that have settled."""
+    pulls, hot = np.empty(len(order)), np.empty_like(order)
+    count, visits, first = len(order), 0, 0.0
+    while count and visits < most_visits:
+        worst = _pass(rows, state, order[:count], pulls)
+        for k in range(len(state.level)):
+            state.level[k] += state.stiffness * state.imbalance[k]
+        first, visits = first if visits else worst, visits + count
+        if worst <= first / ROUND_GAIN:
+            return
+        kept = few = 0
+        for k in range(count):
+            order[kept] = hot[few] = order[k]
+            kept, few = kept + (pulls[k] > -SETTLED * worst), few + (pulls[k] > HOT * worst)
+        count = kept
+        # Rows that nearly repeat each other trade weight slowly, and hardly disturb the rest.
+        for _ in range(min(count // (2 * few), 100) if 0 < 8 * few < count else 0):
+            if _pass(rows, state, hot[:few], pulls) < HOT * worst:
+                break
+
+
+@vectorised
+def _pass(rows: tuple[Any, ...], state: _State, order: Indices, pulls: Floats) -> float:
+    """Shuffle `order`, and minimise over each α_i in turn. Returns the greatest of `pulls`."""
+    data, columns, starts = rows
+    table, w, seed, worst = state.table, state.w, state.seed, 0.0
+    U: Any = np.uint64  # an unsigned index needs no test for counting from the end
+    for k in range(len(order) - 1, 0, -1):
+        seed[0] = seed[0] * U(6364136223846793005) + U(1442695040888963407)  # Knuth's generator
+        other = (seed[0] >> U(32)) * U(k + 1) >> U(32)
+        order[k], order[other] = order[other], order[k]
+    for k in range(len(order)):
+        if k + 2 * AHEAD < len(order):
+            soon = order[k + AHEAD]
+            prefetch(starts, order[k + 2 * AHEAD])
+            prefetch(table, 8 * soon + ALPHA)
+            prefetch(table, 8 * soon + GROUP)
+            prefetch(columns, starts[soon] if len(columns) else 0)
+            for line in range(3):
+                prefetch(data, starts[soon] + 8 * line)
+        i, score = U(order[k]), 0.0
+        start, end = U(starts[i]), U(starts[i + U(1)])
+        for t in range(start, end):
+            score += data[t] * w[U(columns[t]) if len(columns) else t - start]
+        slope, pulls[k] = _slope_and_pull(state, i, score)
+        if pulls[k] > 0:
+            alpha, group = table[i, ALPHA], U(table[i, GROUP])
+            table[i, ALPHA] = min(max(alpha - slope / table[i, CURVATURE], 0.0), table[i, CEILING])
+            move, worst = table[i, ALPHA] - alpha, max(worst, pulls[k])
+            state.level[group] += state.stiffness * table[i, SIGN] * move
+            state.imbalance[group] += table[i, SIGN] * move
+            move *= table[i, LABEL]
+            for t in range(start, end):
+                w[U(columns[t]) if len(columns) else t - start] += move * data[t]
+    return worst

@@ -1,0 +1,296 @@
+"""Decomposition: solve the program on a few hundred rows at a time, with the rest held still.
+
+Of the kernel matrix, only a cache of columns is ever stored. The cost is in keeping the other
+rows' scores current, so rows that rest firmly on a bound are set aside, and brought up to date
+later in one product. A first solve on a sample shows which rows those are.
+"""
+
+from __future__ import annotations
+
+import math
+from collections.abc import Callable
+
+import numpy as np
+
+from svmopt.solvers.common.continuation import Iterations, Point, needs_search
+from svmopt.solvers.common.program import Program
+from svmopt.solvers.common.space import Function, Space
+from svmopt.solvers.tuned.inner_loops import pair_steps, single_steps, survey
+from svmopt.solvers.tuned.newton_rounds import newton_rounds
+from svmopt.solvers.tuned.scores import Scores
+from svmopt.solvers.tuned.shrinking import Sleepers
+from svmopt.support.arrays import Floats, Indices, Mask
+
+WORKING_SET = 512
+STEPS_A_ROW = 20  # pair steps in one round, for each row of the working set
+ROUNDS_UNSEEN = 100  # before the rows that were set aside are looked at again
+SAMPLE_SHRINK = 4
+SAMPLE_TARGET = 0.2  # the violation, in margins, at which a sample is solved well enough
+RESUME_TARGET = 0.05  # and the rows that were near the margin at the last C
+IN_PLAY = 2  # rows kept, for each one that is free or pulls away from its bound
+ROUND_GAIN, INNER_GAIN = 10, 64  # how far a round, and the rows in play, cut the worst violation
+BLOCKS_HELD = 3  # by a Newton round: the kernel block, its free rows, and a Cholesky factor
+
+# Errors of single precision, as shares of the worst violation: in a score, at which it is worked
+# out anew; and from one round, at which the rounds go over to double precision.
+TOO_BLURRED, DELICATE = 1 / 4, 1 / 100
+
+# Rough costs, in one unit, for choosing between the methods. Counting work in place of timing it
+# keeps the answer the same from run to run.
+STEP_COST, ENTRY_COST, NEWTON_COST, NEWTON_OVERHEAD = 2.0, 3.0, 0.25, 5e6
+NEWTON_ROUNDS = 8  # each ends by scoring every row anew
+
+
+class Decomposition:
+    """`tol` is the gap that is wanted, and `cache_bytes` the memory for kernel values.
+
+    `trusted` says whether the checker has yet to turn an answer down.
+    """
+
+    def __init__(
+        self, space: Space, tol: float, cache_bytes: int, trusted: Callable[[], bool]
+    ) -> None:
+        self.space, self.tol, self.trusted = space, tol, trusted
+        self.largest_block = max(math.isqrt(cache_bytes // (8 * BLOCKS_HELD)), 8)
+        self.width = min(WORKING_SET, self.largest_block, space.size)
+        # A root search reads ‖w‖ off the scores, to more digits than single precision has.
+        self.searching = needs_search(space.problem)
+        self.scores = Scores(space, cache_bytes, allow_single=not self.searching)
+        self.sleepers, self.alpha = Sleepers(self.scores), np.zeros(space.size)
+        self.shown: Floats | None = None  # the coefficients of the last point that we yielded
+        self.sampling = self.crawling = self.delicate = False
+
+    def __call__(self, program: Program, start: Point | None) -> Iterations:
+        self._begin(program)
+        self._move_to(start or Point.at(self.space, program, np.zeros(self.space.size)))
+        yield self.working, self._point()
+        if start is None:
+            order = np.random.default_rng(0).permutation(self.space.size)
+            self.sampling = True
+            yield from self._sample(order[np.argsort(self.alpha[order] == 0, kind="stable")])
+            self.sampling = False
+        yield from self._finish()
+
+    def resume(self, program: Program, alpha: Floats) -> Iterations:
+        """Go on from the last program, whose scores we have, with a guess at this one's α.
+
+        A guess throws the scores about far more than the answer will. So settle the rows that were
+        near the margin first, and only then see which others have moved.
+        """
+        everyone, before = self.space.everyone, self.coef
+        if self.shown is None or not np.array_equal(before, self.shown):  # cut short in a round
+            self.sleepers.groups.clear()
+            self.scores.refresh(everyone, before)
+        near = self._in_play(everyone, self._survey(everyone)[0], math.inf)
+        near |= not near.any()  # all rows may tie
+        self._begin(program)
+        self.alpha = program.feasible(alpha)
+        self.sleepers.add(np.flatnonzero(~self.sleepers.asleep()), before)
+        self.sleepers.wake(near, self.coef, roughly=True)
+        if not near.all():
+            yield from self._settle(everyone[near], RESUME_TARGET)
+            self._let_lag(np.empty(0, dtype=np.intp), before, roughly=True)
+        yield self.working, self._point()
+        yield from self._finish()
+
+    @property
+    def coef(self) -> Floats:
+        return self.alpha * self.space.y
+
+    def _begin(self, program: Program) -> None:
+        self.program, self.effort, self.milestone = program, 0.0, math.inf
+        self.sampling = self.crawling = self.delicate = False
+        self.working: Indices = np.empty(0, dtype=np.intp)
+
+    def _move_to(self, start: Point) -> None:
+        self.alpha = self.program.feasible(start.alpha)
+        if self.space.features is not None:  # a linear solver's w may be a little off v(α)
+            self.scores.values = self.space.function(self.coef).scores
+        else:
+            self.scores.values = start.function.scores.copy()  # no less rough than we left them
+
+    def _finish(self) -> Iterations:
+        yield from self._settle(self.space.everyone, 0.0)
+        if self.crawling:
+            self.scores.free_memory()
+            self.scores.refresh(np.flatnonzero(self.scores.errors), self.coef)
+            sizes = self.width, self.largest_block
+            yield from newton_rounds(self.space, self.program, self._point(), *sizes)
+
+    def _let_lag(self, rows: Indices, before: Floats, *, roughly: bool) -> None:
+        """The waking `rows` have the scores of `before`. Update only the scores that may matter."""
+        self.sleepers.add(rows[~self.sleepers.asleep()[rows]], before)
+        distances = np.zeros(self.space.size)
+        if self.space.features is None and not self.searching and self.trusted():
+            self.sleepers.wake(self.alpha > 0, self.coef, roughly=roughly)
+            distances = -self._survey(self.space.everyone)[0]
+        self.sleepers.wake_near(distances, self.coef, roughly=roughly)
+        if self.space.features is None:
+            awake = np.count_nonzero(~self.sleepers.asleep()[rows])
+            self.effort += ENTRY_COST * awake * np.count_nonzero(self.coef - before)
+
+    def _point(self) -> Point:
+        self.shown = self.coef
+        return Point(self.alpha.copy(), Function(self.coef, self.scores.values.copy()))
+
+    def _survey(self, rows: Indices) -> tuple[Floats, Indices]:
+        p, y = self.program, self.space.y
+        terms = p.gain, p.ceiling, p.ridge, p.sign
+        return survey(rows, y, self.scores.values, self.alpha, terms, p.group, len(p.totals))
+
+    def _sharp_survey(self, rows: Indices) -> tuple[Floats, Indices]:
+        """`_survey`, after refreshing the scores whose errors could hide a violation."""
+        while self.scores.single:
+            violations, sides = self._survey(rows)
+            errors = np.minimum(self.scores.errors[rows], self.scores.blur(self.alpha))
+            worst, in_doubt = max(violations.max(), 0.0), violations > -errors
+            if not (in_doubt & (errors > TOO_BLURRED * worst)).any():
+                return violations, sides
+            blurred = np.zeros(self.space.size, dtype=bool)
+            blurred[rows] = in_doubt & (errors > TOO_BLURRED / 8 * worst)  # and those soon to be
+            self.sleepers.wake(blurred, self.coef, roughly=True)
+            self.scores.refresh(np.flatnonzero(blurred), self.coef)
+        return self._survey(rows)
+
+    def _unit(self) -> float:
+        """The size of a margin, in the units of the gradient."""
+        return float(np.abs(self.program.gain).max()) or self._square() / (self.alpha.sum() or 1.0)
+
+    def _square(self) -> float:
+        return float(self.coef @ self.scores.values)
+
+    def _sample(self, shuffled: Indices) -> Iterations:
+        """Solve roughly on the first part of `shuffled`, and update the rest."""
+        sample, rest = np.split(shuffled, [len(shuffled) // SAMPLE_SHRINK])
+        if len(sample) < 2 * self.width:
+            return
+        before = self.alpha[sample]
+        yield from self._sample(sample)
+        yield from self._settle(np.sort(sample), 0.0)
+        self._catch_up(np.sort(rest), sample, before, roughly=True)
+
+    def _settle(self, rows: Indices, target: float) -> Iterations:
+        """Bring the violations on `rows` down to `target`, keeping only their scores current."""
+        whole, rounds, scores = len(rows) == self.space.size, 0, self.scores
+        while whole or rounds < ROUNDS_UNSEEN:
+            violations, sides = self._sharp_survey(rows)
+            worst, blur, unit = float(violations.max()), scores.blur(self.alpha), self._unit()
+            if worst <= max(target, SAMPLE_TARGET * unit * self.sampling) and not whole:
+                return
+            if not whole and rounds and self._near_enough(rows, violations, sides):
+                return
+            in_play, coarse = self._in_play(rows, violations, worst), blur < unit / 100
+            narrows = len(rows) > 2 * self.width and 2 * np.count_nonzero(in_play) < len(rows)
+            noise = self.program.noise(self.alpha, self.space.lengths)
+            ends = worst <= noise or self._crawls(violations)
+            if whole and self.sleepers.groups:
+                everyone = ends or not narrows or not self.trusted()
+                self.sleepers.wake(in_play | everyone, self.coef, roughly=coarse)
+                if everyone:
+                    continue
+            if ends:
+                return
+            if narrows:
+                before = self.alpha[rows]
+                yield from self._settle(rows[in_play], max(target, worst / INNER_GAIN))
+                if whole:
+                    self._let_lag(rows[~in_play], before * self.space.y, roughly=coarse)
+                else:
+                    self._catch_up(rows[~in_play], rows, before, roughly=coarse)
+            else:
+                before = self.alpha[rows]
+                self._round(rows, violations, sides, roughly=worst > blur or not self.delicate)
+                # Long steps for small violations would blur the scores as fast as we refresh them.
+                if worst <= blur and scores.blur(self.alpha[rows] - before) > DELICATE * worst:
+                    self.delicate = True
+            rounds += 1
+            if whole and scores.single:
+                self._sharp_survey(rows)  # or the point could look better than it is
+            yield self.working, self._point() if whole else None
+
+    def _near_enough(self, rows: Indices, violations: Floats, sides: Indices) -> bool:
+        """Whether what these rows add to the duality gap is within tol: then it is time to look."""
+        program, pulling = self.program, violations > 0
+        rows, rising = rows[pulling], sides[pulling] % 2 == 1
+        alpha = self.alpha[rows]
+        room = np.where(rising == (program.sign[rows] > 0), program.ceiling[rows] - alpha, alpha)
+        objective = float(program.gain @ self.alpha) - self._square() / 2
+        return bool(violations[pulling] @ room < self.tol * objective)
+
+    def _in_play(self, rows: Indices, violations: Floats, worst: float) -> Mask:
+        count = IN_PLAY * int(np.count_nonzero(violations >= 0)) + self.width
+        if count >= len(rows):
+            return violations > -worst
+        return violations > max(-worst, np.partition(violations, -count - 1)[-count - 1])
+
+    def _crawls(self, violations: Floats) -> bool:
+        """Whether the pair steps have spent, on one digit, what interior-point steps would cost."""
+        worst = float(violations.max())
+        if worst < self.milestone / 10:
+            self.effort, self.milestone = 0.0, worst
+        doubtful = int(np.count_nonzero(violations >= 0))
+        size = min(self.space.size, max(2 * doubtful, self.width), self.largest_block)
+        support = 0 if self.space.features is not None else int(np.count_nonzero(self.alpha))
+        rescoring = NEWTON_ROUNDS * ENTRY_COST * self.space.size * support
+        overdue = self.effort / (NEWTON_COST * size**3 + NEWTON_OVERHEAD + rescoring)
+        # Many violators may be only a sign that the solve is young.
+        if overdue > (1 if doubtful <= self.largest_block else 8):
+            free = np.count_nonzero((self.alpha > 0) & (self.alpha < self.program.ceiling))
+            self.crawling |= bool(free < self.largest_block)
+        return self.crawling
+
+    def _round(self, rows: Indices, violations: Floats, sides: Indices, *, roughly: bool) -> None:
+        program, y = self.program, self.space.y
+        working = self.working = self._choose(rows, violations, sides)
+        sign, before = program.sign[working], self.alpha[working]
+        wanted, cache = self.width + int(np.count_nonzero(violations >= 0)), None
+        if self.space.features is None or len(working) == len(rows):
+            cache = self.scores.columns(rows, wanted, roughly=roughly)
+        K = cache.block(working) if cache else self.scores.gram.block(working, working)
+        # In x = sign·α, each equality is a plain sum.
+        H, flips, ridge = K, sign * y[working], program.ridge[working]
+        if (flips < 0).any() or ridge.any():
+            H = H * flips * flips[:, None] + np.diag(ridge)
+        force = (
+            sign * (program.gain[working] - ridge * before) - flips * self.scores.values[working]
+        )
+        x, ends = sign * before, sign * program.ceiling[working]
+        low, high = np.minimum(ends, 0.0), np.maximum(ends, 0.0)
+        target = violations.max() / (1000 if len(working) == len(rows) else ROUND_GAIN)
+        target = max(target, program.noise(self.alpha, self.space.lengths) / 2)
+        if len(program.totals):
+            starts = np.searchsorted(program.group[working], np.arange(len(program.totals) + 1))
+            steps = pair_steps(H, x, force, low, high, starts, target, STEPS_A_ROW * self.width)
+        else:
+            steps = single_steps(H, x, force, low, high, target, STEPS_A_ROW * self.width)
+        self.alpha[working] = np.abs(x)
+        if cache:
+            self.scores.add_cached(cache, working, (np.abs(x) - before) * y[working])
+            self.effort += len(rows) * len(working)
+        else:
+            self._catch_up(rows, working, before, roughly=roughly)
+        self.effort += STEP_COST * steps * len(working) + ENTRY_COST * len(working) ** 2 + 2e5
+
+    def _choose(self, rows: Indices, violations: Floats, sides: Indices) -> Indices:
+        """The worst violators on each side of each equality, and the last set's free rows."""
+        program, chosen = self.program, rows
+        if len(rows) > self.width:
+            last = self.working[rows[np.searchsorted(rows[:-1], self.working)] == self.working]
+            free = last[(self.alpha[last] > 0) & (self.alpha[last] < program.ceiling[last])]
+            picks = [np.random.default_rng(int(free.sum())).permutation(free)[: self.width // 2]]
+            count = 2 * max(1, len(program.totals))
+            share = max(1, (self.width - len(picks[0])) // count)
+            for side in range(count):
+                members = np.flatnonzero(sides == side)
+                if len(members) > share:
+                    members = members[np.argpartition(-violations[members], share)[:share]]
+                picks.append(rows[members])
+            chosen = np.unique(np.concatenate(picks))
+        return chosen[np.argsort(program.group[chosen], kind="stable")]
+
+    def _catch_up(self, rows: Indices, moved: Indices, before: Floats, *, roughly: bool) -> None:
+        """Update the scores of `rows` for how α[moved] has changed since it was `before`."""
+        change = (self.alpha[moved] - before) * self.space.y[moved]
+        self.scores.add(rows, moved, change, roughly=roughly)
+        if self.space.features is None:
+            self.effort += ENTRY_COST * len(rows) * np.count_nonzero(change)
