@@ -9,7 +9,7 @@ import numpy as np
 
 from svmopt.auditing.tasks import Task, Trainer, absorbed, with_constant
 from svmopt.certificate import check
-from svmopt.kernels import RBF, Linear, Precomputed, gram
+from svmopt.kernels import RBF, Linear, Precomputed
 from svmopt.models.model import Model, rescaled
 from svmopt.problems import LARGEST, SoftMargin, altered
 from svmopt.solvers.common.bias import hinge_bias, squared_hinge_bias
@@ -176,7 +176,7 @@ def _single_precision(suspect: Suspect) -> str | None:
     problem = suspect.task.problem
     if not suspect.trainer.is_libsvm:
         return None
-    diagonal = gram.diagonal(problem.kernel, problem.X)
+    diagonal = problem.kernel.diagonal(problem.X)
     blur = SINGLE_PRECISION * np.median(diagonal) * np.linalg.norm(suspect.task.model.coef)
     if not blur > suspect.tol:
         return None

@@ -21,17 +21,6 @@ WORTH_COMPILING = 2 * 10**7  # kernel entries
 CANCELLATION_LIMIT = 1e3
 
 
-def diagonal(kernel: Kernel, X: Rows) -> Floats:
-    """K(x, x) for each row."""
-    if isinstance(kernel, Precomputed):
-        return np.array(X.diagonal())
-    if isinstance(kernel, RBF):
-        return np.ones(X.shape[0])
-    if isinstance(kernel, Polynomial):
-        return (kernel.gamma * arrays.squared_norms(X) + kernel.coef0) ** kernel.degree
-    return arrays.squared_norms(X)
-
-
 class Gram:
     """The kernel between any two sets of rows of X, each named by an array of indices."""
 

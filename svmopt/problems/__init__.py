@@ -14,11 +14,10 @@ from typing import Any, TypeAlias, TypeVar
 import numpy as np
 
 from svmopt.errors import InvalidProblem
-from svmopt.kernels import RBF, Kernel, Linear, Precomputed, as_kernel, gram
+from svmopt.kernels import Kernel, Linear, as_kernel
 from svmopt.models.classifier import Classifier, as_model, prepared
 from svmopt.models.model import Model, require_width, scores_and_norm
 from svmopt.problems import notation as statements
-from svmopt.support import arrays
 from svmopt.support.arrays import Floats, Mask, Rows
 from svmopt.support.typesetting import Mathematics, PrintsAsMathematics
 from svmopt.support.validation import (
@@ -58,10 +57,9 @@ class _Data(PrintsAsMathematics):
             raise InvalidProblem(
                 f"The labels must have exactly two classes, but they have {len(classes)}: {shown}."
             )
-        if isinstance(kernel, Precomputed):
-            X = _as_gram_matrix(X)
+        X = kernel.training_data(X)
         with np.errstate(over="ignore"):
-            largest = gram.diagonal(LINEAR if isinstance(kernel, RBF) else kernel, X).max()
+            largest = kernel.largest_product(X)
         if largest > LARGEST:
             raise InvalidProblem("X is too large for this kernel in double precision. Scale it.")
         y = read_only(np.where(labels == classes[1], 1.0, -1.0))
@@ -317,26 +315,3 @@ def _as_weights(sample_weight: Any, y: Floats) -> Floats:
     if len(np.unique(y[weights > 0])) < 2:
         raise InvalidProblem("sample_weight must be positive on some row of each class.")
     return weights
-
-
-def _as_gram_matrix(X: Rows) -> Floats:
-    """Accept what rounding, even in single precision, can do to a semidefinite matrix."""
-    if X.shape[0] != X.shape[1]:
-        raise InvalidProblem(f"A precomputed kernel must be square, but its shape is {X.shape}.")
-    K, rounding = arrays.dense(X), 4 * float(np.finfo(np.float32).eps)
-    # Judge each entry against its own diagonal, so that one huge row cannot hide a fault.
-    floor = max(np.finfo(float).eps * np.abs(K).max() / rounding, np.finfo(float).tiny)
-    lengths = np.sqrt(np.maximum(K.diagonal(), floor))
-    cosines = K / lengths / lengths[:, None]
-    if np.abs(cosines - cosines.T).max() > 4 * rounding:
-        raise InvalidProblem("A precomputed kernel must be symmetric: pass K(training, training).")
-    cosines[np.diag_indices_from(K)] += rounding * math.sqrt(len(K))
-    try:
-        np.linalg.cholesky(cosines)
-    except np.linalg.LinAlgError:
-        raise InvalidProblem(
-            "The precomputed kernel is indefinite beyond rounding (its least eigenvalue is "
-            f"{np.linalg.eigvalsh(K)[0]:.3g}), so the problem is not convex. Use a positive "
-            "semidefinite kernel."
-        ) from None
-    return read_only(K if np.array_equal(K, K.T) else (K + K.T) / 2)

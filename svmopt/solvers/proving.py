@@ -20,7 +20,7 @@ from svmopt.errors import (
     NotSeparable,
     SolverFailed,
 )
-from svmopt.kernels import RBF, Precomputed, gram
+from svmopt.kernels import RBF, Precomputed
 from svmopt.kernels.rational import exact, midpoint, to_fraction
 from svmopt.models.model import Model
 from svmopt.problems import HardMargin, Problem, SparseProblem, as_problem
@@ -109,7 +109,7 @@ def prove_from(problem: Problem, start: Start, width: float, progress: Progress)
 
 def _first_precision(problem: Problem, start: Start, width: float) -> int:
     """Enough for the width, and for what cancels when the multipliers add up to margins near 1."""
-    reach = exact(float(gram.diagonal(problem.kernel, problem.X).max()))
+    reach = exact(float(problem.kernel.diagonal(problem.X).max()))
     mass = int((1 + reach * sum(start.alpha) / start.stretch).ceil())
     return max(128, 64 * math.ceil((64 - math.log2(width) + mass.bit_length()) / 64))
 

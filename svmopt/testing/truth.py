@@ -14,7 +14,6 @@ from svmopt.errors import (
     NotSeparable,
     SolverFailed,
 )
-from svmopt.kernels import gram
 from svmopt.problems import HardMargin, Problem, SoftMargin
 from svmopt.results import Solution
 from svmopt.results.proof import Proof
@@ -74,7 +73,7 @@ def solve_quietly(problem: Problem, tol: float) -> Solution:
 
 def reach(problem: Problem) -> float:
     """r, the length of the longest row in the kernel's feature space."""
-    return math.sqrt(max(float(gram.diagonal(problem.kernel, problem.X).max()), 0.0))
+    return math.sqrt(max(float(problem.kernel.diagonal(problem.X).max()), 0.0))
 
 
 def difficulty(problem: Problem) -> float:

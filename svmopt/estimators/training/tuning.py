@@ -22,7 +22,7 @@ from svmopt.errors import ConvergenceWarning, InvalidProblem, SolverFailed
 from svmopt.estimators.training.recipes import Recipe, Sample
 from svmopt.estimators.training.scaling import unevenness
 from svmopt.estimators.training.spreading import Progress, spreading
-from svmopt.kernels import RBF, Kernel, Linear, Polynomial, gram
+from svmopt.kernels import RBF, Kernel, Linear, Polynomial
 from svmopt.models.classifier import Classifier
 from svmopt.models.model import Model
 from svmopt.problems import SoftMargin
@@ -126,7 +126,7 @@ def _spread_of(kernel: Kernel, X: Rows) -> float:
     """The rows' mean squared length in feature space. Only its product with C counts."""
     if isinstance(kernel, Linear):  # the bias takes up any shift
         X = arrays.subtract_corner(X, arrays.nearest_corner(X))
-    return float(gram.diagonal(kernel, X).mean())
+    return float(kernel.diagonal(X).mean())
 
 
 def _power_of_two(value: float) -> float:

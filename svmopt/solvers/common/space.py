@@ -72,7 +72,7 @@ class Space:
         if isinstance(problem.kernel, Linear):
             X = self.features = self._linear_features(X)
         self.X = X
-        self.diagonal = gram.diagonal(problem.kernel, X)
+        self.diagonal = problem.kernel.diagonal(X)
 
     def _linear_features(self, X: Rows) -> Rows:
         self._columns = arrays.used_columns(X)

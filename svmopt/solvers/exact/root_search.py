@@ -12,7 +12,6 @@ from typing import Any
 
 from flint import arb, fmpq
 
-from svmopt.kernels import gram
 from svmopt.kernels.rational import exact, midpoint, rounded
 from svmopt.problems import SparseProblem
 from svmopt.solvers.exact.working_set import WorkingSet
@@ -58,7 +57,7 @@ def _miss_and_gap(working: WorkingSet, stretch: Any) -> tuple[Any, Any]:
         upper = total + (norm - square) / stretch
         return square - 1, (upper - total / max(norm, 1)) / upper
     radius = exact(problem.radius)
-    reach = exact(math.sqrt(gram.diagonal(problem.kernel, problem.X).max()))
+    reach = exact(math.sqrt(problem.kernel.diagonal(problem.X).max()))
     room = radius - norm / stretch  # below 0, projecting the model costs up to r times as much
     return (radius * stretch) ** 2 - square, max(room * norm, -room * reach)
 

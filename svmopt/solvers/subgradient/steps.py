@@ -14,7 +14,6 @@ from itertools import count
 import numpy as np
 
 from svmopt import losses
-from svmopt.kernels import gram
 from svmopt.problems import HardMargin, Problem, SoftMargin
 from svmopt.solvers.common.bias import hinge_bias
 from svmopt.solvers.common.incumbent import Incumbent
@@ -39,7 +38,7 @@ def run(best: Incumbent, eta: float | None) -> Iterator[Indices]:
 
 def squared_reach(problem: Problem) -> float:
     """r² = max K(x_i, x_i)."""
-    return float(gram.diagonal(problem.kernel, problem.X).max())
+    return float(problem.kernel.diagonal(problem.X).max())
 
 
 def step_size(problem: Problem, eps: float) -> float:
