@@ -17,7 +17,6 @@ from svmopt.estimators.base import OneAgainstOne
 from svmopt.estimators.probabilities import coupled, sigmoids
 from svmopt.estimators.training.pairs import PairFit, worst_of
 from svmopt.estimators.training.recipes import Sample
-from svmopt.kernels import Linear
 from svmopt.support.arrays import Floats
 from svmopt.support.validation import as_flag
 
@@ -94,7 +93,7 @@ class SVC(OneAgainstOne):
         """With the linear kernel, the certified w of each pair of classes."""
         check_is_fitted(self)
         pairs = self.classifier_.pairs
-        if not isinstance(pairs[0].kernel, Linear):
+        if not pairs[0].kernel.is_linear:
             raise AttributeError("coef_ is only available when using a linear kernel")
         weights = _sign(len(pairs)) * np.array([model.w for model in pairs])
         weights.flags.writeable = False

@@ -12,7 +12,6 @@ import numpy as np
 from svmopt.errors import InvalidProblem, NotSeparable
 from svmopt.estimators.training.recipes import Pair, Recipe, Sample
 from svmopt.estimators.training.spreading import Progress, spreading
-from svmopt.kernels import Linear, Precomputed
 from svmopt.models.model import GramFacts, Model, with_facts
 from svmopt.problems import MarginProblem
 from svmopt.results import Certificate, Solution, Status, Step
@@ -100,7 +99,7 @@ def fit_pair(
             raise _renumbered(error, name, rows, len(sample.codes)) from None
         raise InvalidProblem(f"For {name}: {error}") from None
     model, coef = solution.model, _coefficients(solution)
-    if isinstance(model.kernel, Precomputed):
+    if model.kernel.is_precomputed:
         in_all_rows = Model(
             model.kernel, rows[model.centers], model.coef, model.bias, model.classes
         )
@@ -140,10 +139,10 @@ def _coefficients(solution: Solution) -> Floats:
     copies of one row share a centre. A linear model keeps w alone, and there it is all we have.
     """
     model, problem, dual = solution.model, solution.problem, solution.dual
-    if isinstance(model.kernel, Linear):
+    if model.kernel.is_linear:
         return dual * problem.y
     count = len(dual)
-    if isinstance(model.kernel, Precomputed):
+    if model.kernel.is_precomputed:
         return np.bincount(model.centers, model.coef, count).astype(float)
     first = arrays.first_copies(arrays.stack([problem.X, model.centers]))
     rows, centers = 2 * first[:count] + (problem.y > 0), 2 * first[count:] + (model.coef > 0)

@@ -10,7 +10,7 @@ from typing import Any
 import numpy as np
 
 from svmopt.errors import InvalidProblem
-from svmopt.kernels import Kernel, Precomputed
+from svmopt.kernels import Kernel
 from svmopt.problems import HardMargin, MarginProblem, SoftMargin, altered
 from svmopt.support.arrays import Floats, Indices, Mask, Rows
 from svmopt.support.validation import as_labels, as_rows
@@ -81,7 +81,7 @@ class Recipe:
     def problem(self, sample: Sample, pair: Pair, rows: Indices) -> MarginProblem:
         X, y = sample.X, np.where(sample.codes[rows] == pair[1], 1, -1)
         if len(rows) < len(sample.codes):
-            X = X[np.ix_(rows, rows)] if isinstance(self.kernel, Precomputed) else X[rows]
+            X = self.kernel.subset(X, rows)
         shared: dict[str, Any] = {
             name: vars(self)[name] for name in ("kernel", "fit_bias", "penalty")
         }
@@ -91,6 +91,6 @@ class Recipe:
         else:
             weights = None if sample.weights is None else sample.weights[rows]
             problem = SoftMargin(X, y, C=self.C, loss=self.loss, sample_weight=weights, **shared)
-        if X is sample.X and not isinstance(self.kernel, Precomputed):
+        if X is sample.X and not self.kernel.is_precomputed:
             problem = altered(problem, X=X)  # let go of its private copy
         return altered(problem, classes=(sample.classes[pair[0]], sample.classes[pair[1]]))

@@ -14,7 +14,7 @@ from collections.abc import Callable, Iterable
 from dataclasses import dataclass, replace
 from functools import partial
 from itertools import product
-from typing import ClassVar
+from typing import Any, ClassVar
 
 import numpy as np
 
@@ -22,7 +22,7 @@ from svmopt.errors import ConvergenceWarning, InvalidProblem, SolverFailed
 from svmopt.estimators.training.recipes import Recipe, Sample
 from svmopt.estimators.training.scaling import unevenness
 from svmopt.estimators.training.spreading import Progress, spreading
-from svmopt.kernels import RBF, Kernel, Linear, Polynomial
+from svmopt.kernels import Kernel
 from svmopt.models.classifier import Classifier
 from svmopt.models.model import Model
 from svmopt.problems import SoftMargin
@@ -105,7 +105,7 @@ def tune(
 def _first_Cs(kernel: Kernel, X: Rows) -> range:
     """One wide feature sets the scale of a product kernel. The others need a far larger C, and no
     gain on the way there would lead the walk to it."""
-    more = 0 if isinstance(kernel, RBF) else int(min(2 * math.log2(unevenness(X)), REACH))
+    more = 0 if kernel.name == "rbf" else int(min(2 * math.log2(unevenness(X)), REACH))
     return range(FIRST_CS.start, FIRST_CS.stop + more, FIRST_CS.step)
 
 
@@ -114,8 +114,8 @@ def _score(trial: Trial) -> int:
 
 
 def _recipe_at(recipe: Recipe, X: Rows, vary_C: bool, vary_gamma: bool, place: Place) -> Recipe:
-    kernel = recipe.kernel
-    if vary_gamma and isinstance(kernel, RBF | Polynomial):
+    kernel: Any = recipe.kernel
+    if vary_gamma and hasattr(kernel, "gamma"):
         kernel = replace(kernel, gamma=_power_of_two(kernel.gamma) * 2.0 ** place[1])
     C = 2.0 ** place[0] / _power_of_two(_spread_of(kernel, X)) if vary_C else recipe.C
     return replace(recipe, kernel=kernel, C=C)
@@ -124,7 +124,7 @@ def _recipe_at(recipe: Recipe, X: Rows, vary_C: bool, vary_gamma: bool, place: P
 @np.errstate(over="ignore", invalid="ignore")
 def _spread_of(kernel: Kernel, X: Rows) -> float:
     """The rows' mean squared length in feature space. Only its product with C counts."""
-    if isinstance(kernel, Linear):  # the bias takes up any shift
+    if kernel.is_linear:  # the bias takes up any shift
         X = arrays.subtract_corner(X, arrays.nearest_corner(X))
     return float(kernel.diagonal(X).mean())
 
