@@ -1,1 +1,1 @@
-"""Benchmarks. Run one as `python -m benchmarks.NAME DATA_FOLDER`; docs/benchmarks.md has more."""
+"""Benchmarks: `python -m benchmarks.NAME DATA_FOLDER`. See docs/evidence/benchmarks.md."""

@@ -10,9 +10,9 @@ PROBLEMS = ("hard-margin", "soft-margin", "norm-constrained", "bias-optimized")
 
 # A page goes to the first section that matches it, and the last matches all.
 SECTIONS = {
-    "Problems": [f"docs/{name}" for name in PROBLEMS],
+    "Problems": [f"docs/problems/{name}" for name in PROBLEMS],
     "Lessons": ["examples/lessons/*"],
-    "Reference": ["docs/site/api", "docs/corrections"],
+    "Reference": ["docs/reference/*"],
     "Manual": ["*"],
 }
 ORDER = ("Problems", "Lessons", "Manual", "Reference")

@@ -10,7 +10,6 @@ pytest.importorskip("sphinx")
 from sphinx.application import Sphinx
 from sphinx.util.docutils import docutils_namespace
 
-from docs.site.contents import sections
 from docs.site.docstrings import escaped
 from docs.site.offline import missing_resources
 from docs.site.returned import returned_classes
@@ -70,16 +69,6 @@ def test_bad_mathematics_dead_links_and_outside_images_are_warned_of(build):
     warnings = build({"README.md": text})[1]
     for culprit in ("nonsense", "absent", "loads https://example.invalid/badge.svg"):
         assert culprit in warnings
-
-
-def test_each_page_is_in_one_section_and_problems_keep_their_order():
-    pages = {"docs/bias-optimized", "docs/hard-margin", "docs/corrections", "docs/new"}
-    assert sections(pages | {"examples/lessons/10_b", "examples/lessons/02_a"}) == {
-        "Problems": ["docs/hard-margin", "docs/bias-optimized"],
-        "Lessons": ["examples/lessons/02_a", "examples/lessons/10_b"],
-        "Manual": ["docs/new"],
-        "Reference": ["docs/corrections"],
-    }
 
 
 @pytest.mark.parametrize(

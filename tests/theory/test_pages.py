@@ -10,7 +10,7 @@ from svmopt import theory
 DOCS = Path(__file__).parents[2] / "docs"
 
 
-@pytest.mark.parametrize("page", ["theory", "corrections"])
+@pytest.mark.parametrize("page", ["guides/theory", "reference/corrections"])
 def test_the_code_on_a_page(page, capsys):
     text = (DOCS / f"{page}.md").read_text(encoding="utf-8")
     code = "".join(re.findall(r"```python\n(.*?)```", text, re.DOTALL))
@@ -22,5 +22,5 @@ def test_the_code_on_a_page(page, capsys):
 
 
 def test_the_manual_names_everything_public():
-    text = (DOCS / "theory.md").read_text(encoding="utf-8")
+    text = (DOCS / "guides/theory.md").read_text(encoding="utf-8")
     assert [name for name in theory.__all__ if f"`{name}(" not in text] == []

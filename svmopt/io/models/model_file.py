@@ -1,6 +1,7 @@
-"""Our own model file: a zip archive of one JSON header and raw arrays. See docs/model-files.md.
+"""Our own model file: a zip archive of one JSON header and raw arrays.
 
 Nothing in it is ever executed, and the archive's checksums show damage.
+See docs/reference/model-files.md.
 """
 
 from __future__ import annotations

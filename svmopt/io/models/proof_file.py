@@ -1,4 +1,4 @@
-"""A proof as JSON, with fractions as text. See docs/model-files.md."""
+"""A proof as JSON, with fractions as text. See docs/reference/model-files.md."""
 
 from __future__ import annotations
 
