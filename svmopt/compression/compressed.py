@@ -6,7 +6,6 @@ import math
 from dataclasses import dataclass
 
 from svmopt.compression.fidelity import CONFIDENCE
-from svmopt.kernels import RBF
 from svmopt.models.classifier import Classifier
 from svmopt.models.model import Model
 from svmopt.results import Report
@@ -73,7 +72,7 @@ class Compressed(Report):
 
     def _difference(self) -> str:
         pair = self.model.pairs[0] if isinstance(self.model, Classifier) else self.model
-        if isinstance(pair.kernel, RBF):
+        if pair.kernel.is_radial:
             return _up(self.distance + self.bias_difference)
         return f"{_up(self.distance)}·√K(x, x) + {_up(self.bias_difference)}"
 

@@ -19,7 +19,6 @@ from svmopt.compression.practice import Practice
 from svmopt.compression.pruning import backward_elimination
 from svmopt.compression.student import Student
 from svmopt.errors import InvalidProblem
-from svmopt.kernels import RBF
 from svmopt.support.arrays import Floats, Indices
 from svmopt.support.threads import for_each, tiles
 
@@ -129,9 +128,9 @@ def _steps(practice: Practice) -> int:
 
 
 def _rates(practice: Practice) -> list[float]:
-    """The unit of a centre's step is the RBF kernel's width, or else goes with a row's length."""
+    """The unit of a centre's step is a radial kernel's width, or else goes with a row's length."""
     frame, unit = practice.frame, 1.0
-    if not isinstance(frame.kernel, RBF):
-        unit = 1.5 * math.sqrt(practice.points.heights.mean()) / frame.kernel.degree
+    if not frame.kernel.is_radial:
+        unit = 1.5 * math.sqrt(practice.points.heights.mean()) / frame.differentiable.steepness
     coef = COEF_RATE / math.sqrt(practice.classes - 1)
     return [CENTER_RATE * unit / math.sqrt(len(frame.columns)), LEVEL_RATE, coef, coef]

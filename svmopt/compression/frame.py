@@ -9,7 +9,7 @@ from typing import Any
 import numpy as np
 from scipy import sparse
 
-from svmopt.kernels import RBF, Kernel, Polynomial
+from svmopt.kernels import Kernel
 from svmopt.models.expansion import Expansion
 from svmopt.support import arrays
 from svmopt.support.arrays import Floats, Indices, Rows
@@ -35,18 +35,18 @@ class Points:
 
 class Frame:
     def __init__(self, teacher: Expansion, X: Rows) -> None:
-        kernel = teacher.kernel
-        assert isinstance(kernel, RBF | Polynomial)
-        self.kernel, self.scale = kernel, math.sqrt(kernel.gamma)
+        self.kernel = kernel = teacher.kernel
+        self.differentiable = kernel.differentiable()
+        self.scale = math.sqrt(self.differentiable.gamma)
         self.columns = np.arange(X.shape[1])
         if sparse.issparse(X) and X.shape[1] > MOST_COLUMNS:
             self.columns = _weightiest_columns(teacher, X)
         self.by_blas = arrays.density(X) >= arrays.ONE_SIDE_DENSE
         self.origin = np.zeros(len(self.columns))
-        if isinstance(kernel, RBF) and not sparse.issparse(X):
+        if kernel.is_radial and not sparse.issparse(X):
             self.origin = X.mean(axis=0)
         self.dtype: Any = np.float64
-        if isinstance(kernel, RBF) and self.points(X).heights.max() <= TALLEST_IN_SINGLE:
+        if kernel.is_radial and self.points(X).heights.max() <= TALLEST_IN_SINGLE:
             self.dtype = np.float32
 
     def points(self, X: Rows) -> Points:
@@ -54,7 +54,7 @@ class Frame:
             moved = (self.scale * (X - self.origin)).astype(self.dtype)
             return Points(moved, arrays.squared_norms(moved))
         kept = X if len(self.columns) == X.shape[1] else X[:, self.columns]
-        heights = self.kernel.gamma * arrays.squared_norms(X)
+        heights = self.differentiable.gamma * arrays.squared_norms(X)
         return Points((self.scale * kept).astype(self.dtype), heights.astype(self.dtype))
 
     def unpacked(self, points: Points) -> Points:
@@ -68,11 +68,12 @@ class Frame:
 
 def without_outliers(kernel: Kernel, X: Rows) -> Rows:
     """Rows such as a code of 1e30 for "missing" would take the digits of all the others."""
-    if not isinstance(kernel, RBF):
+    if not kernel.is_radial:
         return X
-    near = kernel.gamma * arrays.squared_norms(X) <= TALLEST_IN_DOUBLE
+    gamma = kernel.differentiable().gamma
+    near = gamma * arrays.squared_norms(X) <= TALLEST_IN_DOUBLE
     if not (near.all() or sparse.issparse(X)):
-        near = kernel.gamma * arrays.squared_norms(X - np.median(X, axis=0)) <= TALLEST_IN_DOUBLE
+        near = gamma * arrays.squared_norms(X - np.median(X, axis=0)) <= TALLEST_IN_DOUBLE
     return X[np.flatnonzero(near)] if 0.5 < near.mean() < 1 else X
 
 

@@ -11,7 +11,6 @@ import numpy as np
 from svmopt.compression.opening import opened
 from svmopt.compression.sparsifying import Sparsified, checked_options, sparsify_sharing
 from svmopt.errors import InvalidProblem, SolverFailed
-from svmopt.kernels import Precomputed
 from svmopt.models.classifier import Classifier, prepared, replaced
 from svmopt.models.model import Model
 from svmopt.problems import BiasOptimized, NormConstrained
@@ -61,7 +60,7 @@ def sparsify_classifier(
         teacher = Classifier([teacher], teacher.classes)
     rows, models = prepared(teacher, X)
     numbers = _class_numbers(teacher, y, rows.shape[0])
-    if len(models) > 1 and isinstance(models[0].kernel, Precomputed):
+    if len(models) > 1 and models[0].kernel.is_precomputed:
         raise InvalidProblem("With a precomputed kernel, only two classes can be sparsified.")
     labels, shared = np.array(teacher.classes)[numbers], np.zeros(len(numbers), dtype=bool)
     results = []
@@ -95,7 +94,7 @@ def _class_numbers(teacher: Classifier, y: Any, length: int) -> np.ndarray[Any, 
 
 def _with_pairs(teacher: Classifier, pairs: list[Model]) -> Classifier:
     """Wider data, as a LIBSVM file may be, has made the pairs wider than the teacher's."""
-    if isinstance(pairs[0].kernel, Precomputed):
+    if pairs[0].kernel.is_precomputed:
         return replaced(teacher, pairs=pairs)
     extra = pairs[0].centers.shape[1] - teacher.pairs[0].centers.shape[1]
     scaling = teacher.scaling and (

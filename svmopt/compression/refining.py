@@ -86,12 +86,8 @@ class _Search:
         self.targets = problem.targets[self.rows] - self.y * fixed_bias(problem)
         self.free = int(problem.fit_bias)  # then the first column of the surrogate is the bias
         self.rng = np.random.default_rng(0)
-        if len(self.rows) * size > WORTH_COMPILING / 4:  # it is evaluated in every round
-            from svmopt.kernels.compiled_rbf import fastest_gram
-
-            self.gram = fastest_gram(problem.kernel, problem.X)
-        else:
-            self.gram = Gram(problem.kernel, problem.X)
+        compiled = len(self.rows) * size > WORTH_COMPILING / 4  # it is evaluated in every round
+        self.gram = Gram(problem.kernel, problem.X, compiled=compiled)
         # The surrogate's unit of length is the teacher, shrunk if need be to fit in the ball.
         self.unit = min(problem.teacher_norm, problem.radius) or 1.0
         scores = scores_and_norm(problem.teacher, problem.X, with_norm=False)[0]

@@ -18,13 +18,13 @@ from typing import Any
 import numpy as np
 from flint import arb, arb_mat, ctx, fmpq, fmpq_mat
 
-from svmopt.kernels import RBF
+from svmopt.errors import InvalidProblem
 from svmopt.kernels.rational import ExactKernel, exact
 from svmopt.problems import SparseProblem, fixed_bias
 from svmopt.support.arrays import Floats, Indices
 
 BITS = 256
-RBF_ERROR = 2.0 ** (16 - BITS)  # an entry is at most 1, and is rounded a few times
+RADIAL_ERROR = 2.0 ** (16 - BITS)  # an entry is at most 1, and is rounded a few times
 
 
 @dataclass(frozen=True)
@@ -44,11 +44,13 @@ class Refuter:
         self.y, bias = problem.y[points][self.rows], exact(fixed_bias(problem))
         targets = zip(problem.targets[points][self.rows].tolist(), self.y.tolist(), strict=True)
         self.targets = [exact(h) - int(y) * bias for h, y in targets]
-        self.rational = not isinstance(problem.kernel, RBF)
+        self.rational = problem.kernel.is_rational
+        if not (self.rational or problem.kernel.is_radial):
+            raise InvalidProblem(f"sparsest has no bound on the rounding of {problem.kernel}.")
         with ctx.workprec(BITS):
             K = ExactKernel(problem.kernel, problem.X).block(points.tolist(), points.tolist())
             if not self.rational:
-                K = arb_mat([[entry + arb(0, RBF_ERROR) for entry in row] for row in K.tolist()])
+                K = arb_mat([[entry + arb(0, RADIAL_ERROR) for entry in row] for row in K.tolist()])
             self.K, self.entries, self.balls = K, K.tolist(), arb_mat(K).tolist()
 
     def witness(self, p: Floats) -> Witness | None:

@@ -15,7 +15,6 @@ import numpy as np
 from svmopt.certificate import check
 from svmopt.compression.refining import refined
 from svmopt.errors import SolverFailed
-from svmopt.kernels import RBF
 from svmopt.models.model import Model
 from svmopt.problems import SparseProblem, as_imitation
 from svmopt.results import Report
@@ -96,7 +95,7 @@ def _take_steps(
     best = Incumbent(Space(problem), eps)
     K, pair, shared = RowCache(best.space), problem.fit_bias, shared[best.space.rows]
     # Where K ≥ 0, ‖Φ₊ − Φ₋‖² is at most 2r², not 4r², so a pair step may be twice as long.
-    speed = 2 if pair and isinstance(problem.kernel, RBF) else 1
+    speed = 2 if pair and problem.kernel.is_radial else 1
     eta, bound = speed * step_size(problem, eps), _step_bound(problem, eps, speed)
     u, longest, sharing = K.space.zero(), 0.0, shared.any()
     for steps in range(min(bound, MOST_STEPS) + 1):
@@ -127,7 +126,7 @@ def _compression_size(problem: SparseProblem, steps: int, longest: float) -> int
     """
     if problem.fit_bias or problem.teacher.bias or longest >= problem.radius * (1 - 1e-6):
         return None
-    return max(1, steps + (not isinstance(problem.kernel, RBF)))
+    return max(1, steps + (not problem.kernel.is_radial))
 
 
 def _step_bound(problem: SparseProblem, eps: float, speed: int) -> int:

@@ -14,10 +14,8 @@ import numpy as np
 
 from svmopt.compression.frame import Frame, Points
 from svmopt.compression.teachers import pairs_of
-from svmopt.kernels import RBF
 from svmopt.support.arrays import Floats, Indices
 
-LEAST_EXPONENT = -40.0  # products with anything less could be subnormal, and slow
 LEASH = 16.0  # on ‖c − h‖², so that coefficients stay well within single precision
 
 
@@ -25,7 +23,7 @@ class Student:
     """g(x) = Σ_j coef_j · amplitude_j · K(centre_j, x) + bias, for each pair of classes."""
 
     def __init__(self, frame: Frame, centers: Floats, classes: int) -> None:
-        self.kernel, dtype = frame.kernel, frame.dtype
+        self.kernel, dtype = frame.differentiable, frame.dtype
         self.pairs, signs = pairs_of(classes)
         self.signs = signs.astype(dtype)
         self.centers = np.array(centers.T, dtype=dtype, order="C")  # one a column
@@ -49,9 +47,7 @@ class Student:
         self.coef = self.coef.take(kept, 1)
 
     def log_amplitudes(self) -> Floats:
-        if not isinstance(self.kernel, RBF):
-            return self.levels
-        return self.levels + column_squares(self.centers - self.homes)
+        return self.levels + self._decays(self.centers - self.homes)
 
     def pull_home(self, share: float) -> None:
         """Go this share of the way back to the start; a centre, as far as its leash demands.
@@ -61,25 +57,13 @@ class Student:
         self.coef *= 1 - share
         self.levels -= share * (self.levels - self.home_levels)
         moved = self.centers - self.homes
-        kept = np.full_like(self.levels, 1 - share)
-        if isinstance(self.kernel, RBF):
-            kept *= np.sqrt(LEASH / np.maximum(column_squares(moved), LEASH))
+        kept = (1 - share) * np.sqrt(LEASH / np.maximum(self._decays(moved), LEASH))
         np.add(self.homes, moved * kept, out=self.centers)
 
     def features(self, points: Points) -> tuple[Floats, Floats]:
-        """amplitude·K for each point and centre, and its slope in ⟨x, centre⟩ / `_steepness`."""
-        values = points.X @ self.centers
-        if isinstance(self.kernel, RBF):
-            values *= 2
-            values += self.log_amplitudes() - column_squares(self.centers)
-            values -= points.heights[:, None]
-            np.exp(np.maximum(values, LEAST_EXPONENT, out=values), out=values)
-            return values, values
-        values += self.kernel.coef0
-        slopes = np.broadcast_to(np.exp(self.levels), values.shape)
-        for _ in range(self.kernel.degree - 1):
-            slopes = slopes * values
-        return slopes * values, slopes
+        """amplitude·K for each point and centre, and its slope in ⟨x, centre⟩ / steepness."""
+        products, squares = points.X @ self.centers, self._decays(self.centers)
+        return self.kernel.features(products, points.heights, squares, self.log_amplitudes())
 
     def margins(self, features: Floats, winners: Indices) -> Floats:
         """Of each point's winning class, against each of the other classes."""
@@ -101,14 +85,15 @@ class Student:
             backward[rows] = np.dot(pulls[rows], self.coef[pairs])
         centers = points.X.T @ np.multiply(backward, slopes, out=backward)
         levels = np.einsum("ij,ij->j", coef, self.coef)
-        if isinstance(self.kernel, RBF):
-            centers -= levels * self.homes
-        centers *= self._steepness
+        if self.kernel.decay:
+            centers -= 2 * self.kernel.decay / self.kernel.steepness * levels * self.homes
+        centers *= self.kernel.steepness
         return [centers, levels, coef, bias]
 
-    @property
-    def _steepness(self) -> int:
-        return 2 if isinstance(self.kernel, RBF) else self.kernel.degree
+    def _decays(self, columns: Floats) -> Floats:
+        """decay·‖v‖² for each column v."""
+        decay = self.kernel.decay
+        return decay * column_squares(columns) if decay else np.zeros_like(self.levels)
 
     def _groups(self, winners: Indices) -> list[tuple[Indices | slice, Indices | slice]]:
         """The points that one class wins, with that class's pairs."""

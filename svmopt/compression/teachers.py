@@ -8,8 +8,7 @@ import numpy as np
 
 from svmopt.compression.opening import opened
 from svmopt.errors import InvalidProblem
-from svmopt.kernels import RBF, Linear, Polynomial
-from svmopt.kernels.gram import WORTH_COMPILING
+from svmopt.kernels.gram import WORTH_COMPILING, Gram
 from svmopt.models.classifier import Classifier
 from svmopt.models.expansion import Expansion
 from svmopt.models.model import Model
@@ -30,15 +29,7 @@ def as_teacher(teacher: Any) -> Model | Classifier:
         raise InvalidProblem(
             "The pairs have different kernels, so they cannot share centres. Compress each alone."
         )
-    if isinstance(kernel, Linear):
-        raise InvalidProblem(
-            "A linear model needs only one vector, w, so there is nothing to compress."
-        )
-    if not isinstance(kernel, RBF | Polynomial):
-        raise InvalidProblem(
-            "A precomputed kernel has no features in which centres could move. Use sparsify, "
-            "whose centres stay among the rows."
-        )
+    kernel.differentiable()  # or it refuses
     return model
 
 
@@ -71,10 +62,8 @@ def _quick_values(teacher: Expansion, X: Rows) -> Floats:
     count, size = X.shape[0], teacher.centers.shape[0]
     if count * size <= WORTH_COMPILING:
         return teacher.values(X)
-    from svmopt.kernels.compiled_rbf import CompiledRBF, fastest_gram
-
-    gram, coef = fastest_gram(teacher.kernel, arrays.stack([X, teacher.centers])), teacher.coef
-    single = gram.in_single_precision() if isinstance(gram, CompiledRBF) else None
+    gram = Gram(teacher.kernel, arrays.stack([X, teacher.centers]), compiled=True)
+    single, coef = gram.in_single_precision(), teacher.coef
     if single and single.error * np.linalg.norm(coef.data) < CLOSE_ENOUGH:
         gram = single
     weights = coef.toarray()[:, 0] if coef.shape[1] == 1 else coef

@@ -11,86 +11,78 @@ import numpy as np
 from numba.extending import overload
 from scipy import sparse
 
-from svmopt.kernels import RBF, Kernel
-from svmopt.kernels.gram import Gram
-from svmopt.kernels.sparse_products import Panels
+from svmopt.kernels.evaluator import Evaluator, compacted
+from svmopt.kernels.rbf_evaluators import ByProducts, rbf_evaluator
+from svmopt.kernels.sparse_products import PackedRows
 from svmopt.support import arrays
 from svmopt.support.arrays import Floats, Indices, Rows
 from svmopt.support.compiling import FAST_MATH, vectorised
 
 LOG_2 = math.log(2)
-TALLEST_IN_SINGLE = 100.0  # past this γ‖x‖², single precision keeps too little of the exponent
+SINGLE_LIMIT = 100.0  # past this γ‖x‖², single precision keeps too little of the exponent
 
 # Up to this share of non-zeros, our sparse product beats BLAS. Sparse rows cannot be centred, so
-# they must also be near the origin as they are.
-MOSTLY_ZERO, TALLEST_UNCENTRED = 0.25, 10.0
+# their γ‖x‖² must also be small as it is.
+MOSTLY_ZERO, UNCENTRED_LIMIT = 0.25, 10.0
 
 
-def fastest_gram(kernel: Kernel, X: Rows) -> Gram:
-    """The same matrix as Gram(kernel, X), for work that repays the loading of compiled code."""
-    if not isinstance(kernel, RBF):
-        return Gram(kernel, X)
+def compiled_rbf_evaluator(gamma: float, X: Rows) -> Evaluator:
+    """The fastest way to the RBF kernel on these rows."""
     share = arrays.non_zeros(X) / max(X.shape[0] * len(arrays.used_columns(X)), 1)
+    keep_sparse = False
     if 0 < share < MOSTLY_ZERO and (share >= arrays.ONE_SIDE_DENSE or not sparse.issparse(X)):
         rows = arrays.compressed(X)
-        if kernel.gamma * arrays.squared_norms(rows).max() <= TALLEST_UNCENTRED:
-            return PanelRBF(Gram(kernel, rows, keep_sparse=True))
-    gram = Gram(kernel, X)
-    if gram.by_differences:
-        return gram
-    return PanelRBF(gram) if sparse.issparse(gram.X) and gram.dense_right else CompiledRBF(gram)
+        if gamma * arrays.squared_norms(rows).max() <= UNCENTRED_LIMIT:
+            X, keep_sparse = rows, True
+    plain = rbf_evaluator(gamma, *compacted(X, keep_sparse=keep_sparse))
+    if not isinstance(plain, ByProducts):
+        return plain
+    packed = keep_sparse or (sparse.issparse(plain.X) and plain.dense_right)
+    return (SparseCompiledRBF if packed else CompiledRBF)(gamma, plain.X, plain.dense_right)
 
 
-class CompiledRBF(Gram):
-    """The same matrix as `gram`, on the same rows in memory."""
-
-    def __init__(self, gram: Gram) -> None:
-        self.__dict__.update(gram.__dict__)
-        self.error = 0.0
+class CompiledRBF(ByProducts):
+    """The same products, with a compiled exponential, in double or single precision."""
 
     def in_single_precision(self) -> Self | None:
-        """A copy that is twice as fast, and whose entries are good to about `error`."""
-        heights = -arrays.dense(self.X[:, [-2]])
-        if heights.max() > TALLEST_IN_SINGLE:
+        squares = -arrays.dense(self.X[:, [-2]])
+        if squares.max() > SINGLE_LIMIT:
             return None
         single = copy.copy(self)
         single.X = self.X.astype(np.float32)
-        single.error = 2.0**-24 * (8 + 8 * float(heights.mean()))
+        single.error = 2.0**-24 * (8 + 8 * float(squares.mean()))
         return single
 
-    def _exponents(self, left: Any, right: Any) -> Floats:
+    def exponents(self, left: Any, right: Any) -> Floats:
         return arrays.dense(left @ right)
 
-    def _tile(self, left: Any, right: Any) -> Floats:
-        values = self._exponents(left, right)
+    def tile(self, left: Any, right: Any) -> Floats:
+        values = self.exponents(left, right)
         _exp_in_place(values.ravel(order="K"))
         return values[:, : right.shape[1]]
 
-    def _tile_times(self, left: Any, right: Any, weights: Floats) -> Floats:
+    def tile_times(self, left: Any, right: Any, weights: Floats) -> Floats:
         if weights.ndim > 1:
-            return self._tile(left, right) @ weights.astype(self.X.dtype)
-        return exp_times(self._exponents(left, right), weights.astype(self.X.dtype))
+            return self.tile(left, right) @ weights.astype(self.X.dtype)
+        return exp_times(self.exponents(left, right), weights.astype(self.X.dtype))
 
 
-class PanelRBF(CompiledRBF):
+class SparseCompiledRBF(CompiledRBF):
     """For sparse rows on few enough features that one side of a product can be dense."""
 
-    def _left(self, rows: Indices) -> Indices:
+    def left(self, rows: Indices) -> Indices:
         return rows
 
-    def _right(self, columns: Indices) -> Panels:
-        assert isinstance(self.kernel, RBF)
-        right = Panels(self.X, columns)
-        right.values[:, :-2] *= self.kernel.gamma
-        right.values[:, :-2] *= 2
-        right.values[:, -2:] = right.values[:, [-1, -2]]
-        return right
+    def right(self, columns: Indices) -> PackedRows:
+        packed = PackedRows(self.X, columns)
+        self.right_rows(packed.values)  # in place
+        return packed
 
-    def _exponents(self, left: Indices, right: Panels) -> Floats:
+    def exponents(self, left: Indices, right: PackedRows) -> Floats:
         return right.products(self.X, left)
 
     def row(self, index: int) -> Floats:
-        return self.block(np.arange(self.X.shape[0]), np.array([index]))[:, 0]
+        return self.tile(np.arange(self.X.shape[0]), self.right(np.array([index])))[:, 0].copy()
 
 
 def _exp(x: Any) -> Any:

@@ -2,9 +2,12 @@
 
 from __future__ import annotations
 
+from collections.abc import Sequence
 from dataclasses import dataclass
 
-from svmopt.kernels.base import Kernel
+from svmopt.errors import InvalidProblem
+from svmopt.kernels.base import Differentiable, ExactBlock, Kernel
+from svmopt.kernels.evaluator import Evaluator, InnerProducts, compacted
 from svmopt.support.arrays import Floats, Rows, squared_norms
 
 
@@ -20,6 +23,19 @@ class Linear(Kernel):
 
     def definition(self) -> None:
         return None
+
+    def evaluator(self, X: Rows) -> Evaluator:
+        return InnerProducts(lambda products: products, *compacted(X))
+
+    def exact_block(self, X: Rows, columns: Sequence[int]) -> ExactBlock:
+        from svmopt.kernels.rational import exact_products
+
+        return exact_products(X, columns)
+
+    def differentiable(self) -> Differentiable:
+        raise InvalidProblem(
+            "A linear model needs only one vector, w, so there is nothing to compress."
+        )
 
 
 LINEAR = Linear()

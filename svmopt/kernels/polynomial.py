@@ -2,11 +2,16 @@
 
 from __future__ import annotations
 
+from collections.abc import Sequence
 from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
 
 from svmopt.errors import InvalidProblem
-from svmopt.kernels.base import Kernel
-from svmopt.support.arrays import Floats, Rows, squared_norms
+from svmopt.kernels.base import Differentiable, ExactBlock, Kernel, Sums
+from svmopt.kernels.evaluator import Evaluator, InnerProducts, compacted
+from svmopt.support.arrays import Floats, Rows, dense, squared_norms
 from svmopt.support.typesetting import Formula, number, scripted
 from svmopt.support.validation import as_count, as_number, as_positive
 
@@ -37,3 +42,46 @@ class Polynomial(Kernel):
     def definition(self) -> Formula:
         base = "(" + number(self.gamma) + "⟨x, x′⟩ + " + number(self.coef0) + ")"
         return scripted(base, "^", str(self.degree))
+
+    def evaluator(self, X: Rows) -> Evaluator:
+        return InnerProducts(self._of_products, *compacted(X))
+
+    def direct_sums(self, centers: Rows, weights: Floats, *, compiled: bool) -> Sums:
+        right = np.ascontiguousarray(dense(centers).T)
+        return lambda rows: self._of_products(rows @ right) @ weights
+
+    def exact_block(self, X: Rows, columns: Sequence[int]) -> ExactBlock:
+        from flint import fmpq_mat
+
+        from svmopt.kernels.rational import exact, exact_products
+
+        products, gamma, coef0 = exact_products(X, columns), exact(self.gamma), exact(self.coef0)
+
+        def block(rows: list[int]) -> Any:
+            entries = [(gamma * entry + coef0) ** self.degree for entry in products(rows).entries()]
+            return fmpq_mat(len(rows), len(columns), entries)
+
+        return block
+
+    def differentiable(self) -> Differentiable:
+        return Differentiable(self.gamma, decay=0, steepness=self.degree, features=self._features)
+
+    def _of_products(self, products: Floats) -> Floats:
+        return _power(self.gamma * products + self.coef0, self.degree)
+
+    def _features(
+        self, products: Floats, row_squares: Floats, center_squares: Floats, log_amplitudes: Floats
+    ) -> tuple[Floats, Floats]:
+        products += self.coef0
+        slopes = np.broadcast_to(np.exp(log_amplitudes), products.shape)
+        for _ in range(self.degree - 1):
+            slopes = slopes * products
+        return slopes * products, slopes
+
+
+def _power(base: Floats, degree: int) -> Floats:
+    """By squaring: NumPy's general power is twenty times slower."""
+    if degree == 1:
+        return base
+    half = _power(base * base, degree // 2)
+    return half * base if degree % 2 else half

@@ -3,12 +3,14 @@
 from __future__ import annotations
 
 import math
+from collections.abc import Sequence
 from dataclasses import dataclass
 
 import numpy as np
 
 from svmopt.errors import InvalidProblem
-from svmopt.kernels.base import Kernel
+from svmopt.kernels.base import Differentiable, ExactBlock, Kernel
+from svmopt.kernels.evaluator import Evaluator
 from svmopt.support import arrays
 from svmopt.support.arrays import Floats, Indices, Rows
 from svmopt.support.typesetting import Formula, formula
@@ -33,6 +35,37 @@ class Precomputed(Kernel):
 
     def definition(self) -> Formula:
         return formula("K(x, x′), which is precomputed")
+
+    def evaluator(self, X: Rows) -> Evaluator:
+        return _Lookup(X)
+
+    def exact_block(self, X: Rows, columns: Sequence[int]) -> ExactBlock:
+        from svmopt.kernels.rational import exact_matrix
+
+        return lambda rows: exact_matrix(X[np.ix_(rows, columns)])
+
+    def differentiable(self) -> Differentiable:
+        raise InvalidProblem(
+            "A precomputed kernel has no features in which centres could move. Use sparsify, "
+            "whose centres stay among the rows."
+        )
+
+
+class _Lookup(Evaluator):
+    def __init__(self, X: Rows) -> None:
+        self.X = X
+
+    def left(self, rows: Indices) -> Indices:
+        return rows
+
+    def right(self, columns: Indices) -> Indices:
+        return columns
+
+    def tile(self, left: Indices, right: Indices) -> Floats:
+        return self.X[np.ix_(left, right)]
+
+    def row(self, index: int) -> Floats:
+        return self.X[index]
 
 
 def _as_gram_matrix(X: Rows) -> Floats:

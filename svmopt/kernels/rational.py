@@ -11,9 +11,9 @@ from fractions import Fraction
 from typing import Any
 
 import numpy as np
-from flint import arb, arb_mat, ctx, fmpq, fmpq_mat
+from flint import arb, ctx, fmpq, fmpq_mat
 
-from svmopt.kernels import RBF, Kernel, Linear, Polynomial, Precomputed
+from svmopt.kernels.base import ExactBlock, Kernel
 from svmopt.support import arrays
 from svmopt.support.arrays import Floats, Indices, Rows
 from svmopt.support.threads import tiles
@@ -48,7 +48,25 @@ def exact_matrix(values: Floats) -> Any:
     return fmpq_mat(*values.shape, converted[at.ravel()].tolist())
 
 
+def exact_products(X: Rows, columns: Sequence[int]) -> ExactBlock:
+    """The inner products of any rows of X with those that `columns` names."""
+    used = arrays.used_columns(X[list(columns)])
+    right = _exact_rows(X, columns, used).transpose()
+    return lambda rows: _exact_rows(X, rows, used) * right
+
+
+def exact_squared_norms(X: Rows, rows: Sequence[int]) -> list[Any]:
+    chosen = arrays.dense(X[list(rows)])
+    return [sum((exact(x) ** 2 for x in row[row != 0].tolist()), fmpq(0)) for row in chosen]
+
+
+def _exact_rows(X: Rows, rows: Sequence[int], columns: Indices) -> Any:
+    return exact_matrix(arrays.dense(X[list(rows)][:, columns]))
+
+
 class ExactKernel:
+    """What Gram is in doubles: any block of the kernel matrix, or its product with a vector."""
+
     def __init__(self, kernel: Kernel, X: Rows) -> None:
         self.kernel, self.X = kernel, X
 
@@ -59,40 +77,20 @@ class ExactKernel:
         self, rows: Sequence[int], columns: Sequence[int], height: int = TILE_ROWS
     ) -> Iterator[Any]:
         """K[rows, columns], a few rows at a time."""
-        kernel, parts = self.kernel, [list(rows[part]) for part in tiles(len(rows), height)]
-        if isinstance(kernel, Precomputed):
-            yield from (exact_matrix(self.X[np.ix_(part, columns)]) for part in parts)
-            return
-        used = arrays.used_columns(self.X[list(columns)])
-        right = self.features(columns, used).transpose()
-        if isinstance(kernel, RBF):
-            lengths = fmpq_mat([[1] * len(columns), self._squared_norms(columns)])
-        for part in parts:
-            products = self.features(part, used) * right
-            if isinstance(kernel, RBF):
-                both = fmpq_mat([[square, 1] for square in self._squared_norms(part)]) * lengths
-                exponents = arb_mat(2 * products - both) * kernel.gamma
-                yield arb_mat(
-                    len(part), len(columns), list(map(arb.exp, exponents.entries()))
-                ).mid()
-            elif isinstance(kernel, Polynomial):
-                gamma, coef0 = exact(kernel.gamma), exact(kernel.coef0)
-                entries = [(gamma * entry + coef0) ** kernel.degree for entry in products.entries()]
-                yield fmpq_mat(len(part), len(columns), entries)
-            else:
-                yield products
+        block = self.kernel.exact_block(self.X, columns)
+        return (block(list(rows[part])) for part in tiles(len(rows), height))
 
     def times(self, rows: Sequence[int], columns: Sequence[int], weights: list[Any]) -> list[Any]:
         """K[rows, columns] @ weights."""
         if not columns:
             return [fmpq(0)] * len(rows)
-        if isinstance(self.kernel, Linear):
+        if self.kernel.is_linear:
             used, w = self.combination(columns, weights)
             parts = (rows[part] for part in tiles(len(rows), 8 * TILE_ROWS))
             return [score for part in parts for score in (self.features(part, used) * w).entries()]
         vector = fmpq_mat(len(columns), 1, weights)
         sums = [entry for K in self.blocks(rows, columns) for entry in (K * vector).entries()]
-        return list(map(midpoint, sums)) if isinstance(self.kernel, RBF) else sums
+        return sums if self.kernel.is_rational else list(map(midpoint, sums))
 
     def combination(self, rows: Sequence[int], weights: list[Any]) -> tuple[Indices, Any]:
         """The columns that `rows` use, and Σ weights_k x_rows[k] on them."""
@@ -100,8 +98,4 @@ class ExactKernel:
         return used, (fmpq_mat(1, len(rows), weights) * self.features(rows, used)).transpose()
 
     def features(self, rows: Sequence[int], columns: Indices) -> Any:
-        return exact_matrix(arrays.dense(self.X[list(rows)][:, columns]))
-
-    def _squared_norms(self, rows: Sequence[int]) -> list[Any]:
-        X = arrays.dense(self.X[list(rows)])
-        return [sum((exact(x) ** 2 for x in row[row != 0].tolist()), fmpq(0)) for row in X]
+        return _exact_rows(self.X, rows, columns)

@@ -2,14 +2,24 @@
 
 from __future__ import annotations
 
+from collections.abc import Sequence
 from dataclasses import dataclass
+from typing import Any
 
 import numpy as np
 
-from svmopt.kernels.base import Kernel
-from svmopt.support.arrays import Floats, Rows, squared_norms
+from svmopt.kernels.base import Differentiable, ExactBlock, Kernel, Sums
+from svmopt.kernels.evaluator import Evaluator, compacted
+from svmopt.kernels.rbf_evaluators import rbf_evaluator
+from svmopt.support.arrays import Floats, Rows, dense, squared_norms
 from svmopt.support.typesetting import Formula, number
 from svmopt.support.validation import as_positive
+
+# `direct_sums` does not centre the rows, so ‖x‖² − 2⟨x, c⟩ + ‖c‖² cancels. Only γ‖c‖² needs a
+# limit: a much longer row is so far from c that the kernel is zero.
+DIRECT_LIMIT = 100.0
+LEAST_GAMMA = 1e-300  # below it, ‖x‖² can overflow for a row that is near a centre
+LEAST_EXPONENT = -40.0  # products with anything less could be subnormal, and slow
 
 
 @dataclass(frozen=True)
@@ -21,6 +31,7 @@ class RBF(Kernel):
     name = "rbf"
     is_rational = False
     is_strictly_definite = True
+    is_radial = True
 
     def __post_init__(self) -> None:
         object.__setattr__(self, "gamma", as_positive(self.gamma, "gamma"))
@@ -33,3 +44,62 @@ class RBF(Kernel):
 
     def definition(self) -> Formula:
         return "exp(−" + number(self.gamma) + "‖x − x′‖²)"
+
+    def evaluator(self, X: Rows) -> Evaluator:
+        return rbf_evaluator(self.gamma, *compacted(X))
+
+    def compiled_evaluator(self, X: Rows) -> Evaluator:
+        from svmopt.kernels.compiled_rbf import compiled_rbf_evaluator
+
+        return compiled_rbf_evaluator(self.gamma, X)
+
+    def direct_sums(self, centers: Rows, weights: Floats, *, compiled: bool) -> Sums | None:
+        with np.errstate(over="ignore"):
+            center_squares = self.gamma * squared_norms(centers)
+        if center_squares.max() > DIRECT_LIMIT or self.gamma < LEAST_GAMMA:
+            return None
+        right, exp_times = self.gamma * np.ascontiguousarray(dense(centers).T) * 2, _exp_times
+        if compiled and weights.ndim == 1:
+            from svmopt.kernels.compiled_rbf import exp_times
+
+        def sums(rows: Rows) -> Floats:
+            with np.errstate(over="ignore", invalid="ignore"):
+                exponents, row_squares = rows @ right, self.gamma * squared_norms(rows)
+                exponents -= center_squares
+                exponents -= row_squares[:, None]
+            exponents[np.isinf(row_squares)] = -1e3  # or ∞ − ∞ would give NaN where K is zero
+            return exp_times(exponents, weights)
+
+        return sums
+
+    def exact_block(self, X: Rows, columns: Sequence[int]) -> ExactBlock:
+        from flint import arb, arb_mat, fmpq_mat
+
+        from svmopt.kernels.rational import exact_products, exact_squared_norms
+
+        products = exact_products(X, columns)
+        right = fmpq_mat([[1] * len(columns), exact_squared_norms(X, columns)])
+
+        def block(rows: list[int]) -> Any:
+            squares = fmpq_mat([[square, 1] for square in exact_squared_norms(X, rows)]) * right
+            exponents = arb_mat(2 * products(rows) - squares) * self.gamma
+            return arb_mat(len(rows), len(columns), list(map(arb.exp, exponents.entries()))).mid()
+
+        return block
+
+    def differentiable(self) -> Differentiable:
+        return Differentiable(self.gamma, decay=1, steepness=2, features=_features)
+
+
+def _exp_times(exponents: Floats, weights: Floats) -> Floats:
+    return np.exp(exponents, out=exponents) @ weights
+
+
+def _features(
+    products: Floats, row_squares: Floats, center_squares: Floats, log_amplitudes: Floats
+) -> tuple[Floats, Floats]:
+    products *= 2
+    products += log_amplitudes - center_squares
+    products -= row_squares[:, None]
+    values = np.exp(np.maximum(products, LEAST_EXPONENT, out=products), out=products)
+    return values, values

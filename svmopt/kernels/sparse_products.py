@@ -13,26 +13,26 @@ from numba.extending import intrinsic
 from svmopt.support.arrays import Floats, Indices, Rows
 from svmopt.support.compiling import compiled
 
-PANEL_BYTES = 256  # eight AVX registers: enough independent sums to keep the processor busy
+STRIP_BYTES = 256  # eight AVX registers: enough independent sums to keep the processor busy
 CACHE_LINE = 64
 
 
-class Panels:
-    """X[rows].T for a CSR matrix X, cut into narrow dense panels that each stay in the cache.
+class PackedRows:
+    """X[rows].T for a CSR matrix X, cut into narrow dense strips that each stay in the cache.
 
-    `values[p, j, t]` is feature j of row p·width + t. Zeros fill up the last panel.
+    `values[s, j, t]` is feature j of row s·width + t. Zeros fill up the last strip.
     """
 
     def __init__(self, X: Rows, rows: Indices) -> None:
-        self.shape, width = (X.shape[1], len(rows)), PANEL_BYTES // X.dtype.itemsize
+        self.shape, width = (X.shape[1], len(rows)), STRIP_BYTES // X.dtype.itemsize
         count = -(-len(rows) // width)
-        memory = np.zeros(count * X.shape[1] * PANEL_BYTES + CACHE_LINE, np.uint8)
+        memory = np.zeros(count * X.shape[1] * STRIP_BYTES + CACHE_LINE, np.uint8)
         aligned = memory[-memory.ctypes.data % CACHE_LINE :][: len(memory) - CACHE_LINE]
         self.values = aligned.view(X.dtype).reshape(count, X.shape[1], width)
         _scatter(_parts(X), rows, self.values)
 
     def products(self, X: Rows, rows: Indices) -> Floats:
-        """X[rows] times these columns, those that fill up the last panel included."""
+        """X[rows] times these columns, those that fill up the last strip included."""
         count, _, width = self.values.shape
         result = np.empty((len(rows), count * width), self.values.dtype)
         _products(_parts(X), rows, self.values, result)
@@ -44,34 +44,34 @@ def _parts(X: Rows) -> tuple[Floats, Indices, Indices]:
 
 
 @compiled
-def _scatter(X: tuple[Floats, Indices, Indices], rows: Indices, panels: Floats) -> None:
+def _scatter(X: tuple[Floats, Indices, Indices], rows: Indices, strips: Floats) -> None:
     data, columns, starts = X
-    width = panels.shape[2]
+    width = strips.shape[2]
     for i, row in enumerate(rows):
         for k in range(starts[row], starts[row + 1]):
-            panels[i // width, columns[k], i % width] = data[k]
+            strips[i // width, columns[k], i % width] = data[k]
 
 
 @compiled
 def _products(
-    X: tuple[Floats, Indices, Indices], rows: Indices, panels: Floats, result: Floats
+    X: tuple[Floats, Indices, Indices], rows: Indices, strips: Floats, result: Floats
 ) -> None:
     data, columns, starts = X
-    for p in range(len(panels)):
-        panel, first = panels[p], p * panels.shape[2]
+    for s in range(len(strips)):
+        strip, first = strips[s], s * strips.shape[2]
         for i, row in enumerate(rows):
             span = np.intp(starts[row]), np.intp(starts[row + 1])
-            _add_up(data, columns, span, panel, result, i * result.shape[1] + first)
+            _add_up(data, columns, span, strip, result, i * result.shape[1] + first)
 
 
 def _add_up_in_registers(
-    _: Any, data: Any, columns: Any, span: Any, panel: Any, result: Any, at: Any
+    _: Any, data: Any, columns: Any, span: Any, strip: Any, result: Any, at: Any
 ) -> Any:
-    """result.flat[at : at + width] = Σ data[k]·panel[columns[k]], for k in range(*span).
+    """result.flat[at : at + width] = Σ data[k]·strip[columns[k]], for k in range(*span).
 
     Written as a loop, it would load and store the sums for every term, at a third of the speed.
     """
-    width = 8 * PANEL_BYTES // data.dtype.bitwidth
+    width = 8 * STRIP_BYTES // data.dtype.bitwidth
 
     def generate(context: Any, builder: Any, signature: Any, arguments: Any) -> None:
         values, places, lines, out = (
@@ -93,7 +93,7 @@ def _add_up_in_registers(
         target = builder.bitcast(builder.gep(out, [arguments[5]]), vector.as_pointer())
         builder.store(builder.load(total), target, align=1)
 
-    return numba.void(data, columns, span, panel, result, numba.intp), generate
+    return numba.void(data, columns, span, strip, result, numba.intp), generate
 
 
 _add_up = intrinsic(_add_up_in_registers)

@@ -12,7 +12,6 @@ import numpy as np
 from scipy import sparse
 
 from svmopt.errors import InvalidProblem
-from svmopt.kernels import RBF, Polynomial, Precomputed
 from svmopt.models.expansion import Expansion, distinct_centers, expansion_of
 from svmopt.models.frames import by_name
 from svmopt.models.model import Model
@@ -111,8 +110,9 @@ class Classifier:
     def _expansion(self) -> Expansion | None:
         """None where the pairs have no kernel values to share."""
         kernel, *others = {model.kernel for model in self.pairs}
-        shared = len(self.pairs) > 1 and not others and isinstance(kernel, RBF | Polynomial)
-        return expansion_of(self.pairs) if shared else None
+        if len(self.pairs) == 1 or others or kernel.is_linear or kernel.is_precomputed:
+            return None
+        return expansion_of(self.pairs)
 
     def __repr__(self) -> str:
         size = f"size={self.size}"
@@ -189,7 +189,7 @@ def as_model(model: Any, name: str) -> Model:
 
 
 def _width(model: Model) -> int | None:
-    return None if isinstance(model.kernel, Precomputed) else model.centers.shape[1]
+    return None if model.kernel.is_precomputed else model.centers.shape[1]
 
 
 def _as_classes(classes: Any) -> tuple[Any, ...]:

@@ -9,10 +9,10 @@ import numpy as np
 from scipy import sparse
 
 from svmopt.errors import InvalidProblem
-from svmopt.kernels import Kernel, Precomputed
+from svmopt.kernels import Kernel
 from svmopt.kernels.gram import WORTH_COMPILING, Gram
 from svmopt.models.model import Model
-from svmopt.models.small_models import is_small, small_scores
+from svmopt.models.small_models import small_scores
 from svmopt.support import arrays
 from svmopt.support.arrays import Floats, Indices, Rows
 
@@ -31,16 +31,11 @@ class Expansion:
         count, widened = X.shape[0], arrays.widen(self.centers, X.shape[1])
         full = arrays.density(self.coef) >= arrays.BOTH_SIDES_DENSE
         weights = arrays.dense(self.coef) if full else self.coef
-        if is_small(self.kernel, widened):
-            return small_scores(self.kernel, widened, weights, X) + self.bias
+        if (scores := small_scores(self.kernel, widened, weights, X)) is not None:
+            return scores + self.bias
         points = arrays.stack([X, widened])
         centers = np.arange(count, points.shape[0])
-        if full and count * len(centers) > WORTH_COMPILING:
-            from svmopt.kernels.compiled_rbf import fastest_gram
-
-            gram = fastest_gram(self.kernel, points)
-        else:
-            gram = Gram(self.kernel, points)
+        gram = Gram(self.kernel, points, compiled=full and count * len(centers) > WORTH_COMPILING)
         return gram.times(np.arange(count), centers, weights) + self.bias
 
 
@@ -67,7 +62,7 @@ def distinct_centers(models: Sequence[Model]) -> tuple[Rows, list[Indices]]:
             blocks.append(model.centers)
             end += model.size
         spans.append(slice(end - model.size, end))
-    if isinstance(models[0].kernel, Precomputed):
+    if models[0].kernel.is_precomputed:
         centers, places = np.unique(np.concatenate(blocks), return_inverse=True)
     else:
         stacked = arrays.stack(blocks)

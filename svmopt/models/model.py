@@ -10,9 +10,9 @@ from typing import Any
 import numpy as np
 
 from svmopt.errors import InvalidProblem
-from svmopt.kernels import Kernel, Linear, Precomputed, as_kernel
+from svmopt.kernels import Kernel, Linear, as_kernel
 from svmopt.kernels.gram import WORTH_COMPILING, Gram
-from svmopt.models.small_models import is_small, small_scores
+from svmopt.models.small_models import small_scores
 from svmopt.support import arrays
 from svmopt.support.arrays import Floats, Indices, Rows
 from svmopt.support.validation import as_number, as_rows, as_vector, plain, read_only
@@ -40,7 +40,7 @@ class Model:
     def __init__(
         self, kernel: Kernel, centers: Any, coef: Any, bias: float = 0.0, classes: Any = (-1, 1)
     ) -> None:
-        precomputed = isinstance(as_kernel(kernel), Precomputed)
+        precomputed = as_kernel(kernel).is_precomputed
         centers = _as_row_indices(centers) if precomputed else as_rows(centers, "centers")
         self.__dict__.update(
             kernel=kernel,
@@ -64,18 +64,18 @@ class Model:
     @cached_property
     def w(self) -> Floats:
         """The weight vector of a linear model."""
-        if not isinstance(self.kernel, Linear):
+        if not self.kernel.is_linear:
             raise AttributeError(f"Only a linear model has w. With {self.kernel}, use coef.")
         return read_only(self.centers.T @ self.coef)
 
     @cached_property
     def norm(self) -> float:
         """‖w‖ in the kernel's feature space. The bias has no part in it."""
-        if isinstance(self.kernel, Linear):
+        if self.kernel.is_linear:
             return float(np.linalg.norm(self.w))
         if self._facts is not None:
             return self._facts.norm
-        if isinstance(self.kernel, Precomputed):
+        if self.kernel.is_precomputed:
             raise InvalidProblem(
                 "This model does not hold its Gram matrix K. Its squared norm is "
                 "coef @ K[centers][:, centers] @ coef."
@@ -86,16 +86,17 @@ class Model:
         """g(x) for each row of X."""
         X = as_rows(X, borrow=True)
         require_width(self, X.shape[1])
-        if is_small(self.kernel, self.centers):
-            return small_scores(self.kernel, self.centers, self.coef, X) + self.bias
-        return scores_and_norm(self, X, with_norm=False)[0] + self.bias
+        scores = small_scores(self.kernel, self.centers, self.coef, X)
+        if scores is None:
+            scores = scores_and_norm(self, X, with_norm=False)[0]
+        return scores + self.bias
 
     def predict(self, X: Any) -> np.ndarray[Any, Any]:
         """The label of each row of X."""
         return np.array(self.classes)[(self.decision_function(X) > 0).astype(int)]
 
     def __repr__(self) -> str:
-        if isinstance(self.kernel, Linear):
+        if self.kernel.is_linear:
             body = "w=" + np.array2string(self.w, precision=6, threshold=6, separator=", ")
         else:
             body = f"size={self.size}"
@@ -105,7 +106,7 @@ class Model:
 def on_rows(kernel: Kernel, X: Rows, coef: Floats, bias: float, classes: Any) -> Model:
     """The model whose centres are the rows of X that have a non-zero coefficient."""
     support = np.flatnonzero(coef)
-    if not isinstance(kernel, Precomputed):
+    if not kernel.is_precomputed:
         return Model(kernel, X[support], coef[support], bias, classes)
     facts = GramFacts(X.shape[0], _norm(Gram(kernel, X), support, coef[support]))
     return with_facts(Model(kernel, support, coef[support], bias, classes), facts)
@@ -120,7 +121,7 @@ def rescaled(model: Model, factor: float, bias: float) -> Model:
     """The model with w multiplied by `factor`, and the given bias."""
     if factor == 1 and bias == model.bias:
         return model
-    if isinstance(model.kernel, Linear) and model.size == 1 and model.coef[0] == 1:
+    if model.kernel.is_linear and model.size == 1 and model.coef[0] == 1:
         return Model.linear(factor * model.w, bias, model.classes)
     facts = model._facts and GramFacts(model._facts.rows, abs(factor) * model._facts.norm)
     result = Model(model.kernel, model.centers, factor * model.coef, bias, model.classes)
@@ -128,7 +129,7 @@ def rescaled(model: Model, factor: float, bias: float) -> Model:
 
 
 def require_width(model: Model, width: int) -> None:
-    if not isinstance(model.kernel, Precomputed):
+    if not model.kernel.is_precomputed:
         if width != model.centers.shape[1]:
             raise InvalidProblem(
                 f"X has {width} features, but the model has {model.centers.shape[1]}."
@@ -142,10 +143,10 @@ def require_width(model: Model, width: int) -> None:
 
 def scores_and_norm(model: Model, X: Rows, *, with_norm: bool = True) -> tuple[Floats, float]:
     """⟨w, Φ(x)⟩ for each row, and ‖w‖ (or NaN), which is free if the centres are among the rows."""
-    if isinstance(model.kernel, Linear):
+    if model.kernel.is_linear:
         return X @ model.w, model.norm
     count = X.shape[0]
-    if isinstance(model.kernel, Precomputed):
+    if model.kernel.is_precomputed:
         gram, points = Gram(model.kernel, X), np.arange(count)
         scores = gram.times(points, model.centers, model.coef)
         return scores, _root(model.coef @ scores[model.centers]) if with_norm else math.nan
@@ -154,12 +155,7 @@ def scores_and_norm(model: Model, X: Rows, *, with_norm: bool = True) -> tuple[F
     merged = np.bincount(first[count:], weights=model.coef, minlength=len(first)).astype(float)
     centers, rows = np.flatnonzero(merged), np.unique(first if with_norm else first[:count])
     scores = np.zeros(len(first))
-    if len(rows) * len(centers) > WORTH_COMPILING:
-        from svmopt.kernels.compiled_rbf import fastest_gram
-
-        gram = fastest_gram(model.kernel, points)
-    else:
-        gram = Gram(model.kernel, points)
+    gram = Gram(model.kernel, points, compiled=len(rows) * len(centers) > WORTH_COMPILING)
     scores[rows] = gram.times(rows, centers, merged[centers])
     return scores[first[:count]], _root(merged @ scores) if with_norm else math.nan
 

@@ -17,7 +17,7 @@ class ColumnCache:
 
     def __init__(self, gram: Gram, rows: Indices, memory: Floats) -> None:
         self.gram, self.rows, self._fill = gram, rows, gram.filler(rows)
-        entries = memory.view(gram.X.dtype)
+        entries = memory.view(gram.dtype)
         capacity = min(len(entries) // len(rows), len(rows))
         self._store = entries[: capacity * len(rows)].reshape(capacity, len(rows))
         self._slot, self._used = np.full(len(rows), -1), 0

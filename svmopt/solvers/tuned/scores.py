@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import numpy as np
 
-from svmopt.kernels.compiled_rbf import CompiledRBF, fastest_gram
+from svmopt.kernels.gram import Gram
 from svmopt.solvers.common.space import Space
 from svmopt.solvers.tuned.column_cache import ColumnCache
 from svmopt.support.arrays import Floats, Indices
@@ -19,9 +19,9 @@ class Scores:
     """
 
     def __init__(self, space: Space, cache_bytes: int, *, allow_single: bool) -> None:
-        self.space, self.gram = space, fastest_gram(space.problem.kernel, space.X)
-        self.single: CompiledRBF | None = None
-        if allow_single and isinstance(self.gram, CompiledRBF) and space.size**2 > 4 * FEW_ENTRIES:
+        self.space, self.gram = space, Gram(space.problem.kernel, space.X, compiled=True)
+        self.single: Gram | None = None
+        if allow_single and space.size**2 > 4 * FEW_ENTRIES:
             self.single = self.gram.in_single_precision()
         self._entries = min(cache_bytes // 8, space.size**2)
         self._cache: ColumnCache | None = None
@@ -47,7 +47,7 @@ class Scores:
         """A cache for the rounds on `rows`, if it can hold the `wanted` number of columns."""
         gram, cache = self.single if roughly and self.single else self.gram, self._cache
         if cache is None or cache.gram is not gram or not np.array_equal(cache.rows, rows):
-            fits = min(wanted, len(rows)) * len(rows) * gram.X.dtype.itemsize <= self._memory.nbytes
+            fits = min(wanted, len(rows)) * len(rows) * gram.dtype.itemsize <= self._memory.nbytes
             self._cache = ColumnCache(gram, rows, self._memory) if fits else None
         return self._cache
 

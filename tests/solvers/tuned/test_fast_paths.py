@@ -14,7 +14,7 @@ from scipy.spatial.distance import cdist
 from threadpoolctl import threadpool_limits
 
 import svmopt as so
-from svmopt.kernels.compiled_rbf import CompiledRBF, PanelRBF, fastest_gram
+from svmopt.kernels.compiled_rbf import CompiledRBF, SparseCompiledRBF
 from svmopt.kernels.gram import Gram
 from svmopt.models import model
 from svmopt.solvers import driver, paths
@@ -45,8 +45,8 @@ def spy(monkeypatch, owner, name):
 def test_the_compiled_kernel_in_both_precisions(width, density, form):
     X, everyone = form(rows(700, width, density)[0]), np.arange(700)
     K = np.exp(-0.3 * cdist(arrays.dense(X), arrays.dense(X), "sqeuclidean"))
-    double = fastest_gram(so.RBF(0.3), X)
-    assert isinstance(double, PanelRBF) == (
+    double = Gram(so.RBF(0.3), X, compiled=True)
+    assert isinstance(double.evaluator, SparseCompiledRBF) == (
         density < 1 and (density > 0.01 or form is arrays.dense)
     )
     assert double.row(3) == pytest.approx(K[3], rel=1e-13)
@@ -59,7 +59,7 @@ def test_the_compiled_kernel_in_both_precisions(width, density, form):
 
 
 def test_single_precision_is_refused_where_it_would_lose_the_exponent():
-    assert fastest_gram(so.RBF(1), np.array([[0.0], [40]])).in_single_precision() is None
+    assert Gram(so.RBF(1), np.array([[0.0], [40]]), compiled=True).in_single_precision() is None
 
 
 def test_a_full_cache_starts_anew():
@@ -243,7 +243,7 @@ def test_an_error_in_any_thread_reaches_the_caller():
 def test_a_large_prediction_is_compiled(monkeypatch):
     X = rows(700, 40, 0.1)[0]
     fitted = so.Model(so.RBF(0.1), X[:600], np.cos(np.arange(600)))
-    plain, tiles = fitted.decision_function(X), spy(monkeypatch, CompiledRBF, "_tile_times")
+    plain, tiles = fitted.decision_function(X), spy(monkeypatch, CompiledRBF, "tile_times")
     monkeypatch.setattr(model, "WORTH_COMPILING", 0)
     assert fitted.decision_function(X) == pytest.approx(plain, abs=1e-13)
     assert tiles

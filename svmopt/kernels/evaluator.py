@@ -1,0 +1,69 @@
+"""How a kernel works out one tile of its matrix in floating point. Gram does the tiling."""
+
+from __future__ import annotations
+
+from collections.abc import Callable
+from typing import Any
+
+import numpy as np
+from scipy import sparse
+
+from svmopt.support import arrays
+from svmopt.support.arrays import Floats, Indices, Rows
+
+
+class Evaluator:
+    """A tile's two sides are prepared apart, as `left` and `right`, since each serves many."""
+
+    X: Rows
+    error = 0.0  # of an entry, in single precision
+
+    def left(self, rows: Indices) -> Any:
+        return self.X[rows]
+
+    def right(self, columns: Indices) -> Any:
+        return self.X[columns]
+
+    def tile(self, left: Any, right: Any) -> Floats:
+        raise NotImplementedError
+
+    def tile_times(self, left: Any, right: Any, weights: Floats) -> Floats:
+        return self.tile(left, right) @ weights
+
+    def row(self, index: int) -> Floats:
+        return self.tile(self.X, self.right(np.array([index])))[:, 0]
+
+    def in_single_precision(self) -> Evaluator | None:
+        return None
+
+
+class InnerProducts(Evaluator):
+    """K(x, x') = function(⟨x, x'⟩). With `dense_right`, sparse rows multiply dense columns."""
+
+    def __init__(self, function: Callable[[Floats], Floats], X: Rows, dense_right: bool) -> None:
+        self.function, self.X, self.dense_right = function, X, dense_right
+
+    def right(self, columns: Indices) -> Rows:
+        X = self.right_rows(arrays.dense(self.X[columns]) if self.dense_right else self.X[columns])
+        if sparse.issparse(X):
+            return X.T.tocsr()
+        return np.ascontiguousarray(X.T) if sparse.issparse(self.X) else X.T
+
+    def right_rows(self, rows: Rows) -> Rows:
+        """A copy of some rows, as the right side of a product needs them."""
+        return rows
+
+    def tile(self, left: Any, right: Any) -> Floats:
+        return self.function(arrays.dense(left @ right))
+
+    def row(self, index: int) -> Floats:
+        return self.function(self.X @ arrays.dense(self.right(np.array([index])))[:, 0])
+
+
+def compacted(X: Rows, *, keep_sparse: bool = False) -> tuple[Rows, bool]:
+    """X's non-zero columns in the form that multiplies fastest, and the best `dense_right`."""
+    X = arrays.take_columns(X, arrays.used_columns(X))
+    density = arrays.density(X)
+    if density >= arrays.BOTH_SIDES_DENSE and not keep_sparse:
+        X = arrays.dense(X)
+    return X, density >= arrays.ONE_SIDE_DENSE
