@@ -1,33 +1,43 @@
-"""The four problems in CVXPY: one file each, with a primal and a dual."""
+"""The problems in CVXPY: one file each, with a primal and a dual."""
 
 from __future__ import annotations
 
-from typing import Any
-
 from svmopt.formulations import bias_optimized, hard_margin, norm_constrained, soft_margin
-from svmopt.formulations.formulation import Formulation
-from svmopt.problems import (
-    BiasOptimized,
-    HardMargin,
-    NormConstrained,
-    Problem,
-    SoftMargin,
-    as_problem,
-)
+from svmopt.formulations.formulation import Formulation, dual_of, primal_of
+from svmopt.problems import Problem, as_problem
 from svmopt.support.validation import as_choice
 
-__all__ = ["Formulation", "formulate"]
-
-_STATEMENTS: dict[type, Any] = {
-    HardMargin: hard_margin,
-    SoftMargin: soft_margin,
-    NormConstrained: norm_constrained,
-    BiasOptimized: bias_optimized,
-}
+__all__ = [
+    "Formulation",
+    "bias_optimized",
+    "formulate",
+    "hard_margin",
+    "norm_constrained",
+    "soft_margin",
+]
 
 
 def formulate(problem: Problem, form: str = "primal") -> Formulation:
-    """The problem's "primal" or "dual" as a CVXPY model, with named variables and constraints."""
+    """State a problem as a CVXPY model, with named variables and constraints.
+
+    Parameters
+    ----------
+    problem : HardMargin, SoftMargin, NormConstrained or BiasOptimized
+        With a kernel, it may have at most 10,000 rows.
+    form : {"primal", "dual"}
+        The problem itself, or its Lagrangian dual.
+
+    Returns
+    -------
+    Formulation
+        Print it, add constraints to it, or solve it.
+
+    Examples
+    --------
+    >>> import svmopt as so
+    >>> problem = so.SoftMargin([[0], [2], [1], [3]], [-1, -1, 1, 1])
+    >>> list(so.formulate(problem, "dual").constraints)
+    ['nonnegative', 'balance', 'box', 'expansion']
+    """
     problem, form = as_problem(problem), as_choice(form, "form", ("primal", "dual"))
-    statement = next(module for kind, module in _STATEMENTS.items() if isinstance(problem, kind))
-    return statement.primal(problem) if form == "primal" else statement.dual(problem)
+    return primal_of(problem) if form == "primal" else dual_of(problem)

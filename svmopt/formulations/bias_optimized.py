@@ -10,11 +10,12 @@ Machines*: as C.1, with a free bias β. The paper prints it without the ball, an
 
 import cvxpy as cp
 
-from svmopt.formulations.formulation import Formulation
+from svmopt.formulations.formulation import Formulation, dual_of, primal_of
 from svmopt.formulations.unknowns import Multipliers, Separator
 from svmopt.problems import BiasOptimized
 
 
+@primal_of.register
 def primal(problem: BiasOptimized) -> Formulation:
     A, h, R = problem.active, problem.targets, problem.radius
     g = Separator(problem)  # with a free bias
@@ -23,6 +24,7 @@ def primal(problem: BiasOptimized) -> Formulation:
     return g.formulation(cp.Minimize(slack), constraints, slack)
 
 
+@dual_of.register
 def dual(problem: BiasOptimized) -> Formulation:
     h, R = problem.targets, problem.radius
     multipliers = Multipliers(problem, "p")  # zero outside A

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass, replace
-from functools import cached_property
+from functools import cached_property, singledispatch
 from types import MappingProxyType
 from typing import Any
 
@@ -23,7 +23,30 @@ from svmopt.support.typesetting import Mathematics, PrintsAsMathematics
 
 @dataclass(frozen=True, eq=False, repr=False)
 class Unverified(Report):
-    """A solver's own answer. `max_violation` is the most by which it breaks any constraint."""
+    """A solver's own answer to a formulation, which the checker has not seen.
+
+    Attributes
+    ----------
+    model : Model
+        The function that the solver found.
+    objective : float
+        The objective there, by the solver's account.
+    dual : array
+        One multiplier a row.
+    max_violation : float
+        The most by which the answer breaks any constraint.
+    solver : str
+        The name of the solver that answered.
+    status : Status
+        It is always "unverified".
+
+    Examples
+    --------
+    >>> import svmopt as so
+    >>> answer = so.formulate(so.HardMargin([[0], [1], [3], [4]], [-1, -1, 1, 1])).solve()
+    >>> answer.status, round(answer.objective, 4)
+    ('unverified', 0.5)
+    """
 
     model: Model
     objective: float
@@ -44,7 +67,26 @@ class Unverified(Report):
 
 @dataclass(frozen=True, eq=False, repr=False)
 class Formulation(PrintsAsMathematics):
-    """`variables` and `constraints` map names to CVXPY's objects, and `cvxpy` is the whole."""
+    """A problem's primal or dual in CVXPY, as `formulate` gives it.
+
+    Attributes
+    ----------
+    problem : HardMargin, SoftMargin, NormConstrained or BiasOptimized
+        The problem that it states.
+    form : {"primal", "dual"}
+        Which of the two it is.
+    objective : cvxpy.Minimize or cvxpy.Maximize
+        Its objective. `cvxpy` is the whole CVXPY problem.
+    variables, constraints : mapping
+        CVXPY's objects, by name.
+
+    Examples
+    --------
+    >>> import svmopt as so
+    >>> primal = so.formulate(so.HardMargin([[0], [1], [3], [4]], [-1, -1, 1, 1]))
+    >>> list(primal.variables), list(primal.constraints)
+    (['w', 'b'], ['margin'])
+    """
 
     problem: Problem
     form: str
@@ -71,7 +113,25 @@ class Formulation(PrintsAsMathematics):
         return cp.Problem(self.objective, list(self.constraints.values()))
 
     def subject_to(self, *constraints: Any) -> Formulation:
-        """A new formulation with these constraints too, named "extra_1", "extra_2" and so on."""
+        """Add constraints of your own.
+
+        Parameters
+        ----------
+        *constraints : cvxpy.Constraint
+            Convex constraints on `variables`, or lists of them.
+
+        Returns
+        -------
+        Formulation
+            A new one, in which they are named "extra_1", "extra_2" and so on.
+
+        Examples
+        --------
+        >>> import svmopt as so
+        >>> primal = so.formulate(so.HardMargin([[0], [1], [3], [4]], [-1, -1, 1, 1]))
+        >>> primal.subject_to(primal.variables["w"] >= 2).solve().model.w.round(4)
+        array([2.])
+        """
         named = dict(self.constraints)
         for given in constraints:
             for constraint in given if isinstance(given, list | tuple) else [given]:
@@ -80,8 +140,25 @@ class Formulation(PrintsAsMathematics):
         return replace(self, constraints=MappingProxyType(named))
 
     def solve(self, solver: str | None = None) -> Unverified:
-        """Hand the model, as it stands, to "CLARABEL", "ECOS" or "OSQP"; by default, to each in
-        turn until one answers. The checker does not see the result."""
+        """Hand the model, as it stands, to a solver.
+
+        Parameters
+        ----------
+        solver : {"CLARABEL", "ECOS", "OSQP"}, optional
+            By default, each is tried in turn until one answers.
+
+        Returns
+        -------
+        Unverified
+            The solver's own answer. The checker does not see it.
+
+        Examples
+        --------
+        >>> import svmopt as so
+        >>> dual = so.formulate(so.HardMargin([[0], [1], [3], [4]], [-1, -1, 1, 1]), "dual")
+        >>> round(dual.solve("CLARABEL").objective, 4)
+        0.5
+        """
         failures = []
         for name in solvers_for(solver, cone=not self.cvxpy.is_qp()):
             outcome = run_solver(self.cvxpy, name)
@@ -113,3 +190,16 @@ class Formulation(PrintsAsMathematics):
 
     def __repr__(self) -> str:
         return self.statement.text
+
+
+# Each problem's file registers its own.
+
+
+@singledispatch
+def primal_of(problem: Problem) -> Formulation:
+    raise InvalidProblem(f"No primal is written down for a {type(problem).__name__}.")
+
+
+@singledispatch
+def dual_of(problem: Problem) -> Formulation:
+    raise InvalidProblem(f"No dual is written down for a {type(problem).__name__}.")

@@ -12,26 +12,26 @@ Here z_i = y_i(⟨w, Φ_i⟩ + b) and v = Σ α_i y_i Φ_i. A free bias adds Σ 
 
 import cvxpy as cp
 
-from svmopt.formulations.formulation import Formulation
+from svmopt.formulations.formulation import Formulation, dual_of, primal_of
 from svmopt.formulations.unknowns import Multipliers, Separator
 from svmopt.problems import HardMargin
+from svmopt.terms import PENALTY_NAMED
 
 
+@primal_of.register
 def primal(problem: HardMargin) -> Formulation:
     g = Separator(problem)
-    penalty = cp.norm(g.w) if problem.penalty == "norm" else cp.sum_squares(g.w) / 2
-    return g.formulation(cp.Minimize(penalty), {"margin": g.margins >= 1})
+    penalty = PENALTY_NAMED[problem.penalty].expression(cp, g.w)
+    return g.formulation(cp.Minimize(penalty.value), {"margin": g.margins >= 1})
 
 
+@dual_of.register
 def dual(problem: HardMargin) -> Formulation:
     multipliers = Multipliers(problem, "alpha")
     alpha, v = multipliers.weights, multipliers.v
     constraints = {"nonnegative": alpha >= 0}
     if problem.fit_bias:
         constraints["balance"] = problem.y @ alpha == 0
-    if problem.penalty == "norm":
-        objective = cp.sum(alpha)
-        constraints["ball"] = cp.norm(v) <= 1
-    else:
-        objective = cp.sum(alpha) - cp.sum_squares(v) / 2
-    return multipliers.formulation(cp.Maximize(objective), constraints)
+    penalty = PENALTY_NAMED[problem.penalty].conjugate(cp, v)
+    constraints |= penalty.constraints
+    return multipliers.formulation(cp.Maximize(cp.sum(alpha) - penalty.value), constraints)

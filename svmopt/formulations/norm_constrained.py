@@ -10,11 +10,12 @@ Machines*: come as close as possible to a teacher's margins h, with its bias b, 
 
 import cvxpy as cp
 
-from svmopt.formulations.formulation import Formulation
+from svmopt.formulations.formulation import Formulation, dual_of, primal_of
 from svmopt.formulations.unknowns import Multipliers, Separator
 from svmopt.problems import NormConstrained
 
 
+@primal_of.register
 def primal(problem: NormConstrained) -> Formulation:
     A, h, R = problem.active, problem.targets, problem.radius
     g = Separator(problem)  # with the teacher's bias
@@ -23,6 +24,7 @@ def primal(problem: NormConstrained) -> Formulation:
     return g.formulation(cp.Minimize(slack), constraints, slack)
 
 
+@dual_of.register
 def dual(problem: NormConstrained) -> Formulation:
     h, R, b = problem.targets, problem.radius, problem.teacher.bias
     multipliers = Multipliers(problem, "p")  # zero outside A

@@ -12,32 +12,32 @@ Here z_i = y_i(⟨w, Φ_i⟩ + b) and v = Σ α_i y_i Φ_i. A free bias adds Σ 
 
 import cvxpy as cp
 
-from svmopt.formulations.formulation import Formulation
+from svmopt.formulations.formulation import Formulation, dual_of, primal_of
 from svmopt.formulations.unknowns import Multipliers, Separator
 from svmopt.problems import SoftMargin
+from svmopt.terms import LOSS_NAMED, PENALTY_NAMED
 
 
+@primal_of.register
 def primal(problem: SoftMargin) -> Formulation:
     g = Separator(problem)
     slack = cp.Variable(len(problem.y), name="slack")
-    penalty = cp.norm(g.w) if problem.penalty == "norm" else cp.sum_squares(g.w) / 2
-    loss = slack if problem.loss == "hinge" else cp.square(slack)
+    penalty = PENALTY_NAMED[problem.penalty].expression(cp, g.w)
+    loss = LOSS_NAMED[problem.loss].expression(cp, slack, problem.costs)
     constraints = {"margin": g.margins >= 1 - slack, "nonnegative": slack >= 0}
-    return g.formulation(cp.Minimize(penalty + problem.costs @ loss), constraints, slack)
+    return g.formulation(cp.Minimize(penalty.value + loss.value), constraints, slack)
 
 
+@dual_of.register
 def dual(problem: SoftMargin) -> Formulation:
     multipliers = Multipliers(problem, "alpha")
-    alpha, v, c = multipliers.weights, multipliers.v, problem.costs
-    objective, constraints = cp.sum(alpha), {"nonnegative": alpha >= 0}
+    alpha, v = multipliers.weights, multipliers.v
+    constraints = {"nonnegative": alpha >= 0}
     if problem.fit_bias:
         constraints["balance"] = problem.y @ alpha == 0
-    if problem.loss == "hinge":
-        constraints["box"] = alpha <= c
-    else:
-        objective -= (1 / (4 * c[c > 0])) @ cp.square(alpha[c > 0])
-    if problem.penalty == "norm":
-        constraints["ball"] = cp.norm(v) <= 1
-    else:
-        objective -= cp.sum_squares(v) / 2
-    return multipliers.formulation(cp.Maximize(objective), constraints)
+    loss = LOSS_NAMED[problem.loss].conjugate(cp, alpha, problem.costs)
+    penalty = PENALTY_NAMED[problem.penalty].conjugate(cp, v)
+    objective = cp.Maximize(cp.sum(alpha) - loss.value - penalty.value)
+    return multipliers.formulation(
+        objective, {**constraints, **loss.constraints, **penalty.constraints}
+    )

@@ -14,11 +14,10 @@ import numpy as np
 
 from svmopt.errors import InvalidProblem
 from svmopt.formulations.formulation import Formulation
-from svmopt.kernels import Linear, Precomputed
 from svmopt.kernels.factor import coefficients, gram_factor
 from svmopt.kernels.gram import Gram
 from svmopt.models.model import Model, on_rows
-from svmopt.problems import MarginProblem, Problem, SparseProblem, fixed_bias, relevant_rows
+from svmopt.problems import Problem, form_of
 from svmopt.support.arrays import Floats
 
 MOST_KERNEL_ROWS = 10_000
@@ -26,12 +25,13 @@ MOST_KERNEL_ROWS = 10_000
 
 class _Unknowns:
     def __init__(self, problem: Problem) -> None:
-        if isinstance(problem, SparseProblem) and math.isinf(problem.radius):
+        self.form = form_of(problem)
+        if self.form.radius == math.inf:
             raise InvalidProblem(
                 "With radius=inf there is no ball to write down. Give a finite radius, or call "
                 "sparsify, which needs none."
             )
-        self.problem, self.linear = problem, isinstance(problem.kernel, Linear)
+        self.problem, self.linear = problem, problem.kernel.is_linear
         self.features = problem.X
         if not self.linear:
             if len(problem.y) > MOST_KERNEL_ROWS:
@@ -41,8 +41,7 @@ class _Unknowns:
                 )
             everyone = np.arange(len(problem.y))
             K = Gram(problem.kernel, problem.X).block(everyone, everyone)
-            rounded = isinstance(problem.kernel, Precomputed)
-            self.features, self.pivots = gram_factor(K, rounded=rounded)
+            self.features, self.pivots = gram_factor(K, rounded=problem.kernel.is_precomputed)
 
     def _model(self, w_or_coef: Floats, bias: float) -> Model:
         problem = self.problem
@@ -52,7 +51,7 @@ class _Unknowns:
 
 
 class Separator(_Unknowns):
-    """g(x) = ⟨w, Φ(x)⟩ + b, and its `margins` z_i = y_i g(x_i).
+    """g(x) = ⟨w, Φ(x)⟩ + b, its `scores` g(x_i), and its `margins` z_i = y_i g(x_i).
 
     With a kernel the variable to constrain is `coef`, where w = Σ coef_i Φ_i.
     """
@@ -61,8 +60,9 @@ class Separator(_Unknowns):
         super().__init__(problem)
         self.w = cp.Variable(self.features.shape[1], name="w")
         self.named = self.w if self.linear else cp.Variable(len(problem.y), name="coef")
-        self.b = cp.Variable(name="b") if problem.fit_bias else cp.Constant(fixed_bias(problem))
-        self.margins = cp.multiply(problem.y, self.features @ self.w + self.b)
+        self.b = cp.Variable(name="b") if problem.fit_bias else cp.Constant(self.form.fixed_bias)
+        self.scores = self.features @ self.w + self.b
+        self.margins = cp.multiply(problem.y, self.scores)
 
     def formulation(self, objective: Any, constraints: dict[str, Any], *slack: Any) -> Formulation:
         variables = [self.named, *self.b.variables(), *slack]
@@ -70,10 +70,10 @@ class Separator(_Unknowns):
             constraints = constraints | {"expansion": self.features.T @ self.named == self.w}
 
         def read() -> tuple[Model, Floats]:
-            dual = np.zeros(len(self.problem.y))
-            rows = self.problem.active if isinstance(self.problem, SparseProblem) else slice(None)
-            dual[rows] = constraints["margin"].dual_value
-            return self._model(self.named.value, float(self.b.value)), dual
+            alpha, given = np.zeros(len(self.form.row)), np.ravel(constraints["margin"].dual_value)
+            # The constraint "margin" covers every piece, or only those that count.
+            alpha[slice(None) if len(given) == len(alpha) else self.form.counts] = given
+            return self._model(self.named.value, float(self.b.value)), self.form.by_row(alpha)
 
         return Formulation.of(self.problem, "primal", objective, variables, constraints, read)
 
@@ -90,7 +90,7 @@ class Multipliers(_Unknowns):
         self.v = cp.Variable(self.features.shape[1], name="v")
 
     def formulation(self, objective: Any, constraints: dict[str, Any]) -> Formulation:
-        problem, dropped = self.problem, ~relevant_rows(self.problem)
+        problem, dropped = self.problem, ~self.form.counts
         expansion = self.features.T @ cp.multiply(problem.y, self.weights) == self.v
         constraints = constraints | {"expansion": expansion}
         if dropped.any():  # rows of weight 0, or outside A
@@ -99,11 +99,11 @@ class Multipliers(_Unknowns):
         def read() -> tuple[Model, Floats]:
             w, dual = np.ravel(expansion.dual_value), self.weights.value
             balance = constraints.get("balance")
-            bias = fixed_bias(problem) if balance is None else float(balance.dual_value)
+            bias = self.form.fixed_bias if balance is None else float(balance.dual_value)
             if self.linear:
                 return self._model(w, bias), dual
             coef = dual * problem.y
-            if not (isinstance(problem, MarginProblem) and problem.penalty == "squared"):
+            if self.form.penalty.degree != 2:  # under ½‖w‖², w is v itself
                 coef = coefficients(self.features, self.pivots, w, like=coef)
             return self._model(coef, bias), dual
 

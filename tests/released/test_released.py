@@ -5,6 +5,8 @@ Each folder beside this file is named after a released commit, and holds what `r
 
 import json
 import pickle
+import pkgutil
+import re
 import warnings
 from functools import cache
 from importlib import import_module
@@ -30,6 +32,12 @@ def unpickled():
     with warnings.catch_warnings():
         warnings.simplefilter("ignore", InconsistentVersionWarning)
         return pickle.loads((RELEASE / "objects.pickle").read_bytes())
+
+
+def followed(default):
+    """A default that is a class must be the class that its released path still names."""
+    named = re.fullmatch("<class '(.*)'>", default or "")
+    return repr(pkgutil.resolve_name(named[1])) if named else default
 
 
 def assert_behaves_as(thing, recorded):
@@ -115,6 +123,7 @@ def test_a_released_name_imports_from_where_it_did_with_the_same_arguments(path)
     module, name = path.split(":")
     now, then = cases.interface(getattr(import_module(module), name)), INTERFACE[path]
     released = [parameter for parameter, _, _ in then["parameters"]]
-    assert [p for p in now["parameters"] if p[0] in released] == then["parameters"]
+    expected = [[name, kind, followed(default)] for name, kind, default in then["parameters"]]
+    assert [p for p in now["parameters"] if p[0] in released] == expected
     assert all(default for p, _, default in now["parameters"] if p not in released)
     assert set(then["attributes"]) <= set(now["attributes"])

@@ -1,0 +1,149 @@
+"""What every problem is: rows, labels, a kernel and options, validated once and then frozen."""
+
+from __future__ import annotations
+
+import copy
+from dataclasses import dataclass
+from functools import cached_property
+from typing import Any, ClassVar, Self, TypeVar
+
+import numpy as np
+
+from svmopt.errors import InvalidProblem
+from svmopt.kernels import Kernel, as_kernel
+from svmopt.models.model import Model, require_width
+from svmopt.problems import notation
+from svmopt.problems.form import StandardForm
+from svmopt.support.arrays import Floats, Rows
+from svmopt.support.caching import CachesStayBehind
+from svmopt.support.typesetting import Mathematics, PrintsAsMathematics
+from svmopt.support.validation import as_labels, as_rows, read_only
+
+# Solvers and the checker square their inputs and multiply the squares, which must stay finite.
+LARGEST = 1e100
+
+KINDS: dict[str, type[Problem]] = {}  # by the name that a proof gives
+
+
+@dataclass(frozen=True, eq=False, init=False, repr=False)
+class Problem(CachesStayBehind, PrintsAsMathematics):
+    """A kind of problem fills in the methods that raise NotImplementedError here."""
+
+    X: Rows
+    y: Floats
+    classes: tuple[Any, Any]
+    kernel: Kernel
+    fit_bias: bool
+
+    _kind: ClassVar[str]
+    _options: ClassVar[tuple[str, ...]]  # the arguments of `_set_options`
+    _lower: ClassVar[Any]  # a static method (X, y, kernel, **self._stated()) -> StandardForm
+
+    def __init_subclass__(cls) -> None:
+        if "_kind" in vars(cls):
+            KINDS[cls._kind] = cls
+
+    def _set_options(self, *args: Any, **options: Any) -> None:
+        """Validate the options, and store them."""
+        raise NotImplementedError
+
+    def _stated(self) -> dict[str, Any]:
+        """All that defines the problem besides its rows and kernel, as a proof states it."""
+        return {name: getattr(self, name) for name in self._options}
+
+    def _parts(self, form: str) -> notation.Parts:
+        """The "problem", its "primal" or its "dual", in symbols."""
+        raise NotImplementedError
+
+    def _fields_from(self, form: StandardForm) -> dict[str, Any]:
+        """Lowering in reverse: the fields that follow from a form's weights and targets."""
+        raise InvalidProblem(
+            f"A {self._kind} cannot be restated on fewer rows. Use Reference(plain=True)."
+        )
+
+    @cached_property
+    def _form(self) -> StandardForm:
+        return self._lower(self.X, self.y, self.kernel, **self._stated())
+
+    def _set_data(self, X: Any, y: Any, kernel: Any) -> None:
+        X, kernel = as_rows(X), as_kernel(kernel)
+        if 0 in X.shape:
+            raise InvalidProblem(f"X needs rows and features, but its shape is {X.shape}.")
+        y, classes = self._as_y(y, X.shape[0])
+        X = kernel.training_data(X)
+        with np.errstate(over="ignore"):
+            largest = kernel.largest_product(X)
+        if largest > LARGEST:
+            raise InvalidProblem("X is too large for this kernel in double precision. Scale it.")
+        vars(self).update(X=X, y=y, classes=classes, kernel=kernel)
+
+    @staticmethod
+    def _as_y(y: Any, rows: int) -> tuple[Floats, tuple[Any, ...]]:
+        """−1 for the lesser of two labels and +1 for the greater; and those labels."""
+        labels, classes = as_labels(y, rows)
+        if len(classes) != 2:
+            shown = ", ".join(map(repr, classes[:5])) + (" and more" if len(classes) > 5 else "")
+            raise InvalidProblem(
+                f"The labels must have exactly two classes, but they have {len(classes)}: {shown}."
+            )
+        return read_only(np.where(labels == classes[1], 1.0, -1.0)), classes
+
+    def _with_fields(self, **fields: Any) -> Self:
+        other = copy.copy(self)  # which shares the rows, and leaves the standard form behind
+        vars(other).update(fields)
+        return other
+
+    @property
+    def statement(self) -> Mathematics:
+        """The problem as mathematics: print it, or take its `text` or `latex`."""
+        return notation.of_problem(self)
+
+    def __repr__(self) -> str:
+        shown = [name for name in ("kernel", *self._options) if name != "sample_weight"]
+        settings = "".join(f", {name}={getattr(self, name)!r}" for name in shown)
+        return f"{type(self).__name__}({self.X.shape[0]} × {self.X.shape[1]}{settings})"
+
+
+SomeProblem = TypeVar("SomeProblem", bound=Problem)
+
+
+def as_problem(problem: Any) -> Problem:
+    if not isinstance(problem, Problem):
+        *others, last = KINDS
+        raise InvalidProblem(
+            f"problem must be a {', '.join(others)} or {last}, not {type(problem).__name__}."
+        )
+    return problem
+
+
+def form_of(problem: Problem) -> StandardForm:
+    return problem._form
+
+
+def with_options(problem: SomeProblem, **changes: Any) -> SomeProblem:
+    """The same rows in memory, under other options, which are validated."""
+    other = problem._with_fields()
+    other._set_options(**{name: getattr(problem, name) for name in problem._options} | changes)
+    return other
+
+
+def with_rows(problem: SomeProblem, X: Rows, classes: Any = None) -> SomeProblem:
+    """The same problem on rows that are known to be valid, and are shared in place of copied."""
+    return problem._with_fields(X=X, classes=classes or problem.classes)
+
+
+def restated(problem: SomeProblem, form: StandardForm) -> SomeProblem:
+    """A problem of the same kind whose standard form is `form`, a solver's variant of its own."""
+    data = {"X": form.X, "y": form.sign, "kernel": form.kernel}
+    return problem._with_fields(**data, **problem._fields_from(form), _form=form)
+
+
+def require_fit(problem: Problem, model: Model, name: str) -> None:
+    """Refuse a model that was made for another kernel, other features or other labels."""
+    if model.kernel != problem.kernel:
+        raise InvalidProblem(f"The {name} has {model.kernel}, but the problem {problem.kernel}.")
+    require_width(model, problem.X.shape[1])
+    if model.classes not in (problem.classes, (-1, 1)):
+        raise InvalidProblem(
+            f"The {name} has the classes {model.classes}, but the data has {problem.classes}."
+        )

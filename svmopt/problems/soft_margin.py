@@ -1,0 +1,167 @@
+"""The soft margin."""
+
+from __future__ import annotations
+
+import math
+from dataclasses import dataclass, replace
+from typing import Any
+
+import numpy as np
+
+from svmopt.errors import InvalidProblem
+from svmopt.kernels import LINEAR, Kernel
+from svmopt.problems import notation
+from svmopt.problems.base import LARGEST, Problem
+from svmopt.problems.form import StandardForm
+from svmopt.problems.hard_margin import PENALTIES
+from svmopt.support.arrays import Floats, Rows
+from svmopt.support.typesetting import Formula, number
+from svmopt.support.validation import as_choice, as_flag, as_positive, as_vector, read_only
+from svmopt.terms import LOSS_NAMED, PENALTY_NAMED, Part
+
+LOSSES = tuple(LOSS_NAMED)
+
+
+@dataclass(frozen=True, eq=False, init=False, repr=False)
+class SoftMargin(Problem):
+    """Minimise ½‖w‖², or ‖w‖, plus Σ c_i·loss(z_i), where z_i = y_i(⟨w, Φ(x_i)⟩ + b).
+
+    Parameters
+    ----------
+    X : array or sparse matrix
+        One row an example. With a precomputed kernel, the Gram matrix.
+    y : array
+        One label a row, of two kinds. The greater one counts as +1, and the lesser as −1.
+    C : float
+        The cost of a unit of loss. The costs c = C·sample_weight are kept as `costs`.
+    kernel : Linear, RBF, Polynomial or Precomputed
+        It defines the feature map Φ.
+    fit_bias : bool
+        Whether the bias b is free. If it is not, it is 0.
+    penalty : {"squared", "norm"}
+        ½‖w‖², or ‖w‖.
+    loss : {"hinge", "squared_hinge"}
+        max(0, 1 − z), or its square, which needs the squared penalty.
+    sample_weight : array, optional
+        One weight a row. A weight of 0 drops its row.
+
+    Examples
+    --------
+    >>> import svmopt as so
+    >>> problem = so.SoftMargin([[0], [2], [1], [3]], [-1, -1, 1, 1], C=1)
+    >>> round(so.solve(problem).objective, 4)
+    2.8889
+    """
+
+    C: float
+    penalty: str
+    loss: str
+    sample_weight: Floats | None
+    costs: Floats
+
+    _kind = "SoftMargin"
+    _options = ("C", "fit_bias", "penalty", "loss", "sample_weight")
+
+    def __init__(
+        self,
+        X: Any,
+        y: Any,
+        *,
+        C: float = 1.0,
+        kernel: Kernel = LINEAR,
+        fit_bias: bool = True,
+        penalty: str = "squared",
+        loss: str = "hinge",
+        sample_weight: Any = None,
+    ) -> None:
+        self._set_data(X, y, kernel)
+        self._set_options(C, fit_bias, penalty, loss, sample_weight)
+
+    def _set_options(
+        self, C: Any, fit_bias: Any, penalty: Any, loss: Any, sample_weight: Any
+    ) -> None:
+        penalty, loss = as_choice(penalty, "penalty", PENALTIES), as_choice(loss, "loss", LOSSES)
+        if (penalty, loss) == ("norm", "squared_hinge"):
+            raise InvalidProblem('The squared hinge is offered only with penalty="squared".')
+        weights = None if sample_weight is None else _as_weights(sample_weight, self.y)
+        if isinstance(C, float) and math.inf == C:
+            raise InvalidProblem("C must be finite. For no slack at all, use the hard margin.")
+        C = as_positive(C, "C")
+        vars(self).update(
+            C=C,
+            costs=_costs(C, weights, self.y),
+            fit_bias=as_flag(fit_bias, "fit_bias"),
+            penalty=penalty,
+            loss=loss,
+            sample_weight=weights,
+        )
+
+    def _stated(self) -> dict[str, Any]:
+        weighted = self.sample_weight is not None and (self.sample_weight != 1).any()
+        return super()._stated() | {"sample_weight": self.sample_weight if weighted else None}
+
+    @staticmethod
+    def _lower(
+        X: Rows,
+        y: Floats,
+        kernel: Kernel,
+        C: float,
+        fit_bias: bool,
+        penalty: str,
+        loss: str,
+        sample_weight: Any = None,
+    ) -> StandardForm:
+        term, pieces = PENALTY_NAMED[penalty], LOSS_NAMED[loss].pieces(y)
+        return StandardForm.of(X, kernel, term, pieces, sample_weight, C=C, fit_bias=fit_bias)
+
+    def _fields_from(self, form: StandardForm) -> dict[str, Any]:
+        return {"C": form.C, "sample_weight": form.weight, "costs": form.cost}
+
+    def _parts(self, form: str) -> notation.Parts:
+        penalty, loss = PENALTY_NAMED[self.penalty], LOSS_NAMED[self.loss]
+        weighted = self.sample_weight is not None
+        costs: list[Formula | str] = ["C = " + number(self.C)]
+        if weighted:
+            costs.insert(0, "cᵢ = C × the weight of row i")
+        if form == "dual":
+            parts = [penalty.conjugate_symbols(), loss.conjugate_symbols("cᵢ" if weighted else "C")]
+            if not self.costs.all():
+                parts.append(Part("", {"dropped": "αᵢ = 0 where cᵢ = 0"}))
+            return replace(notation.margin_dual(self, parts), definitions=costs)
+        total = ("Σᵢ cᵢ" if weighted else "C Σᵢ ") + loss.symbol("sᵢ")
+        constraints = {
+            "margin": f"{notation.margin(self, 'w', 'b' * self.fit_bias)} ≥ 1 − sᵢ for all i",
+            "nonnegative": "sᵢ ≥ 0 for all i",
+        }
+        unknowns = notation.unknowns(self, "w", "b") | {"slack": "s"}
+        objective = f"{penalty.symbols('w').value} + {total}"
+        return notation.Parts("minimise", objective, unknowns, constraints, costs)
+
+
+def as_soft_margin(problem: Any) -> SoftMargin:
+    if not isinstance(problem, SoftMargin):
+        raise InvalidProblem(f"Only a SoftMargin has a C to vary, not {type(problem).__name__}.")
+    return problem
+
+
+def _costs(C: float, weights: Floats | None, y: Floats) -> Floats:
+    with np.errstate(over="ignore"):
+        costs = np.full(len(y), C) if weights is None else C * weights
+    if not min(costs[y > 0].max(), costs[y < 0].max()) >= 1 / LARGEST:
+        raise InvalidProblem(f"C · sample_weight must reach {1 / LARGEST:g} in each class.")
+    if costs.max() > LARGEST:
+        raise InvalidProblem(f"C · sample_weight must be at most {LARGEST:g}.")
+    return read_only(costs)
+
+
+def _as_weights(sample_weight: Any, y: Floats) -> Floats:
+    weights = as_vector(sample_weight, "sample_weight", len(y))
+    if (weights < 0).any():
+        first = np.flatnonzero(weights < 0)[0]
+        raise InvalidProblem(
+            f"sample_weight[{first}] is {weights[first]}. A negative weight makes the problem "
+            "non-convex; use 0 to drop a row."
+        )
+    if len(np.unique(y[weights > 0])) < 2:
+        raise InvalidProblem("sample_weight must be positive on some row of each class.")
+    return weights
