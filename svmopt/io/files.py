@@ -2,36 +2,36 @@
 
 from __future__ import annotations
 
-import bz2
+import codecs
 import errno
-import gzip
 import io
-import lzma
 import os
+import re
 import secrets
 import sys
-import zlib
-from collections.abc import Generator, Iterator
-from contextlib import ExitStack, closing, contextmanager, suppress
-from itertools import chain
+from collections.abc import Iterator
+from contextlib import contextmanager, suppress
 from pathlib import Path
 from typing import Any, BinaryIO, TypeAlias
+
+from xopen import xopen
 
 from svmopt.errors import FormatError, InvalidProblem
 
 PathLike: TypeAlias = str | os.PathLike[str]
 
+# Tried in this order, after any that a byte-order mark names. The last one takes every byte.
+ENCODINGS = ("utf-8", "windows-1252", "latin-1")
 LONGEST_LINE = 2**28
 MOST_BYTES = 2**34
 FREE_BYTES, LARGEST_RATIO = 2**25, 250  # a file may unpack to the one, and the other times its size
 _BLOCK = 2**18
+_EMPTY = (b"", codecs.BOM_UTF8, codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE)
 _NOT_TEXT = {
     b"PK\x03\x04": "a zip archive, a workbook or a saved model",
     b"\xd0\xcf\x11\xe0": "a workbook",
-    b"\x28\xb5\x2f\xfd": "compressed by Zstandard",
     b"PAR1\x15": "Parquet",
 }
-_OPENERS: dict[bytes, Any] = {b"BZh": bz2.open, b"\x1f\x8b": gzip.open, b"\xfd7zXZ": lzma.open}
 
 
 def as_path(path: Any) -> Path:
@@ -46,73 +46,75 @@ def name_of(path: PathLike) -> str:
 
 
 def numbered_lines(path: PathLike) -> Iterator[tuple[int, str]]:
-    with closing(text_blocks(path)) as blocks:
-        yield from enumerate(chain.from_iterable(map(io.StringIO, blocks)), 1)
+    return enumerate((line[0] for line in re.finditer(".*\n|.+", read_text(path)[0])), 1)
 
 
-def text_blocks(path: PathLike) -> Generator[str, None, None]:
-    """A text file, some whole lines at a time. Compression and encoding are told by content.
+def read_text(path: PathLike) -> tuple[str, str]:
+    """A file's text, with every line end as a newline, and the encoding that it had."""
+    from bs4 import UnicodeDammit  # slow to load, and many commands read no text
 
-    Bytes that are not UTF-8 come as lone surrogates, so that a caller can still decode them.
-    """
-    name, number = name_of(path), 1
-    with ExitStack() as stack:
-        if not _is_stdin(path):
-            file: Any = stack.enter_context(as_path(path).open("rb"))
+    if (content := _content(path)) in _EMPTY:  # which the library would log as a failure
+        return "", ENCODINGS[0]
+    decoded = UnicodeDammit(content, user_encodings=ENCODINGS)
+    text = str(decoded.unicode_markup).replace("\ufeff", "")  # joined files keep their marks
+    return text.replace("\r\n", "\n").replace("\r", "\n"), str(decoded.original_encoding)
+
+
+def _content(path: PathLike) -> bytes:
+    name = name_of(path)
+    if not _is_stdin(path):
+        with as_path(path).open("rb") as file:
             _require_size(os.fstat(file.fileno()).st_size, name)
-        elif (file := getattr(sys.stdin, "buffer", None)) is None:
-            raise FormatError("There is no standard input to read.")
-        try:
-            text = stack.enter_context(_as_text(file, name))
-            while block := text.read(_BLOCK):
-                number += block.count("\n")
-                begun = len(block) - block.rfind("\n") - 1
-                rest = text.readline(LONGEST_LINE)
-                if begun + len(rest) >= LONGEST_LINE:
-                    raise FormatError(
-                        f"{name}, line {number}: longer than {LONGEST_LINE:,} characters."
-                    )
-                number += 1
-                yield (block + rest).replace("\ufeff", "")  # joined files keep their marks
-        except (EOFError, OSError, UnicodeError, lzma.LZMAError, zlib.error) as error:
-            raise FormatError(f"{name} is damaged or cut short: {error}.") from None
+            return _unpacked(_Counted(file), name)
+    if not hasattr(sys.stdin, "buffer"):
+        raise FormatError("There is no standard input to read.")
+    return _unpacked(_Counted(sys.stdin.buffer), name)
 
 
-class _Metered(io.RawIOBase):
-    """A stream that shows its first bytes, even if it is a pipe, and keeps to the limits."""
+class _Counted(io.RawIOBase):
+    """A stream that counts its bytes. It has no name, so that xopen goes by its content."""
 
-    def __init__(self, stream: Any, name: str, packed: _Metered | None = None) -> None:
-        self._stream, self._name, self._packed, self.count = stream, name, packed, 0
-        self.head: bytes = stream.read(8)
+    def __init__(self, stream: Any) -> None:
+        self._stream, self.count = stream, 0
 
     def readable(self) -> bool:
         return True
 
     def readinto(self, buffer: Any) -> int:
-        data = self.head[self.count :][: len(buffer)] or self._stream.read1(len(buffer))
-        buffer[: len(data)] = data
-        self.count += len(data)
-        _require_size(self.count, self._name)
-        if self._packed and self.count > FREE_BYTES + LARGEST_RATIO * self._packed.count:
+        self.count += (count := self._stream.readinto(buffer))
+        return count
+
+
+def _unpacked(packed: _Counted, name: str) -> bytes:
+    """Each limit is checked as the bytes come, so that an endless input is stopped."""
+    content, line_start = io.BytesIO(), 0
+    for block in _blocks(packed, name):
+        for magic, kind in _NOT_TEXT.items():
+            if not content.tell() and block.startswith(magic):
+                raise FormatError(
+                    f"{name} is {kind}, not a text file. Unpack it, or save it as CSV."
+                )
+        if (end := max(block.rfind(b"\n"), block.rfind(b"\r"))) >= 0:
+            line_start = content.tell() + end + 1
+        content.write(block)
+        _require_size(size := content.tell(), name)
+        if size > FREE_BYTES + LARGEST_RATIO * packed.count:
             raise FormatError(
-                f"{self._name} unpacks to over {LARGEST_RATIO} times its size, as a compression "
+                f"{name} unpacks to over {LARGEST_RATIO} times its size, as a compression "
                 "bomb does. If you trust it, unpack it first."
             )
-        return len(data)
+        if size - line_start >= LONGEST_LINE:
+            number = content.getvalue().count(b"\n") + 1
+            raise FormatError(f"{name}, line {number}: longer than {LONGEST_LINE:,} bytes.")
+    return content.getvalue()
 
 
-def _as_text(file: Any, name: str) -> io.TextIOWrapper:
-    stream = _Metered(file, name)
-    for magic, opener in _OPENERS.items():
-        if stream.head.startswith(magic):
-            stream = _Metered(opener(io.BufferedReader(stream)), name, stream)
-            break
-    for magic, kind in _NOT_TEXT.items():
-        if stream.head.startswith(magic):
-            raise FormatError(f"{name} is {kind}, not a text file. Unpack it, or save it as CSV.")
-    if stream.head[:2] in (b"\xff\xfe", b"\xfe\xff"):
-        return io.TextIOWrapper(io.BufferedReader(stream), "utf-16")
-    return io.TextIOWrapper(io.BufferedReader(stream), "utf-8-sig", "surrogateescape")
+def _blocks(packed: _Counted, name: str) -> Iterator[bytes]:
+    try:
+        with xopen(io.BufferedReader(packed), "rb", threads=0) as stream:  # 0: in this process
+            yield from iter(lambda: stream.read(_BLOCK), b"")
+    except Exception as error:  # each decompressor has errors of its own
+        raise FormatError(f"{name} is damaged or cut short: {error}.") from None
 
 
 def _require_size(size: int, name: str) -> None:

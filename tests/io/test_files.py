@@ -4,12 +4,13 @@ import io
 import lzma
 import os
 import zipfile
+from itertools import product
 
 import pytest
 
 from svmopt import FormatError, InvalidProblem
 from svmopt.io import files
-from svmopt.io.files import numbered_lines, replacing, require_writable
+from svmopt.io.files import numbered_lines, read_text, replacing, require_writable
 
 PACKERS = [bz2.compress, gzip.compress, lzma.compress]
 posix = pytest.mark.skipif(os.name != "posix", reason="needs links, modes and pipes")
@@ -25,6 +26,32 @@ def path(tmp_path):
 def test_compression_and_encoding_are_told_by_content(path, pack, encoding):
     path.write_bytes(pack("é\r\nb\rc\n\nd".encode(encoding)))
     assert list(numbered_lines(path)) == [(1, "é\n"), (2, "b\n"), (3, "c\n"), (4, "\n"), (5, "d")]
+
+
+@pytest.mark.parametrize("ending", ["", ".gz", ".bz2", ".csv"])
+@pytest.mark.parametrize("pack", [bytes, *PACKERS])
+def test_a_misleading_name_and_joined_parts_change_nothing(tmp_path, pack, ending):
+    (path := tmp_path / f"file{ending}").write_bytes(pack(b"a\n") + pack(b"b\n"))
+    assert read_text(path) == ("a\nb\n", "utf-8")
+
+
+@pytest.mark.parametrize("encoding", ["utf-8", "windows-1252"])
+def test_a_short_western_text_is_never_taken_for_another(path, encoding):
+    for letters in product("éÉßµ°€±²ñÅœ’a", repeat=2):
+        text = "x,label\n1,{}\n2,{}\n".format(*letters)
+        path.write_bytes(text.encode(encoding))
+        assert read_text(path)[0] == text
+
+
+@pytest.mark.parametrize("encoding", ["utf-8", "utf-8-sig", "utf-16"])
+def test_an_empty_file_is_read_in_silence(path, encoding, caplog):
+    path.write_bytes("".encode(encoding))
+    assert (read_text(path)[0], caplog.text) == ("", "")
+
+
+def test_bytes_that_windows_1252_lacks_stay_distinct(path):
+    path.write_bytes(b"\x81\x8d")
+    assert read_text(path) == ("\x81\x8d", "latin-1")
 
 
 @pytest.mark.parametrize("pack", PACKERS)

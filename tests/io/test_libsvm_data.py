@@ -8,7 +8,6 @@ from hypothesis import strategies as st
 from sklearn.datasets import dump_svmlight_file
 
 import svmopt as so
-from svmopt.io import files
 from svmopt.io.data import libsvm as libsvm_data
 from svmopt.io.data.data_file import Choices
 from svmopt.io.data.libsvm import LARGEST_INDEX
@@ -148,7 +147,7 @@ PAIRS = [" 1:1", " 20:-.5", " 0:2", " 300:1e-3", " 4:", "\n1", "\n-1 "]
 def test_the_quick_parser_agrees_with_the_plain_one(text, base):
     def outcome():
         try:
-            rows = libsvm_data.read_libsvm([f"1{text}"], "data", base)
+            rows = libsvm_data.read_libsvm(f"1{text}", "data", base)
         except so.FormatError as error:
             return str(error)
         X = rows.X
@@ -166,7 +165,7 @@ def test_ordinary_lines_take_the_quick_path():
 
 
 def test_rows_and_line_numbers_carry_across_blocks(file, monkeypatch):
-    monkeypatch.setattr(files, "_BLOCK", 7)
+    monkeypatch.setattr(libsvm_data, "BLOCK", 7)
     content = "".join(f"{k} {k}:{k}\n" for k in range(1, 21))
     assert np.array_equal(so.read(file(content))[0].toarray(), np.diag(range(1, 21)))
     with pytest.raises(so.FormatError, match="line 21"):

@@ -5,7 +5,7 @@ from __future__ import annotations
 import math
 import re
 from array import array
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterator
 from itertools import pairwise
 
 import numpy as np
@@ -18,6 +18,7 @@ from svmopt.support.arrays import Floats, Indices, Rows
 
 LARGEST_INDEX = 2**26  # a linear model holds a double for each feature
 LARGEST_LABEL = 2**53
+BLOCK = 2**18  # characters
 
 _NUMBER = r"[+-]?+(?:[0-9]++\.?+[0-9]*+|\.[0-9]++)(?:[eE][+-]?+[0-9]++)?+"
 _IS_NUMBER = re.compile(_NUMBER).fullmatch
@@ -28,9 +29,9 @@ class LineError(Exception):
     """What is wrong with one line. The caller knows the file and the line's number."""
 
 
-def read_libsvm(blocks: Iterable[str], name: str, index_base: int | None) -> DataFile:
+def read_libsvm(text: str, name: str, index_base: int | None) -> DataFile:
     labels, rows, first = array("d"), SparseRows(index_base), 1
-    for block in blocks:
+    for block in _blocks(text):
         quick = parsed(block)
         if quick and np.abs(quick[0]).max(initial=0) < LARGEST_LABEL and rows.extend(*quick[1:]):
             labels.frombytes(quick[0].tobytes())
@@ -41,6 +42,14 @@ def read_libsvm(blocks: Iterable[str], name: str, index_base: int | None) -> Dat
         raise FormatError(f"{name} holds no rows.")
     y = np.array(labels)
     return DataFile(rows.matrix(), y if (y % 1).any() else y.astype(np.int64), rows.index_base)
+
+
+def _blocks(text: str) -> Iterator[str]:
+    """Whole lines, few enough at a time that parsing them stays in the cache."""
+    end = 0
+    while (start := end) < len(text):
+        end = text.find("\n", start + BLOCK) + 1 or len(text)
+        yield text[start:end]
 
 
 def _line_by_line(block: str, rows: SparseRows, name: str, first: int) -> Iterator[float]:

@@ -5,22 +5,21 @@ from __future__ import annotations
 import re
 import warnings
 from collections.abc import Iterable
-from contextlib import closing
 from dataclasses import replace
-from itertools import chain, islice
+from itertools import islice
 from typing import Any, Literal
 
 from svmopt.errors import FormatError
 from svmopt.io.data.csv.reading import read_csv
+from svmopt.io.data.csv.rows import records
 from svmopt.io.data.data_file import Choices, Column, DataFile, Labels
 from svmopt.io.data.labels import as_classes
 from svmopt.io.data.libsvm import read_libsvm
-from svmopt.io.files import PathLike, name_of, text_blocks
+from svmopt.io.files import PathLike, name_of, read_text
 from svmopt.models.classifier import Classifier
 from svmopt.support.arrays import Rows
 
 _CSV_OPTIONS = ("label", "drop", "keep", "one_hot", "missing", "header", "decimal")
-_BLOCKS_AHEAD = 256  # enough for a compression bomb to show before any of it is parsed
 _CONTENT = re.compile(r"^[^\S\n]*+([^#\s][^#\n]{0,999})", re.MULTILINE)
 _LONE_NUMBER = re.compile(r"[+-]?[0-9.][0-9.eE+-]*\s*").fullmatch
 # A label and pairs, even faulty ones, but not a date and a time among the cells of CSV.
@@ -67,33 +66,28 @@ def read_data(
 
     Unless `need_labels`, a row without a label is kept, and has None in y.
     """
-    name = name_of(path)
-    with closing(text_blocks(path)) as rest:
-        ahead = list(islice(rest, _BLOCKS_AHEAD))
-        blocks = chain(ahead, rest)
-        if not _is_libsvm(ahead, name, model):
-            choices.refuse(("index_base",), f"is for LIBSVM's format, but {name} is CSV")
-            return read_csv(blocks, name, choices, model, need_labels)
-        choices.refuse(_CSV_OPTIONS, f"is for CSV, but {name} is in LIBSVM's format")
-        base = model.index_base if model and choices.index_base is None else choices.index_base
-        data = read_libsvm(blocks, name, base)
+    name, (text, encoding) = name_of(path), read_text(path)
+    if not _is_libsvm(text, name, model):
+        choices.refuse(("index_base",), f"is for LIBSVM's format, but {name} is CSV")
+        return read_csv(records(text, encoding, name), name, choices, model, need_labels)
+    choices.refuse(_CSV_OPTIONS, f"is for CSV, but {name} is in LIBSVM's format")
+    base = model.index_base if model and choices.index_base is None else choices.index_base
+    data = read_libsvm(text, name, base)
     if model and isinstance(model.classes[0], str):
         return replace(data, y=as_classes(list(map(str, data.labels.tolist())), model.classes))
     return data
 
 
-def _is_libsvm(blocks: list[str], name: str, model: Classifier | None) -> bool:
-    found = (match[1] for block in blocks for match in _CONTENT.finditer(block))
-    lines = list(islice(found, 100))
-    if not lines and len(blocks) < _BLOCKS_AHEAD:
+def _is_libsvm(text: str, name: str, model: Classifier | None) -> bool:
+    if not (lines := [match[1] for match in islice(_CONTENT.finditer(text), 100)]):
         raise FormatError(f"{name} holds no rows.")
-    if lines and lines[0].startswith(("{", "[{", "<?xml", "<!DOCTYPE", "<html", "@relation")):
+    if lines[0].startswith(("{", "[{", "<?xml", "<!DOCTYPE", "<html", "@relation")):
         raise FormatError(f"{name} starts with {lines[0][:9]!r}, so it is neither LIBSVM nor CSV.")
     if any(map(_PAIRS, lines)):
         return True
     # Lone numbers are labels without pairs, unless a model from CSV needs just one column.
     one_column = model and model.index_base is None and model.pairs[0].centers.shape[1:] == (1,)
-    return all(map(_LONE_NUMBER, lines)) and not (lines and one_column)
+    return all(map(_LONE_NUMBER, lines)) and not one_column
 
 
 def _several(columns: Any) -> tuple[Any, ...]:

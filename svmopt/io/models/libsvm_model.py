@@ -4,7 +4,6 @@ from __future__ import annotations
 
 import re
 from collections.abc import Iterator
-from contextlib import closing
 from typing import Any
 
 import numpy as np
@@ -75,17 +74,17 @@ class LiblinearModel(Classifier):
 
 def read_text_model(path: PathLike) -> LibsvmModel | LiblinearModel | None:
     """The model in a file of either library, or None if the file does not start as one."""
-    with closing(_Text(path)) as text:
-        try:
-            first = next(text.lines, "")
-            if first.split()[:1] == ["svm_type"]:
-                text.read_header(first, f"{_LIBSVM_KEYS} {_PROBABILITY_KEYS}".split(), "SV")
-                return _libsvm(text)
-            if first.split()[:1] == ["solver_type"]:
-                text.read_header(first, _LIBLINEAR_KEYS.split(), "w")
-                return _liblinear(text)
-        except (LineError, InvalidProblem) as error:
-            raise FormatError(f"{path}, line {text.number}: {str(error).rstrip('.')}.") from None
+    text = _Text(path)
+    try:
+        first = next(text.lines, "")
+        if first.split()[:1] == ["svm_type"]:
+            text.read_header(first, f"{_LIBSVM_KEYS} {_PROBABILITY_KEYS}".split(), "SV")
+            return _libsvm(text)
+        if first.split()[:1] == ["solver_type"]:
+            text.read_header(first, _LIBLINEAR_KEYS.split(), "w")
+            return _liblinear(text)
+    except (LineError, InvalidProblem) as error:
+        raise FormatError(f"{path}, line {text.number}: {str(error).rstrip('.')}.") from None
     return None
 
 
@@ -95,14 +94,10 @@ class _Text:
     def __init__(self, path: PathLike) -> None:
         self.number, self._header_end, self._ends_whole = 0, 0, True
         self._header: dict[str, tuple[int, list[str]]] = {}
-        self._source: Any = numbered_lines(path)
-        self.lines = self._lines()
+        self.lines = self._lines(path)
 
-    def close(self) -> None:
-        self._source.close()
-
-    def _lines(self) -> Iterator[str]:
-        for number, line in self._source:
+    def _lines(self, path: PathLike) -> Iterator[str]:
+        for number, line in numbered_lines(path):
             if line.strip():
                 self.number, self._ends_whole = number, line[-1].isspace()
                 yield line.strip()

@@ -15,7 +15,7 @@ from svmopt.io.data.csv.gaps import complete_rows, unknown_categories
 from svmopt.io.data.csv.matching import Feature, column_names, known_values, matched
 from svmopt.io.data.csv.numbers import numeric_columns
 from svmopt.io.data.csv.roles import label_column, refuse_ids, refuse_totals
-from svmopt.io.data.csv.rows import MOST_CELLS, records
+from svmopt.io.data.csv.rows import MOST_CELLS, Records
 from svmopt.io.data.csv.table import Table, table_of
 from svmopt.io.data.data_file import Choices, DataFile, Labels, OptionMismatch, listed, quoted
 from svmopt.io.data.labels import as_classes, classes_named, labels_of, meaning
@@ -27,9 +27,9 @@ LONGEST_LABEL = 256  # NumPy gives every label the room of the longest
 
 
 def read_csv(
-    blocks: Iterable[str], name: str, choices: Choices, model: Classifier | None, need_labels: bool
+    found: Records, name: str, choices: Choices, model: Classifier | None, need_labels: bool
 ) -> DataFile:
-    table = table_of(records(blocks, name), name, choices, column_names(model) if model else ())
+    table = table_of(found, name, choices, column_names(model) if model else ())
     refuse_totals(table, known_values(model) if model else ())
     roles = _roles(table)
     # Without a header, an empty column may be one that the model needs.

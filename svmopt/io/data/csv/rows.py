@@ -30,8 +30,15 @@ class Records:
     remarks: tuple[list[str], list[str]]  # notes and warnings, as for a DataFile
 
 
-def records(blocks: Iterable[str], name: str) -> Records:
-    lines, notes = _decoded("".join(blocks), name)
+def records(text: str, encoding: str, name: str) -> Records:
+    if (place := text.find("\0")) >= 0:
+        line_number = text.count("\n", 0, place) + 1
+        raise FormatError(
+            f"{name}, line {line_number}: a zero byte, as in UTF-16 that is cut short or has no "
+            "byte-order mark. Save the data as text in UTF-8."
+        )
+    lines = text.removesuffix("\x1a").split("\n")
+    notes = [] if encoding.startswith("utf") else [f"not UTF-8, so read as {encoding.title()}"]
     if stated := re.fullmatch(r'"?sep=([\t;|, ])"?', lines[0]):  # Excel's convention
         delimiter, lines[0] = stated[1], ""
     else:
@@ -79,17 +86,6 @@ def _swallows_rows(row: list[str], delimiter: str) -> bool:
 def usual_width(rows: list[list[str]]) -> int:
     """The commonest number of cells. Titles come first, so a tie goes to the later rows."""
     return Counter(map(len, reversed(rows))).most_common(1)[0][0] if rows else 0
-
-
-def _decoded(text: str, name: str) -> tuple[list[str], list[str]]:
-    notes = []
-    if not text.isascii() and re.search("[\udc80-\udcff]", text):  # bytes that are not UTF-8
-        text = text.encode(errors="surrogateescape").decode("cp1252", "replace")
-        notes.append("not UTF-8, so read as Windows-1252")
-    if (place := text.find("\0")) >= 0:
-        line = text.count("\n", 0, place) + 1
-        raise FormatError(f"{name}, line {line}: a zero byte. Save the data as text in UTF-8.")
-    return text.removesuffix("\x1a").split("\n"), notes
 
 
 def _most_cells(line: str, delimiter: str) -> int:
