@@ -17,9 +17,9 @@ from svmopt import losses
 from svmopt.errors import SolverFailed
 from svmopt.formulations.solvers import run_solver
 from svmopt.formulations.unknowns import Separator
-from svmopt.kernels import Kernel
+from svmopt.kernels import LINEAR, Kernel
 from svmopt.models.model import Model, rescaled
-from svmopt.problems import LINEAR, SoftMargin
+from svmopt.problems import SoftMargin
 from svmopt.results import Report
 from svmopt.solvers.driver import solve
 from svmopt.support.arrays import Floats
