@@ -18,6 +18,7 @@ from svmopt.models.model import Model
 from svmopt.models.voting import as_tie_order, voting_of
 from svmopt.support import arrays
 from svmopt.support.arrays import Floats, Rows
+from svmopt.support.caching import CachesStayBehind
 from svmopt.support.threads import tiles
 from svmopt.support.validation import as_rows, as_vector, plain
 
@@ -25,7 +26,7 @@ MOST_VALUES = 2**22  # decision values that `predict` holds at a time
 
 
 @dataclass(frozen=True, eq=False, init=False, repr=False)
-class Classifier:
+class Classifier(CachesStayBehind):
     """One Model for each pair of classes; they vote, and a tie goes to the lesser label.
 
     `pairs` follows the order of `itertools.combinations(classes, 2)`.

@@ -15,6 +15,7 @@ from svmopt.kernels.gram import WORTH_COMPILING, Gram
 from svmopt.models.small_models import small_scores
 from svmopt.support import arrays
 from svmopt.support.arrays import Floats, Indices, Rows
+from svmopt.support.caching import CachesStayBehind
 from svmopt.support.validation import as_number, as_rows, as_vector, plain, read_only
 
 
@@ -27,7 +28,7 @@ class GramFacts:
 
 
 @dataclass(frozen=True, eq=False, init=False, repr=False)
-class Model:
+class Model(CachesStayBehind):
     """g(x) = Σ coef_j K(center_j, x) + bias. It predicts `classes[1]` where g(x) > 0."""
 
     kernel: Kernel
