@@ -1,25 +1,26 @@
-"""joblib's Dask back end, made to send the data once and to outlive its workers.
+"""Run tasks on a Dask cluster, sending the data once and outliving its workers.
 
 Scattered data dies with its worker, and Dask drops spare copies whenever a worker is idle. So the
 data goes as a worker plugin: the scheduler keeps it, and hands it to each worker, present or to
-come, exactly once.
+come, exactly once. The tasks go straight to the client, because joblib's Dask back end would wait
+for ever on one that the scheduler has given up.
 """
 
 from __future__ import annotations
 
-from collections.abc import Callable, Iterator
-from concurrent.futures import CancelledError
+from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager, suppress
-from dataclasses import dataclass
+from functools import partial
 from typing import Any
 from uuid import uuid4
 
 from distributed import WorkerPlugin, get_worker
-from joblib._dask import DaskDistributedBackend
 
 from svmopt.errors import SolverFailed
+from svmopt.support.threads import tiles
 
 SAME_SVMOPT = "The scheduler and every worker need the same svmopt as this machine."
+MOST_BATCHES = 2000  # the scheduler spends about a millisecond on each
 
 
 class _Stock(WorkerPlugin):  # type: ignore[misc]
@@ -27,30 +28,22 @@ class _Stock(WorkerPlugin):  # type: ignore[misc]
         self.data = data
 
 
-@dataclass(frozen=True)
-class _Receipt:
-    name: str
-
-    def open(self) -> Any:
-        return get_worker().plugins[self.name].data
-
-
 @contextmanager
-def delivered(client: Any, data: Any) -> Iterator[_Receipt]:
-    """While this lasts, a task on any worker can `open` the receipt."""
-    receipt = _Receipt(f"svmopt-{uuid4().hex}")
+def delivered(client: Any, data: Any) -> Iterator[str]:
+    """While this lasts, every worker holds the data under the name that it gives."""
+    name = f"svmopt-{uuid4().hex}"
     try:
         try:
-            client.register_plugin(_Stock(data), name=receipt.name)
+            client.register_plugin(_Stock(data), name=name)
         except OSError:  # a worker died as it was being told, and by now it has been struck off
-            client.register_plugin(_Stock(data), name=receipt.name)
+            client.register_plugin(_Stock(data), name=name)
         except ImportError as error:
             raise SolverFailed(f"A worker cannot load the data: {error}. {SAME_SVMOPT}") from error
-        yield receipt
+        yield name
     finally:
         if client.status == "running":
             with suppress(Exception):  # a worker that has gone needs no tidying
-                client.unregister_worker_plugin(receipt.name)
+                client.unregister_worker_plugin(name)
 
 
 def inside_a_worker() -> bool:
@@ -59,34 +52,45 @@ def inside_a_worker() -> bool:
     return False
 
 
-class Backend(DaskDistributedBackend):  # type: ignore[misc]
-    """joblib's own would wait for ever on a task that the scheduler has given up."""
-
-    @classmethod
-    def like(cls, backend: Any) -> Backend:
-        wait = backend.wait_for_workers_timeout
-        return cls(client=backend.client, wait_for_workers_timeout=wait, **backend.submit_kwargs)
-
-    def effective_n_jobs(self, n_jobs: int) -> int:
-        """At 1, joblib would do the work here and leave the cluster idle."""
-        return max(2, super().effective_n_jobs(n_jobs))
-
-    def submit(self, func: Any, callback: Callable[[Any], object]) -> Any:
-        def report_failure(future: Any) -> None:
-            if error := future.exception():  # the scheduler's: a task's own comes as its result
-                callback(_given_up(error))
-
-        future = super().submit(func, callback)
-        future.add_done_callback(report_failure)
-        return future
-
-    def retrieve_result_callback(self, out: Any) -> Any:
-        lost = isinstance(out, CancelledError)
-        return super().retrieve_result_callback(_given_up(out) if lost else out)
+def answers(
+    backend: Any, name: str, work: Callable[[Any, Any], Any], tasks: Sequence[Any]
+) -> Iterator[Any]:
+    """`work(data, task)` for each task in order, on the data that was delivered under `name`."""
+    options, futures = {"pure": False} | backend.submit_kwargs, []
+    try:
+        with _blaming_the_cluster():
+            for part in tiles(len(tasks), len(tasks) // MOST_BATCHES + 1):
+                futures.append(
+                    backend.client.submit(partial(_batch, name, work, tasks[part]), **options)
+                )
+        for future in futures:
+            with _blaming_the_cluster():
+                batch = future.result()
+            if isinstance(batch, Exception):
+                raise batch
+            yield from batch
+    finally:
+        for future in futures:  # after an error, this drops the tasks that have not started
+            future.release()
 
 
-def _given_up(error: BaseException) -> SolverFailed:
-    return SolverFailed(
-        f"The cluster gave up a task ({type(error).__name__}). Check that its scheduler is "
-        f"running, and that its workers have enough memory. {SAME_SVMOPT}"
-    )
+def _batch(
+    name: str, work: Callable[[Any, Any], Any], tasks: Sequence[Any]
+) -> list[Any] | Exception:
+    """A task's own error comes home as its result, so that any other is the cluster's."""
+    data = get_worker().plugins[name].data
+    try:
+        return [work(data, task) for task in tasks]
+    except Exception as error:
+        return error
+
+
+@contextmanager
+def _blaming_the_cluster() -> Iterator[None]:
+    try:
+        yield
+    except Exception as error:
+        raise SolverFailed(
+            f"The cluster gave up a task ({type(error).__name__}). Check that its scheduler is "
+            f"running, and that its workers have enough memory. {SAME_SVMOPT}"
+        ) from error

@@ -5,6 +5,7 @@ import os
 import signal
 import socket
 import sys
+import time
 
 import numpy as np
 import pytest
@@ -133,6 +134,24 @@ def test_a_task_that_the_scheduler_gives_up_is_an_error_and_no_hang(client):
         pytest.raises(so.SolverFailed, match="KilledWorker"),
     ):
         spread(die, [0])
+
+
+def test_tasks_that_share_a_batch_come_home_in_order(client, monkeypatch):
+    monkeypatch.setattr(cluster, "MOST_BATCHES", 2)
+    client.wait_for_workers(1, timeout=60)
+    with on(client), spreading(10, None) as spread:
+        assert spread(pow, range(5)) == [1, 10, 100, 1000, 10000]
+
+
+def test_a_scheduler_that_is_lost_is_an_error_and_no_hang():
+    with (
+        local_cluster(1, processes=False, protocol="tcp://") as machines,
+        Client(machines.scheduler_address, set_as_default=False, timeout=1) as client,
+        on(client),
+        spreading(None, None) as spread,
+        pytest.raises(so.SolverFailed, match="gave up a task"),
+    ):
+        spread(lambda *_: time.sleep(0.1), range(100), lambda *_: machines.close())
 
 
 def test_a_cluster_of_one_thread_is_not_left_idle():
