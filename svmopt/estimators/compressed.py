@@ -24,13 +24,38 @@ MOST_COPIES = 100_000  # rows that whole-number weights may add
 
 
 class CompressedSVC(OneAgainstOne):
-    """An SVC that is compressed to at most `size` centres, which all pairs of classes share.
+    """An SVC that is compressed to a few centres, which all pairs of classes share.
 
-    `size` is 64 unless it or `max_disagreement` is given, as in `compress`. The other parameters
-    are SVC's, and the kernel is "rbf" or "poly". `random_state` seeds the compression.
+    The parameters that are not listed here are those of `SVC`.
 
-    After `fit`, `classifier_` is the small model and `compression_` says what it lost. `teacher_`
-    is the full model. `teacher_certificate_` is about that one, and not about the small model.
+    Parameters
+    ----------
+    size : int, optional
+        The most centres to keep. It is 64 unless it or `max_disagreement` is given.
+    max_disagreement : float, optional
+        A goal in place of `size`, as in `compress`.
+    kernel : {"rbf", "poly"}
+        A kernel whose centres can move.
+    random_state : int, RandomState or None
+        Seeds the compression.
+
+    Attributes
+    ----------
+    classifier_ : Classifier
+        The small model.
+    compression_ : Compressed
+        What the small model lost.
+    teacher_ : Classifier
+        The full model.
+    teacher_certificate_ : Certificate
+        It is about the full model, and not about the small one.
+
+    Examples
+    --------
+    >>> import svmopt as so
+    >>> small = so.CompressedSVC(size=2).fit([[0], [1], [3], [4]], [0, 0, 1, 1])
+    >>> small.predict([[3.5]]), small.classifier_.size
+    (array([1]), 2)
     """
 
     def __init__(
@@ -71,7 +96,21 @@ class CompressedSVC(OneAgainstOne):
         self.n_jobs = n_jobs
 
     def fit(self, X: Any, y: Any, sample_weight: Any = None) -> Self:
-        """Train the teacher, and compress it on the rows that have a weight above zero."""
+        """Train the teacher, and compress it on the rows that have a weight above zero.
+
+        Parameters
+        ----------
+        X : array, sparse array or data frame
+            The rows.
+        y : array
+            A label for each row.
+        sample_weight : array, optional
+            Multiplies each row's C.
+
+        Returns
+        -------
+        self
+        """
         goal = self._goal()
         given, recipe, sample_weight = self._prepare(X, y, sample_weight)
         sample, recipe = self._in_standard_form(given, recipe, sample_weight)

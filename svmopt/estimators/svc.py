@@ -28,11 +28,38 @@ def _wants_probabilities(svm: SVC) -> bool:
 class SVC(OneAgainstOne):
     """scikit-learn's `SVC`, solved until the checker certifies a relative gap of at most `tol`.
 
-    The parameters and the fitted attributes are scikit-learn's. `C=inf` is the hard margin, and
-    `n_jobs` spreads the pairs of classes through joblib. The sigmoid kernel is refused.
+    Parameters
+    ----------
+    C : float
+        The price of a shortfall from the margin. `inf` is the hard margin.
+    kernel : {"rbf", "linear", "poly", "precomputed"} or callable
+        The sigmoid kernel is refused, because its problem is not convex.
+    degree, gamma, coef0
+        The kernel's parameters, as in scikit-learn.
+    tol : float
+        The relative gap to certify for each pair of classes.
+    n_jobs : int, optional
+        Spreads the pairs of classes through joblib.
+    shrinking, probability, cache_size, class_weight, verbose, max_iter
+        As in scikit-learn.
+    decision_function_shape, break_ties, random_state
+        As in scikit-learn.
 
-    After `fit`, `certificates_` holds a Certificate for each pair of classes, and `certificate_`
-    the one with the widest gap. `classifier_` is the model as a Classifier, to save or export.
+    Attributes
+    ----------
+    certificates_ : tuple of Certificate
+        One for each pair of classes.
+    certificate_ : Certificate
+        The one with the widest gap.
+    classifier_ : Classifier
+        The model, to save or export. The other fitted attributes are scikit-learn's.
+
+    Examples
+    --------
+    >>> import svmopt as so
+    >>> svc = so.SVC().fit([[0], [1], [3], [4]], [0, 0, 1, 1])
+    >>> svc.predict([[3.5]]), svc.certificate_.gap <= svc.tol
+    (array([1]), True)
     """
 
     def __init__(
@@ -73,7 +100,21 @@ class SVC(OneAgainstOne):
         self.n_jobs = n_jobs
 
     def fit(self, X: Any, y: Any, sample_weight: Any = None) -> Self:
-        """Solve one problem for each pair of classes. `sample_weight` multiplies each row's C."""
+        """Solve one problem for each pair of classes.
+
+        Parameters
+        ----------
+        X : array, sparse array or data frame
+            The rows.
+        y : array
+            A label for each row.
+        sample_weight : array, optional
+            Multiplies each row's C.
+
+        Returns
+        -------
+        self
+        """
         as_flag(self.shrinking, "shrinking")
         calibrate, random = _wants_probabilities(self), check_random_state(self.random_state)
         sample, recipe, _ = self._prepare(X, y, sample_weight)

@@ -15,7 +15,28 @@ from svmopt.results.proof import Proof
 
 
 def save(thing: Model | Classifier | Proof, path: PathLike) -> None:
-    """Store a Model, Classifier or Proof. If that fails, an older file there stays as it was."""
+    """Store a model or a proof. If that fails, an older file there stays as it was.
+
+    Parameters
+    ----------
+    thing : Model, Classifier or Proof
+        What to store. Convert an estimator with `from_sklearn` first.
+    path : str or path
+        The file to write.
+
+    Returns
+    -------
+    None
+
+    Examples
+    --------
+    >>> import svmopt as so
+    >>> import os, tempfile
+    >>> with tempfile.TemporaryDirectory() as folder:
+    ...     so.save(so.Model.linear([2.0]), f"{folder}/line.svm")
+    ...     os.listdir(folder)
+    ['line.svm']
+    """
     if not isinstance(thing, Model | Classifier | Proof):
         hint = " Convert an estimator with from_sklearn." if hasattr(thing, "fit") else ""
         raise InvalidProblem(
@@ -30,7 +51,27 @@ def save(thing: Model | Classifier | Proof, path: PathLike) -> None:
 
 
 def load(path: PathLike) -> Model | Classifier | Proof:
-    """Open what `save` stored, or a LIBSVM or LIBLINEAR model file. Loading never runs code."""
+    """Open what `save` stored, or a LIBSVM or LIBLINEAR model file. Loading never runs code.
+
+    Parameters
+    ----------
+    path : str or path
+        The file. Its content tells the format.
+
+    Returns
+    -------
+    Model, Classifier or Proof
+        What was saved. A file of LIBSVM or LIBLINEAR gives a Classifier.
+
+    Examples
+    --------
+    >>> import svmopt as so
+    >>> import tempfile
+    >>> with tempfile.TemporaryDirectory() as folder:
+    ...     so.save(so.Model.linear([2.0]), f"{folder}/line.svm")
+    ...     so.load(f"{folder}/line.svm").w
+    array([2.])
+    """
     with as_path(path).open("rb") as stream:
         head = stream.peek(64)
         if head.startswith(b"PK"):

@@ -26,17 +26,6 @@ def each_line(change, text=CLEAN):
     return "".join(change(line) + "\n" for line in text.splitlines())
 
 
-@pytest.fixture(scope="module")
-def file(tmp_path_factory):
-    path = tmp_path_factory.mktemp("csv") / "data"
-
-    def holding(content):
-        path.write_bytes(content.encode() if isinstance(content, str) else content)
-        return path
-
-    return holding
-
-
 VARIANTS = {
     "clean": CLEAN,
     "no header": CLEAN.partition("\n")[2],

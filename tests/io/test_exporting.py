@@ -13,6 +13,7 @@ from sklearn.preprocessing import StandardScaler
 from sklearn.svm import SVC
 
 import svmopt as so
+from svmopt.kernels import Kernel
 from svmopt.models.classifier import replaced
 from svmopt.models.model import rescaled
 from tests.auditing.peers import classes_of_rows
@@ -209,6 +210,22 @@ CUBIC = so.Model(KERNELS[2], [[1]], [1])
 def test_what_cannot_be_exported_is_refused(tmp_path, thing, name, format, complaint):
     with pytest.raises(so.InvalidProblem, match=complaint):
         so.export(thing, tmp_path / name, format=format)
+    assert not list(tmp_path.iterdir())
+
+
+@pytest.mark.parametrize(
+    ("write", "name"),
+    [(so.export, "m.libsvm"), (so.export, "m.onnx"), (so.export, "m.c"), (so.save, "m.svm")],
+)
+def test_an_unknown_kernel_is_not_written_as_another(tmp_path, write, name):
+    class Doubled(Kernel):
+        name = "doubled"
+
+        def diagonal(self, X):
+            return 2 * so.Linear().diagonal(X)
+
+    with pytest.raises(so.InvalidProblem, match=r"cannot hold .*Doubled"):
+        write(so.Model(Doubled(), [[1.0]], [1.0]), tmp_path / name)
     assert not list(tmp_path.iterdir())
 
 

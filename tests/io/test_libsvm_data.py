@@ -14,17 +14,6 @@ from svmopt.io.data.libsvm import LARGEST_INDEX
 from svmopt.io.data.reading import read_data
 
 
-@pytest.fixture(scope="module")
-def file(tmp_path_factory):
-    path = tmp_path_factory.mktemp("libsvm") / "data"
-
-    def holding(content):
-        path.write_bytes(content.encode() if isinstance(content, str) else content)
-        return path
-
-    return holding
-
-
 @pytest.mark.parametrize(
     "content",
     [

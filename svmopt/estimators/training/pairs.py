@@ -13,7 +13,7 @@ from svmopt.errors import InvalidProblem, NotSeparable
 from svmopt.estimators.training.recipes import Pair, Recipe, Sample
 from svmopt.estimators.training.spreading import Progress, spreading
 from svmopt.models.model import GramFacts, Model, with_facts
-from svmopt.problems import MarginProblem
+from svmopt.problems import Problem
 from svmopt.results import Certificate, Solution, Status, Step
 from svmopt.solvers.common.budget import Budget
 from svmopt.solvers.driver import drive, shortfall
@@ -35,9 +35,7 @@ class Effort:
     time_limit: float | None = None
     finish_small: bool = False
 
-    def solve(
-        self, problem: MarginProblem, callback: Callable[[Step], object] | None = None
-    ) -> Solution:
+    def solve(self, problem: Problem, callback: Callable[[Step], object] | None = None) -> Solution:
         """It does not warn, since a worker's warning would reach nobody: see `complaint`."""
         most = self.max_iter or self.method._max_iter
         if self.finish_small and len(problem.y) <= FEW_ROWS and self.tol > ROUNDING_TOL:

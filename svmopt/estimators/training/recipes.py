@@ -11,7 +11,7 @@ import numpy as np
 
 from svmopt.errors import InvalidProblem
 from svmopt.kernels import Kernel
-from svmopt.problems import HardMargin, MarginProblem, SoftMargin, altered
+from svmopt.problems import HardMargin, Problem, SoftMargin, with_rows
 from svmopt.support.arrays import Floats, Indices, Mask, Rows
 from svmopt.support.validation import as_labels, as_rows
 
@@ -78,19 +78,19 @@ class Recipe:
     penalty: str = "squared"
     loss: str = "hinge"
 
-    def problem(self, sample: Sample, pair: Pair, rows: Indices) -> MarginProblem:
+    def problem(self, sample: Sample, pair: Pair, rows: Indices) -> Problem:
         X, y = sample.X, np.where(sample.codes[rows] == pair[1], 1, -1)
         if len(rows) < len(sample.codes):
             X = self.kernel.subset(X, rows)
         shared: dict[str, Any] = {
             name: vars(self)[name] for name in ("kernel", "fit_bias", "penalty")
         }
-        problem: MarginProblem
+        problem: Problem
         if math.isinf(self.C):
             problem = HardMargin(X, y, **shared)
         else:
             weights = None if sample.weights is None else sample.weights[rows]
             problem = SoftMargin(X, y, C=self.C, loss=self.loss, sample_weight=weights, **shared)
-        if X is sample.X and not self.kernel.is_precomputed:
-            problem = altered(problem, X=X)  # let go of its private copy
-        return altered(problem, classes=(sample.classes[pair[0]], sample.classes[pair[1]]))
+        if X is not sample.X or self.kernel.is_precomputed:  # else let go of the problem's copy
+            X = problem.X
+        return with_rows(problem, X, (sample.classes[pair[0]], sample.classes[pair[1]]))

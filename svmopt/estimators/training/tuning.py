@@ -25,7 +25,6 @@ from svmopt.estimators.training.spreading import Progress, spreading
 from svmopt.kernels import Kernel
 from svmopt.models.classifier import Classifier
 from svmopt.models.model import Model
-from svmopt.problems import SoftMargin
 from svmopt.results import Status
 from svmopt.solvers.methods import Tuned
 from svmopt.solvers.paths import solve_path
@@ -105,7 +104,7 @@ def tune(
 def _first_Cs(kernel: Kernel, X: Rows) -> range:
     """One wide feature sets the scale of a product kernel. The others need a far larger C, and no
     gain on the way there would lead the walk to it."""
-    more = 0 if kernel.name == "rbf" else int(min(2 * math.log2(unevenness(X)), REACH))
+    more = 0 if kernel.is_radial else int(min(2 * math.log2(unevenness(X)), REACH))
     return range(FIRST_CS.start, FIRST_CS.stop + more, FIRST_CS.step)
 
 
@@ -156,8 +155,7 @@ def _count_correct(sample: Sample, task: tuple[list[Recipe], int]) -> list[int |
     models: dict[float, list[Model]] = {recipe.C: [] for recipe in recipes}
     for pair in sample.pairs:
         try:
-            problem = recipes[0].problem(sample, pair, sample.rows_of(pair, fold))
-            assert isinstance(problem, SoftMargin)
+            problem: Any = recipes[0].problem(sample, pair, sample.rows_of(pair, fold))
             with warnings.catch_warnings(action="ignore", category=ConvergenceWarning):
                 solutions = solve_path(problem, list(models), _Brief(), tol=TOL)
         except (InvalidProblem, SolverFailed):  # beyond double precision, or no C is left

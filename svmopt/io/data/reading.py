@@ -41,16 +41,47 @@ def read(
     decimal: Literal["point", "comma"] | None = None,
     index_base: int | None = None,
 ) -> tuple[Rows, Labels]:
-    """Read a LIBSVM or CSV file, plain or compressed, as rows X and labels y. "-" is stdin.
+    """Read a LIBSVM or CSV file, plain or compressed, as rows and labels.
 
-    X is sparse for LIBSVM's format. Its indices start at 1, or at 0 if the file holds an index 0.
-    That guess can shift a test file against its training file, so pass the latter's `index_base`.
+    Every option but `index_base` is for CSV. A column is given by its name or, as Python counts,
+    its position. Where the file leaves a choice open, a FormatError names the keyword to pass.
 
-    X is dense for CSV. A column is given by its name or, as Python counts, its position. `label`
-    holds the labels, `drop` is left out, `keep` is used though it looks like an id, and `one_hot`
-    gives a feature for each of its values. `missing="drop"` leaves out the rows that lack a value,
-    with a warning, and "keep" takes NA for a category. `header` and `decimal` settle what the file
-    leaves open: where it does, a FormatError names the keyword to pass.
+    Parameters
+    ----------
+    path : str or path
+        The file, or "-" for standard input. Its content tells the format.
+    label : column, optional
+        The column that holds the labels.
+    drop, keep, one_hot : column or list of columns
+        `drop` is left out, `keep` is used though it looks like an id, and `one_hot` gives a
+        feature for each of its values.
+    missing : {"drop", "keep"}, optional
+        Leave out the rows that lack a value, with a warning, or take NA for a category.
+    header : bool, optional
+        Whether the first row holds names.
+    decimal : {"point", "comma"}, optional
+        The decimal mark.
+    index_base : {0, 1}, optional
+        Where LIBSVM's indices start: by default at 1, or at 0 if the file holds an index 0. That
+        guess can shift a test file against its training file, so pass the latter's.
+
+    Returns
+    -------
+    X : array or sparse array
+        Dense for CSV, and sparse for LIBSVM's format.
+    y : array
+        A label for each row.
+
+    Examples
+    --------
+    >>> import svmopt as so
+    >>> import pathlib, tempfile
+    >>> with tempfile.TemporaryDirectory() as folder:
+    ...     path = pathlib.Path(folder, "birds.csv")
+    ...     _ = path.write_text("mass,kind\\n0.5,wren\\n2.5,crow\\n")
+    ...     X, y = so.read(path, label="kind")
+    >>> X.tolist(), y.tolist()
+    ([[0.5], [2.5]], ['wren', 'crow'])
     """
     columns = _several(drop), _several(keep), _several(one_hot)
     data = read_data(path, Choices(label, *columns, missing, header, decimal, index_base))

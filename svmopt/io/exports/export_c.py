@@ -15,7 +15,8 @@ import numpy as np
 from scipy import sparse
 
 from svmopt.io.exports import c_templates as templates
-from svmopt.kernels import RBF, Polynomial
+from svmopt.io.models.kernel_names import unknown_kernel
+from svmopt.kernels import RBF, Linear, Polynomial
 from svmopt.kernels.gram import CANCELLATION_LIMIT
 from svmopt.models.classifier import Classifier
 from svmopt.models.expansion import Expansion, expansion_of
@@ -54,7 +55,7 @@ def c_source(classifier: Classifier, name: str) -> str:
         pairs=len(classifier.pairs),
         centers=count,
         names="" if names is None else templates.FEATURE_NAMES,
-        math="#include <math.h>\n" if isinstance(expansion.kernel, RBF) else "",
+        math="#include <math.h>\n" if "exp(" in kernel else "",
         data="\n".join(data),
         feature=feature,
         kernel=kernel,
@@ -73,15 +74,20 @@ def prefix_of(name: str) -> str:
 
 def _kernel(expansion: Expansion, centers: Rows) -> tuple[str, bool]:
     """The C function, and whether it takes ‖z‖²."""
-    kernel, indexed, needs_norm = expansion.kernel, sparse.issparse(centers), False
-    loop, result = templates.SPARSE_PRODUCT if indexed else templates.DENSE_PRODUCT, "return sum;"
-    if isinstance(kernel, Polynomial):
-        result = templates.POWER.substitute(vars(kernel))
-    elif isinstance(kernel, RBF):
-        loop = templates.SPARSE_DISTANCE if indexed else templates.DENSE_DISTANCE
-        result = f"return exp({-kernel.gamma!r} * sum);"
-        if indexed and kernel.gamma * arrays.squared_norms(centers).max() <= CANCELLATION_LIMIT:
-            loop, needs_norm = templates.DISTANCE_FROM_NORM, True
+    indexed, needs_norm = sparse.issparse(centers), False
+    loop = templates.SPARSE_PRODUCT if indexed else templates.DENSE_PRODUCT
+    match kernel := expansion.kernel:
+        case Linear():
+            result = "return sum;"
+        case Polynomial():
+            result = templates.POWER.substitute(vars(kernel))
+        case RBF(gamma):
+            loop = templates.SPARSE_DISTANCE if indexed else templates.DENSE_DISTANCE
+            result = f"return exp({-gamma!r} * sum);"
+            if indexed and gamma * arrays.squared_norms(centers).max() <= CANCELLATION_LIMIT:
+                loop, needs_norm = templates.DISTANCE_FROM_NORM, True
+        case _:
+            raise unknown_kernel(kernel, "An export to C")
     norm = ", double norm" if needs_norm else ""
     return templates.KERNEL.substitute(norm=norm, loop=loop, result=result), needs_norm
 

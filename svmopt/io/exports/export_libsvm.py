@@ -11,7 +11,8 @@ import numpy as np
 from scipy import sparse
 
 from svmopt.io.exports.range_file import for_svm_scale, range_text
-from svmopt.kernels import RBF, Kernel, Polynomial
+from svmopt.io.models.kernel_names import unknown_kernel
+from svmopt.kernels import RBF, Kernel, Linear, Polynomial
 from svmopt.models.classifier import Classifier
 from svmopt.models.expansion import Expansion, expansion_of
 from svmopt.models.voting import voting_of
@@ -24,6 +25,7 @@ def libsvm_files(classifier: Classifier) -> dict[str, str]:
     """Each file's text, by what its name adds to the model's."""
     files, base = {}, 0 if classifier.index_base == 0 else 1
     expansion = expansion_of(classifier.pairs)
+    lines = ["svm_type c_svc", *_kernel_lines(expansion.kernel)]
     if classifier.scaling is not None:
         expansion, scaling = for_svm_scale(expansion, *classifier.scaling, base)
         files[RANGE] = range_text(*scaling, base)
@@ -33,9 +35,8 @@ def libsvm_files(classifier: Classifier) -> dict[str, str]:
     if names is not None or not whole:
         content = {"labels": dict(zip(labels, classes, strict=True)), "features": names}
         files[NAMES] = json.dumps(content, indent=1) + "\n"
-    return {
-        "": "".join(f"{line}\n" for line in _lines(classifier, expansion, labels, base))
-    } | files
+    lines += _lines(classifier, expansion, labels, base)
+    return {"": "\n".join(lines) + "\n"} | files
 
 
 def _is_integer(label: Any) -> bool:
@@ -59,8 +60,6 @@ def _lines(
     written = [entry for block in blocks for entry in block]
     vectors = _vectors(expansion.centers, base, written[0][0] if written else 0)
 
-    yield "svm_type c_svc"
-    yield from _kernel_lines(expansion.kernel)
     yield f"nr_class {len(labels)}"
     yield f"total_sv {len(written)}"
     yield f"rho {_numbers(rho[np.lexsort([second, first])])}"
@@ -72,12 +71,15 @@ def _lines(
 
 
 def _kernel_lines(kernel: Kernel) -> list[str]:
-    if isinstance(kernel, RBF):
-        return ["kernel_type rbf", f"gamma {kernel.gamma!r}"]
-    if isinstance(kernel, Polynomial):
-        options = [f"degree {kernel.degree}", f"gamma {kernel.gamma!r}", f"coef0 {kernel.coef0!r}"]
-        return ["kernel_type polynomial", *options]
-    return ["kernel_type linear"]
+    match kernel:
+        case Linear():
+            return ["kernel_type linear"]
+        case Polynomial(degree, gamma, coef0):
+            options = [f"degree {degree}", f"gamma {gamma!r}", f"coef0 {coef0!r}"]
+            return ["kernel_type polynomial", *options]
+        case RBF(gamma):
+            return ["kernel_type rbf", f"gamma {gamma!r}"]
+    raise unknown_kernel(kernel, "A LIBSVM file")
 
 
 def _blocks(

@@ -12,7 +12,8 @@ import numpy as np
 from scipy import sparse
 
 from svmopt.errors import InvalidProblem
-from svmopt.kernels import RBF, Kernel, Polynomial
+from svmopt.io.models.kernel_names import unknown_kernel
+from svmopt.kernels import RBF, Kernel, Linear, Polynomial
 from svmopt.kernels.gram import CANCELLATION_LIMIT
 from svmopt.models.classifier import Classifier
 from svmopt.models.expansion import expansion_of
@@ -96,21 +97,26 @@ def _port(onnx: Any, name: str, shape: list[Any], dtype: Any = np.float64) -> An
 
 
 def _kernel(graph: _Graph, rows: str, kernel: Kernel, centers: Rows) -> str:
-    if isinstance(kernel, Polynomial):
-        base = _products(graph, rows, kernel.gamma * centers, np.array([kernel.coef0]))
-        return graph("Pow", base, float(kernel.degree))
-    if not isinstance(kernel, RBF):
-        return _products(graph, rows, centers, np.zeros(1))
+    match kernel:
+        case Linear():
+            return _products(graph, rows, centers, np.zeros(1))
+        case Polynomial(degree, gamma, coef0):
+            base = _products(graph, rows, gamma * centers, np.array([coef0]))
+            return graph("Pow", base, float(degree))
+        case RBF(gamma):
+            return graph("Exp", _rbf_exponents(graph, rows, gamma, centers))
+    raise unknown_kernel(kernel, "An export to ONNX")
+
+
+def _rbf_exponents(graph: _Graph, rows: str, gamma: float, centers: Rows) -> str:
     corner = arrays.nearest_corner(centers)
     near = arrays.subtract_corner(centers, corner)
-    heights = kernel.gamma * arrays.squared_norms(near)
+    heights = gamma * arrays.squared_norms(near)
     if heights.max() > CANCELLATION_LIMIT:
-        return graph("Exp", graph("Mul", _squared_distances(graph, rows, centers), -kernel.gamma))
+        return graph("Mul", _squared_distances(graph, rows, centers), -gamma)
     rows = graph("Sub", rows, corner) if corner.any() else rows
-    own = graph("Mul", graph("ReduceSumSquare", rows, axes=[1]), kernel.gamma)
-    return graph(
-        "Exp", graph("Sub", _products(graph, rows, 2 * kernel.gamma * near, -heights), own)
-    )
+    own = graph("Mul", graph("ReduceSumSquare", rows, axes=[1]), gamma)
+    return graph("Sub", _products(graph, rows, 2 * gamma * near, -heights), own)
 
 
 def _products(graph: _Graph, rows: str, centers: Rows, plus: Any) -> str:

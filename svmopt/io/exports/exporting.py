@@ -16,7 +16,6 @@ from svmopt.io.exports.export_onnx import onnx_bytes
 from svmopt.io.files import PathLike, as_path, replacing
 from svmopt.io.models.layouts import collapsed
 from svmopt.io.models.model_file import storable_labels
-from svmopt.kernels import Precomputed
 from svmopt.models.classifier import Classifier, replaced
 from svmopt.models.model import Model
 from svmopt.support.validation import as_choice
@@ -26,12 +25,31 @@ ENDINGS = {".libsvm": "libsvm", ".model": "libsvm", ".onnx": "onnx", ".c": "c"}
 
 
 def export(model: Any, path: PathLike, *, format: str | None = None) -> list[Path]:
-    """Write a model for LIBSVM, for ONNX or as C source, and return the files written.
+    """Write a model for LIBSVM, for ONNX or as C source.
 
-    `model` is a Model, a Classifier, a result that has a `.model`, or a fitted estimator or
-    Pipeline. `format` is "libsvm", "onnx" or "c". By default the ending of `path` tells:
-    .libsvm or .model, .onnx, .c. A LIBSVM file holds neither scaling nor names, so those go
-    beside it, in PATH.range and PATH.names.json.
+    Parameters
+    ----------
+    model : Model, Classifier, result or estimator
+        A result must have a `.model`, and an estimator or Pipeline must be fitted.
+    path : str or path
+        The file to write.
+    format : {"libsvm", "onnx", "c"}, optional
+        By default the ending of `path` tells: .libsvm or .model, .onnx, .c.
+
+    Returns
+    -------
+    list of Path
+        The files written, with `path` first. A LIBSVM file holds neither scaling nor names, so
+        those go beside it, in PATH.range and PATH.names.json.
+
+    Examples
+    --------
+    >>> import svmopt as so
+    >>> import tempfile
+    >>> model = so.Model.linear([2.0], classes=("crow", "wren"))
+    >>> with tempfile.TemporaryDirectory() as folder:
+    ...     [path.name for path in so.export(model, f"{folder}/birds.libsvm")]
+    ['birds.libsvm', 'birds.libsvm.names.json']
     """
     path = as_path(path)
     files = files_of(model, path, format_of(path, format))
@@ -89,7 +107,7 @@ def _exportable(thing: Any) -> Classifier:
             "export takes a Model, a Classifier, a result that has a model, or a fitted "
             f"estimator, not {type(thing).__name__}.{hint}"
         )
-    if isinstance(model.pairs[0].kernel, Precomputed):
+    if model.pairs[0].kernel.is_precomputed:
         raise InvalidProblem(
             "A model with a precomputed kernel holds no centres, so it cannot be exported. "
             "Train with the linear, RBF or polynomial kernel."

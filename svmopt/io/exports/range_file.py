@@ -6,12 +6,12 @@ svm-scale maps each feature's [min, max] onto one [lower, upper], and prints six
 from __future__ import annotations
 
 from dataclasses import replace
+from typing import Any
 
 import numpy as np
 from scipy import sparse
 
 from svmopt.errors import InvalidProblem
-from svmopt.kernels import RBF, Polynomial
 from svmopt.models.expansion import Expansion
 from svmopt.support import arrays
 from svmopt.support.arrays import Floats
@@ -24,18 +24,19 @@ def for_svm_scale(
     expansion: Expansion, factor: Floats, offset: Floats, base: int
 ) -> tuple[Expansion, tuple[Floats, Floats]]:
     """The same function, with the scaled rows' origin moved where svm-scale needs it."""
-    kernel, centers, shift = expansion.kernel, expansion.centers, np.zeros(len(offset))
-    if isinstance(kernel, RBF):
+    kernel: Any = expansion.kernel
+    centers, shift = expansion.centers, np.zeros(len(offset))
+    if kernel.is_radial:
         corner = arrays.nearest_corner(centers)
         shift = np.where(np.sqrt(kernel.gamma) * np.abs(corner) > FAR, corner, 0.0)
     if base == 0 and offset[0] != shift[0]:  # svm-scale skips an index 0 that a row leaves out
-        if isinstance(kernel, Polynomial) or abs(offset[0]) > FAR**2:
+        if not (kernel.is_radial or kernel.is_linear) or abs(offset[0]) > FAR**2:
             raise InvalidProblem(
                 "This model's indices start at 0, and svm-scale cannot add an offset to feature "
                 "0. Train on a file whose indices start at 1, or export to ONNX or C."
             )
         shift[0] = offset[0]
-    if isinstance(kernel, RBF):
+    if kernel.is_radial:
         everywhere = sparse.csr_array(np.ones((centers.shape[0], 1))) @ sparse.csr_array([shift])
         expansion = replace(expansion, centers=sparse.csr_array(centers) - everywhere)
     else:

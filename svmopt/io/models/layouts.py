@@ -11,7 +11,7 @@ from scipy import sparse
 
 from svmopt.errors import InvalidProblem
 from svmopt.io.models.model_file import MOST_WEIGHTS
-from svmopt.kernels import Kernel, Linear
+from svmopt.kernels import Kernel
 from svmopt.models.model import Model
 from svmopt.support.arrays import Floats, Rows
 
@@ -66,7 +66,7 @@ def require_room(classes: int, features: int) -> None:
 
 def collapsed(model: Model) -> Model:
     """A linear model as its w alone. Any other model as it is."""
-    if not isinstance(model.kernel, Linear):
+    if not model.kernel.is_linear:
         return model
     centers = model.centers
     with np.errstate(over="ignore", invalid="ignore"):  # a Model refuses infinite weights

@@ -170,7 +170,7 @@ def _libsvm(text: _Text) -> LibsvmModel:
     counts = text.integers("nr_sv", len(labels), least=0)
     if sum(counts) != total:
         raise LineError(f"nr_sv adds up to {sum(counts)}, but total_sv is {total}")
-    each, precomputed = len(labels) - 1, isinstance(kernel, Precomputed)
+    each, precomputed = len(labels) - 1, kernel.is_precomputed
     coefs, serials, rows = [], [], SparseRows(None)
     for line in text.body(total, "support vectors"):
         fields = line.split(maxsplit=each)
@@ -182,7 +182,7 @@ def _libsvm(text: _Text) -> LibsvmModel:
         else:
             rows.append("".join(fields[each:]))
     vectors = np.array(serials, dtype=np.intp) if precomputed else rows.matrix()
-    if isinstance(kernel, Linear):
+    if kernel.is_linear:
         require_room(len(labels), vectors.shape[1])
     table = np.array(coefs).reshape(total, each).T
     pairs = from_blocks(kernel, vectors, counts, table, -np.array(rho), labels)

@@ -19,7 +19,6 @@ from scipy import sparse
 from svmopt.errors import FormatError, InvalidProblem
 from svmopt.io.files import PathLike
 from svmopt.io.models.kernel_names import kernel_entry, kernel_from
-from svmopt.kernels import Linear, Polynomial
 from svmopt.models.classifier import Classifier
 from svmopt.models.model import GramFacts, Model, with_facts
 from svmopt.support.validation import as_count, as_number
@@ -184,9 +183,9 @@ class _Reader:
             entry["bias"],
             storable_labels(entry["classes"]),
         )
-        if isinstance(kernel, Polynomial) and kernel.degree > LARGEST_DEGREE:
+        if getattr(kernel, "degree", 0) > LARGEST_DEGREE:
             raise ValueError(f"the degree is above {LARGEST_DEGREE:,}")
-        self.weights += model.centers.shape[1] if isinstance(kernel, Linear) else 0
+        self.weights += model.centers.shape[1] if kernel.is_linear else 0
         if self.weights > MOST_WEIGHTS:  # sparse centres can claim any width, and w is dense
             raise ValueError(f"its linear models have more than {MOST_WEIGHTS:,} weights")
         if (gram := entry["gram"]) is None:

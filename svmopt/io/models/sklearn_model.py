@@ -21,14 +21,28 @@ from svmopt.support.validation import plain
 
 
 def from_sklearn(estimator: Any) -> Classifier:
-    """The Classifier that predicts as a fitted SVC, NuSVC, LinearSVC or SGDClassifier does.
+    """Convert a fitted scikit-learn estimator.
 
-    svmopt's own estimators are taken too. The estimator may end a Pipeline of StandardScaler,
-    MinMaxScaler, MaxAbsScaler and RobustScaler steps, which become the Classifier's `scaling`.
+    Parameters
+    ----------
+    estimator : SVC, NuSVC, LinearSVC, SGDClassifier or one of svmopt's own
+        It may end a Pipeline of StandardScaler, MinMaxScaler, MaxAbsScaler and RobustScaler steps.
+
+    Returns
+    -------
+    Classifier
+        It predicts as the estimator does. A Pipeline's scalers become its `scaling`.
+
+    Examples
+    --------
+    >>> import svmopt as so
+    >>> from sklearn.svm import SVC
+    >>> so.from_sklearn(SVC().fit([[0], [1]], [3, 7])).predict([[0.9]])
+    array([7])
     """
     *scalers, svm = steps_of(estimator) or [estimator]
     bare = _bare(svm)
-    if isinstance(bare.pairs[0].kernel, Precomputed) and not scalers:
+    if bare.pairs[0].kernel.is_precomputed and not scalers:
         return bare
     names = getattr([*scalers, svm][0], "feature_names_in_", None)
     if not scalers:
@@ -90,7 +104,7 @@ def expansions_of(svm: Any) -> list[Model]:
             f"The {type(svm).__name__} was fitted with no weight on a whole class, and then "
             "scikit-learn mixes up the others' labels. Remove that class's rows and refit."
         )
-    vectors = svm.support_ if isinstance(kernel, Precomputed) else svm.support_vectors_
+    vectors = svm.support_ if kernel.is_precomputed else svm.support_vectors_
     sign = -1 if len(classes) == 2 else 1  # with two classes, scikit-learn flips LIBSVM's signs
     coefs = sign * arrays.dense(svm.dual_coef_)
     return from_blocks(kernel, vectors, svm.n_support_, coefs, sign * svm.intercept_, classes)
