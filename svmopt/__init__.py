@@ -24,10 +24,10 @@ from svmopt.results.proof import Proof
 
 if TYPE_CHECKING:
     from svmopt.auditing import audit
-    from svmopt.compression.compressing import compress, compress_path
-    from svmopt.compression.fewest import sparsest
-    from svmopt.compression.pairwise import sparsify_classifier
-    from svmopt.compression.sparsifying import sparsify
+    from svmopt.compression.distillation.compress import compress, compress_path
+    from svmopt.compression.sparsification.pairwise import sparsify_classifier
+    from svmopt.compression.sparsification.sparsest import sparsest
+    from svmopt.compression.sparsification.sparsify import sparsify
     from svmopt.estimators import SVC, CompressedSVC
     from svmopt.formulations import formulate
     from svmopt.io.data.reading import read
@@ -97,8 +97,8 @@ _HOMES = {
     "Subgradient": "solvers.methods",
     "Tuned": "solvers.methods",
     "audit": "auditing",
-    "compress": "compression.compressing",
-    "compress_path": "compression.compressing",
+    "compress": "compression.distillation.compress",
+    "compress_path": "compression.distillation.compress",
     "export": "io.exports.exporting",
     "formulate": "formulations",
     "from_sklearn": "io.models.sklearn_model",
@@ -108,9 +108,9 @@ _HOMES = {
     "save": "io.storage",
     "solve": "solvers.driver",
     "solve_path": "solvers.paths",
-    "sparsest": "compression.fewest",
-    "sparsify": "compression.sparsifying",
-    "sparsify_classifier": "compression.pairwise",
+    "sparsest": "compression.sparsification.sparsest",
+    "sparsify": "compression.sparsification.sparsify",
+    "sparsify_classifier": "compression.sparsification.pairwise",
     "verify": "solvers.proving",
 }
 

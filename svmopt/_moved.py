@@ -24,11 +24,11 @@ MOVED = {
     "svmopt.proofs": "svmopt.results.proof",
     "svmopt.proving": "svmopt.solvers.proving",
     "svmopt.reduction": "svmopt.compression",
-    "svmopt.reduction.compressed": "svmopt.compression.compressed",
-    "svmopt.reduction.compressing": "svmopt.compression.compressing",
-    "svmopt.reduction.fewest": "svmopt.compression.fewest",
-    "svmopt.reduction.pairwise": "svmopt.compression.pairwise",
-    "svmopt.reduction.sparsifying": "svmopt.compression.sparsifying",
+    "svmopt.reduction.compressed": "svmopt.compression.distillation.report",
+    "svmopt.reduction.compressing": "svmopt.compression.distillation.compress",
+    "svmopt.reduction.fewest": "svmopt.compression.sparsification.sparsest",
+    "svmopt.reduction.pairwise": "svmopt.compression.sparsification.pairwise",
+    "svmopt.reduction.sparsifying": "svmopt.compression.sparsification.sparsify",
     "svmopt.solving": "svmopt.solvers.driver",
 }
 

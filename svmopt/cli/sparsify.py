@@ -47,7 +47,7 @@ def sparsify(
     as_json: AsJson = False,
 ) -> None:
     """Imitate a model on its training rows with fewer vectors."""
-    from svmopt.compression.pairwise import sparsify_classifier
+    from svmopt.compression.sparsification.pairwise import sparsify_classifier
 
     check_output(output, model, data)
     teacher, rows = open_with_data(model, data, reading)

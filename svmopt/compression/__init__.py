@@ -1,1 +1,1 @@
-"""Smaller models from larger ones."""
+"""Smaller models from larger ones: `sparsification` keeps to the rows, `distillation` does not."""

@@ -1,71 +1,31 @@
-"""What may be compressed, and how it labels the points that a small model practises on."""
+"""A teacher in any of the forms that users have one."""
 
 from __future__ import annotations
 
+import os
 from typing import Any
 
-import numpy as np
-
-from svmopt.compression.opening import opened
 from svmopt.errors import InvalidProblem
-from svmopt.kernels.gram import WORTH_COMPILING, Gram
+from svmopt.io.storage import load_model
 from svmopt.models.classifier import Classifier
-from svmopt.models.expansion import Expansion
 from svmopt.models.model import Model
-from svmopt.support import arrays
-from svmopt.support.arrays import Floats, Indices, Rows
-from svmopt.support.threads import tiles
-
-MOST_VALUES = 2**22
-CLOSE_ENOUGH = 1e-2  # in a decision value, for practice; reports use double precision
+from svmopt.results import Solution
 
 
-def as_teacher(teacher: Any) -> Model | Classifier:
-    model = opened(teacher)
-    kernel, *others = {
-        p.kernel for p in (model.pairs if isinstance(model, Classifier) else [model])
-    }
-    if others:
+def opened(teacher: Any) -> Model | Classifier:
+    if isinstance(teacher, Model | Classifier):
+        return teacher
+    if isinstance(teacher, str | os.PathLike):
+        return load_model(teacher)
+    if isinstance(teacher, Solution):
+        return teacher.model
+    if isinstance(held := getattr(teacher, "classifier_", None), Classifier):
+        return held
+    if not hasattr(teacher, "fit"):
         raise InvalidProblem(
-            "The pairs have different kernels, so they cannot share centres. Compress each alone."
+            "teacher must be a Model, a Classifier, a Solution, a fitted SVC or the path of a "
+            f"model file, not {type(teacher).__name__}."
         )
-    kernel.differentiable()  # or it refuses
-    return model
+    from svmopt.io.models.sklearn_model import from_sklearn
 
-
-def pairs_of(classes: int) -> tuple[Indices, Floats]:
-    """For each class, the pairs that it is in, and +1 where it is the greater of the two, or −1."""
-    lesser, greater = np.triu_indices(classes, 1)
-    at = np.array([np.flatnonzero((lesser == own) | (greater == own)) for own in range(classes)])
-    return at, np.where(greater[at] == np.arange(classes)[:, None], 1.0, -1.0)
-
-
-def verdicts(teacher: Expansion, classes: int, X: Rows) -> tuple[Indices, Floats]:
-    """The class that wins each row, and its margin against each of the other classes.
-
-    A model that keeps those margins positive picks the same class, whatever its other pairs say.
-    """
-    at, signs = pairs_of(classes)
-    winners = np.empty(X.shape[0], dtype=np.intp)
-    margins = np.empty((X.shape[0], classes - 1))
-    for part in tiles(X.shape[0], MOST_VALUES // at.size + 1):
-        values = _quick_values(teacher, X[part])[:, at] * signs
-        winners[part] = (values > 0).sum(axis=2).argmax(axis=1)
-        margins[part] = values[np.arange(len(values)), winners[part]]
-    if not np.isfinite(margins).all():
-        raise InvalidProblem("The teacher's decision values overflow on X. Scale the data.")
-    return winners, margins
-
-
-@np.errstate(over="ignore", invalid="ignore")
-def _quick_values(teacher: Expansion, X: Rows) -> Floats:
-    count, size = X.shape[0], teacher.centers.shape[0]
-    if count * size <= WORTH_COMPILING:
-        return teacher.values(X)
-    gram = Gram(teacher.kernel, arrays.stack([X, teacher.centers]), compiled=True)
-    single, coef = gram.in_single_precision(), teacher.coef
-    if single and single.error * np.linalg.norm(coef.data) < CLOSE_ENOUGH:
-        gram = single
-    weights = coef.toarray()[:, 0] if coef.shape[1] == 1 else coef
-    values = gram.times(np.arange(count), count + np.arange(size), weights)
-    return values.reshape(count, -1) + teacher.bias
+    return from_sklearn(teacher)

@@ -9,7 +9,7 @@ from typing import Any, Self
 import numpy as np
 from sklearn.utils import check_random_state
 
-from svmopt.compression.compressing import compress
+from svmopt.compression.distillation.compress import compress
 from svmopt.errors import InvalidProblem, NotSeparable
 from svmopt.estimators import settings
 from svmopt.estimators.base import OneAgainstOne

@@ -12,8 +12,8 @@ import numpy as np
 from scipy import sparse
 
 from svmopt.errors import InvalidProblem
+from svmopt.models.data_frames import by_name
 from svmopt.models.expansion import Expansion, distinct_centers, expansion_of
-from svmopt.models.frames import by_name
 from svmopt.models.model import Model
 from svmopt.models.voting import as_tie_order, voting_of
 from svmopt.support import arrays

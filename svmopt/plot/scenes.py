@@ -11,7 +11,7 @@ import numpy as np
 from svmopt.errors import InvalidProblem
 from svmopt.kernels import Linear, Precomputed
 from svmopt.models.classifier import Classifier, prepared
-from svmopt.models.frames import by_name
+from svmopt.models.data_frames import by_name
 from svmopt.models.model import Model
 from svmopt.plot.style import literal
 from svmopt.results import Solution

@@ -9,9 +9,9 @@ import numpy as np
 from matplotlib.axes import Axes
 from matplotlib.ticker import NullLocator, PercentFormatter
 
-from svmopt.compression.compressed import Compressed
-from svmopt.compression.fidelity import CONFIDENCE
-from svmopt.compression.opening import opened
+from svmopt.compression.distillation.fidelity import CONFIDENCE
+from svmopt.compression.distillation.report import Compressed
+from svmopt.compression.teachers import opened
 from svmopt.errors import InvalidProblem
 from svmopt.models.classifier import Classifier
 from svmopt.models.model import Model

@@ -2,7 +2,7 @@ import pytest
 
 import svmopt as so
 from svmopt import plot
-from svmopt.compression.compressed import Compressed
+from svmopt.compression.distillation.report import Compressed
 
 ALWAYS, NEVER = (so.Model(so.RBF(1), [[0]], [0], bias) for bias in (1, -1))
 RESULTS = [

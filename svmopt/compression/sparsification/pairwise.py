@@ -8,8 +8,8 @@ from typing import Any
 
 import numpy as np
 
-from svmopt.compression.opening import opened
-from svmopt.compression.sparsifying import Sparsified, checked_options, sparsify_sharing
+from svmopt.compression.sparsification.sparsify import Sparsified, checked_options, sparsify_sharing
+from svmopt.compression.teachers import opened
 from svmopt.errors import InvalidProblem, SolverFailed
 from svmopt.models.classifier import Classifier, prepared, replaced
 from svmopt.models.model import Model

@@ -13,7 +13,7 @@ from typing import Any
 import numpy as np
 
 from svmopt.certificate import check
-from svmopt.compression.refining import refined
+from svmopt.compression.sparsification.refinement import refined
 from svmopt.errors import SolverFailed
 from svmopt.models.model import Model
 from svmopt.problems import SparseProblem, as_imitation

@@ -12,8 +12,8 @@ from __future__ import annotations
 
 import numpy as np
 
-from svmopt.compression.frame import Frame, Points
-from svmopt.compression.teachers import pairs_of
+from svmopt.compression.distillation.coordinates import Frame, Points
+from svmopt.compression.distillation.teacher_margins import pairs_of
 from svmopt.support.arrays import Floats, Indices
 
 LEASH = 16.0  # on ‖c − h‖², so that coefficients stay well within single precision

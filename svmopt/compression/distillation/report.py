@@ -5,7 +5,7 @@ from __future__ import annotations
 import math
 from dataclasses import dataclass
 
-from svmopt.compression.fidelity import CONFIDENCE
+from svmopt.compression.distillation.fidelity import CONFIDENCE
 from svmopt.models.classifier import Classifier
 from svmopt.models.model import Model
 from svmopt.results import Report

@@ -7,7 +7,7 @@ from __future__ import annotations
 
 import numpy as np
 
-from svmopt.compression.student import column_squares
+from svmopt.compression.distillation.student import column_squares
 from svmopt.support.arrays import Floats, Indices
 
 DAMPING = 1e-3  # features that are nearly alike must not be given huge coefficients that cancel

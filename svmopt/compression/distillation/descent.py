@@ -13,11 +13,11 @@ import numpy as np
 from numpy.random import Generator
 from scipy.special import expit
 
-from svmopt.compression.adam import Adam
-from svmopt.compression.placing import placed
-from svmopt.compression.practice import Practice
-from svmopt.compression.pruning import backward_elimination
-from svmopt.compression.student import Student
+from svmopt.compression.distillation.adam import Adam
+from svmopt.compression.distillation.initial_centers import placed
+from svmopt.compression.distillation.pruning import backward_elimination
+from svmopt.compression.distillation.student import Student
+from svmopt.compression.distillation.transfer_set import Practice
 from svmopt.errors import InvalidProblem
 from svmopt.support.arrays import Floats, Indices
 from svmopt.support.threads import for_each, tiles

@@ -12,8 +12,8 @@ import numpy as np
 from numpy.random import Generator
 from scipy import sparse
 
-from svmopt.compression.frame import Frame, Points, joined, without_outliers
-from svmopt.compression.teachers import verdicts
+from svmopt.compression.distillation.coordinates import Frame, Points, joined, without_outliers
+from svmopt.compression.distillation.teacher_margins import verdicts
 from svmopt.models.expansion import Expansion
 from svmopt.support import arrays
 from svmopt.support.arrays import Floats, Indices, Rows

@@ -8,9 +8,9 @@ from typing import Any
 
 import numpy as np
 
-from svmopt.compression.compressed import Compressed
-from svmopt.compression.compression import Compression
-from svmopt.compression.fidelity import binomial_bound, rows_to_show
+from svmopt.compression.distillation.distiller import Compression
+from svmopt.compression.distillation.fidelity import binomial_bound, rows_to_show
+from svmopt.compression.distillation.report import Compressed
 from svmopt.errors import InvalidProblem
 from svmopt.support.threads import blas_on_one_thread
 from svmopt.support.validation import as_count, as_positive

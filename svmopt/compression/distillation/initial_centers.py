@@ -7,8 +7,8 @@ import math
 import numpy as np
 from numpy.random import Generator
 
-from svmopt.compression.practice import Practice, near_the_boundary
-from svmopt.compression.student import Student, column_squares
+from svmopt.compression.distillation.student import Student, column_squares
+from svmopt.compression.distillation.transfer_set import Practice, near_the_boundary
 from svmopt.support import arrays
 from svmopt.support.arrays import Floats
 from svmopt.support.threads import tiles

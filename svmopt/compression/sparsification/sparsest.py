@@ -15,8 +15,8 @@ from itertools import combinations
 import numpy as np
 
 from svmopt.certificate import Checked
-from svmopt.compression.refining import refined
-from svmopt.compression.subsets import Subsets
+from svmopt.compression.sparsification.refinement import refined
+from svmopt.compression.sparsification.subsets import Subsets
 from svmopt.errors import ConvergenceWarning, InvalidProblem, SolverFailed
 from svmopt.models.model import Model
 from svmopt.problems import SparseProblem, as_imitation

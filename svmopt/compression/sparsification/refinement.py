@@ -14,7 +14,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from svmopt.certificate import Checked, check
-from svmopt.compression.surrogate import Surrogate
+from svmopt.compression.sparsification.surrogate import Surrogate
 from svmopt.errors import InvalidProblem
 from svmopt.kernels.gram import WORTH_COMPILING, Gram
 from svmopt.models.model import on_rows, scores_and_norm

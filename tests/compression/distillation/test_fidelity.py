@@ -8,8 +8,8 @@ from scipy import sparse
 from scipy.stats import binom
 
 import svmopt as so
-from svmopt.compression.compressed import Compressed
-from svmopt.compression.fidelity import binomial_bound, differences, rows_to_show
+from svmopt.compression.distillation.fidelity import binomial_bound, differences, rows_to_show
+from svmopt.compression.distillation.report import Compressed
 
 
 def alone(model):

@@ -12,8 +12,14 @@ from sklearn.preprocessing import StandardScaler
 from sklearn.svm import SVC
 
 import svmopt as so
-from svmopt.compression import compressing, compression, descent, placing, practice
-from svmopt.compression.fidelity import binomial_bound
+from svmopt.compression.distillation import (
+    compress,
+    descent,
+    distiller,
+    initial_centers,
+    transfer_set,
+)
+from svmopt.compression.distillation.fidelity import binomial_bound
 
 X, y = make_moons(300, noise=0.25, random_state=0)
 NEW = make_moons(2000, noise=0.25, random_state=1)[0]
@@ -29,8 +35,8 @@ def _hurried(monkeypatch):
     """For tests that do not judge accuracy."""
     monkeypatch.setattr(descent, "MOST_PASSES", 0)
     monkeypatch.setattr(descent, "FEWEST_STEPS", 60)
-    monkeypatch.setattr(placing, "SAMPLE", 300)
-    monkeypatch.setattr(practice, "PER_ROW", 3)
+    monkeypatch.setattr(initial_centers, "SAMPLE", 300)
+    monkeypatch.setattr(transfer_set, "PER_ROW", 3)
 
 
 hurried = pytest.mark.usefixtures("_hurried")
@@ -133,9 +139,9 @@ def test_a_path_doubles_up_to_the_teachers_size(teacher):
 
 @hurried
 def test_held_out_rows_and_their_repeats_are_never_practised_on(teacher, monkeypatch):
-    seen, practice_for = [], compression.practice_for
+    seen, practice_for = [], distiller.practice_for
     monkeypatch.setattr(
-        compression, "practice_for", lambda *given: seen.append(given[2]) or practice_for(*given)
+        distiller, "practice_for", lambda *given: seen.append(given[2]) or practice_for(*given)
     )
     result = so.compress(teacher, np.tile(X, (5, 1)), size=1)
     held = np.array(list({*map(tuple, X)} - {*map(tuple, seen[0])}))
@@ -155,7 +161,7 @@ def test_given_rows_count_once_and_only_if_they_are_new(teacher):
 def test_a_search_finds_a_size_that_passes_just_above_one_that_fails(teacher, monkeypatch):
     monkeypatch.setattr(descent, "FEWEST_STEPS", 200)
     result = so.compress(teacher, X, max_disagreement=0.03, held_out=NEW)
-    tries = len(compressing._ladder(teacher.size - 1))
+    tries = len(compress._ladder(teacher.size - 1))
     assert result.disagreement_bound == binomial_bound(result.disagreements, 2000, tries) <= 0.03
     assert 1 < result.size < 8
     smaller = so.compress(teacher, X, size=result.size - 1, held_out=NEW)

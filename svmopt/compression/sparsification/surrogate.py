@@ -17,7 +17,12 @@ from dataclasses import dataclass
 import numpy as np
 from scipy import optimize
 
-from svmopt.compression.stepwise import factored, least_useful, most_useful, solved
+from svmopt.compression.sparsification.stepwise_regression import (
+    factored,
+    least_useful,
+    most_useful,
+    solved,
+)
 from svmopt.support.arrays import Floats, Indices
 from svmopt.support.threads import tiles
 

@@ -12,7 +12,7 @@ from sklearn.preprocessing import StandardScaler
 from sklearn.svm import SVC
 
 import svmopt as so
-from svmopt.compression.pairwise import sparsify_classifier
+from svmopt.compression.sparsification.pairwise import sparsify_classifier
 
 
 def trees(classes):

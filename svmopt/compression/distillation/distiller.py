@@ -9,11 +9,11 @@ from typing import Any
 import numpy as np
 from scipy import sparse
 
-from svmopt.compression.compressed import Compressed
-from svmopt.compression.descent import require_finite, trained
-from svmopt.compression.fidelity import binomial_bound, differences
-from svmopt.compression.practice import Practice, practice_for
-from svmopt.compression.teachers import as_teacher
+from svmopt.compression.distillation.descent import require_finite, trained
+from svmopt.compression.distillation.fidelity import binomial_bound, differences
+from svmopt.compression.distillation.report import Compressed
+from svmopt.compression.distillation.teacher_margins import as_teacher
+from svmopt.compression.distillation.transfer_set import Practice, practice_for
 from svmopt.errors import InvalidProblem
 from svmopt.models.classifier import Classifier, prepared, replaced
 from svmopt.models.expansion import expansion_of

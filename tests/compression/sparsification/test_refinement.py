@@ -9,7 +9,7 @@ from hypothesis import strategies as st
 
 import svmopt as so
 from svmopt import theory
-from svmopt.compression import refining, stepwise
+from svmopt.compression.sparsification import refinement, stepwise_regression
 from svmopt.solvers.subgradient.steps import squared_reach
 from svmopt.support import arrays
 from tests import datasets, oracle
@@ -46,7 +46,7 @@ def test_it_saves_a_third_and_repeats_itself(name):
 
 
 def test_rows_beyond_the_working_set_still_count(monkeypatch):
-    monkeypatch.setattr(refining, "BLOCK_ENTRIES", 2000)
+    monkeypatch.setattr(refinement, "BLOCK_ENTRIES", 2000)
     problem = datasets.variant("D.1", *datasets.blobs(rows=1500), so.RBF(0.5))
     result = so.sparsify(problem, refine=True)
     margins = problem.y * result.model.decision_function(problem.X)
@@ -56,8 +56,8 @@ def test_rows_beyond_the_working_set_still_count(monkeypatch):
 
 def test_the_checker_has_the_last_word(monkeypatch):
     problem = datasets.variant("C.1", *datasets.blobs(), so.RBF(0.5))
-    flattered = refining._Fit(np.array([0]), np.array([1e-3]), 0.0, np.zeros(1), 1.0)
-    monkeypatch.setattr(refining._Search, "descend", lambda self, coef: [flattered])
+    flattered = refinement._Fit(np.array([0]), np.array([1e-3]), 0.0, np.zeros(1), 1.0)
+    monkeypatch.setattr(refinement._Search, "descend", lambda self, coef: [flattered])
     result = so.sparsify(problem, refine=True)
     assert result.model.size == result.unrefined_size > 1
 
@@ -66,7 +66,7 @@ def test_too_many_vectors_and_bad_flags_are_refused(monkeypatch):
     problem = datasets.variant("C.1", *datasets.blobs(), so.RBF(0.5))
     with pytest.raises(so.InvalidProblem, match="refine must be True or False"):
         so.sparsify(problem, refine="yes")
-    monkeypatch.setattr(refining, "MOST_VECTORS", 3)
+    monkeypatch.setattr(refinement, "MOST_VECTORS", 3)
     with pytest.raises(so.InvalidProblem, match="at most 3 vectors"):
         so.sparsify(problem, refine=True)
 
@@ -109,7 +109,7 @@ def test_stepwise_choices_match_refitting_from_scratch():
         kept = min(([k for k in kept if k != j] for j in kept[1:]), key=lambda c: fit(c)[0])
         grown = min(([*grown, j] for j in range(9) if j not in grown), key=lambda c: fit(c)[0])
     prices = np.append(0.0, np.ones(8))
-    dropped, x = stepwise.least_useful(A.T @ A, fit(range(9))[1], 4, prices)
+    dropped, x = stepwise_regression.least_useful(A.T @ A, fit(range(9))[1], 4, prices)
     assert np.delete(np.arange(9), dropped).tolist() == kept
     assert x[kept] == pytest.approx(fit(kept)[1])
-    assert stepwise.most_useful(A.T @ A, A.T @ b, 2, 4, prices).tolist() == grown[2:]
+    assert stepwise_regression.most_useful(A.T @ A, A.T @ b, 2, 4, prices).tolist() == grown[2:]

@@ -5,11 +5,11 @@ import pytest
 from scipy import sparse
 
 import svmopt as so
-from svmopt.compression import pruning, teachers
-from svmopt.compression.frame import Frame
-from svmopt.compression.placing import RIDGE, forward_selection
-from svmopt.compression.practice import practice_for
-from svmopt.compression.student import LEASH, Student, column_squares
+from svmopt.compression.distillation import pruning, teacher_margins
+from svmopt.compression.distillation.coordinates import Frame
+from svmopt.compression.distillation.initial_centers import RIDGE, forward_selection
+from svmopt.compression.distillation.student import LEASH, Student, column_squares
+from svmopt.compression.distillation.transfer_set import practice_for
 from svmopt.models.expansion import expansion_of
 
 
@@ -66,13 +66,13 @@ def test_forward_selection_takes_the_best_column_each_time():
 @pytest.mark.parametrize("classes", [2, 4])
 @pytest.mark.parametrize("threshold", [0, 10**9], ids=["compiled", "plain"])
 def test_verdicts_are_the_classifiers(classes, threshold, monkeypatch):
-    monkeypatch.setattr(teachers, "WORTH_COMPILING", threshold)
+    monkeypatch.setattr(teacher_margins, "WORTH_COMPILING", threshold)
     rng, count = np.random.default_rng(0), classes * (classes - 1) // 2
     pairs = [
         so.Model(so.RBF(0.5), rng.normal(size=(5, 3)), rng.normal(size=5)) for _ in range(count)
     ]
     X, classifier = rng.normal(size=(50, 3)), so.Classifier(pairs, range(classes))
-    winners, margins = teachers.verdicts(expansion_of(pairs), classes, X)
+    winners, margins = teacher_margins.verdicts(expansion_of(pairs), classes, X)
     assert np.array_equal(winners, classifier.predict(X))
     table = np.zeros((50, classes, classes))  # [row, i, j] is positive where j beats i
     table[:, *np.triu_indices(classes, 1)] = classifier.decision_function(X).reshape(50, -1)

@@ -6,7 +6,7 @@ import math
 
 import numpy as np
 
-from svmopt.compression.student import column_squares
+from svmopt.compression.distillation.student import column_squares
 from svmopt.support.arrays import Floats
 
 WARM_UP, MOMENTUM, MEMORY = 50, 0.9, 0.99

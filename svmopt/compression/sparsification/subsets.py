@@ -9,8 +9,8 @@ import cvxpy as cp
 import numpy as np
 
 from svmopt.certificate import Checked
-from svmopt.compression.refining import ROUNDING, within
-from svmopt.compression.refuting import Refuter, Witness
+from svmopt.compression.sparsification.refinement import ROUNDING, within
+from svmopt.compression.sparsification.subset_proofs import Refuter, Witness
 from svmopt.formulations.solvers import run_solver
 from svmopt.kernels.gram import Gram
 from svmopt.problems import SparseProblem, fixed_bias

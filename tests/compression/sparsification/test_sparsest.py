@@ -13,7 +13,7 @@ from hypothesis import strategies as st
 import svmopt as so
 from benchmarks import sparsest as benchmark
 from svmopt import theory
-from svmopt.compression.refuting import Refuter
+from svmopt.compression.sparsification.subset_proofs import Refuter
 from svmopt.kernels.gram import Gram
 from svmopt.solvers.subgradient.steps import squared_reach
 from tests import datasets, oracle
