@@ -24,12 +24,15 @@ lint: .venv/.installed-dev
 	$(BIN)/mypy
 	$(BIN)/lint-imports
 
-# Always from scratch, since a lesson's output depends on the whole library. A warning fails it.
+# Always from scratch, since a lesson's output depends on the whole library. A warning fails it,
+# and so does a script, style, font or image that a reader would have to fetch from the network.
+FETCHES := (src="|srcset="|<link [^>]*href="|url\(.?|@import .)(https?:)?//
 docs: .venv/.installed-dev
 	rm -rf build/site
 	$(BIN)/python -m sphinx --quiet --fail-on-warning --jobs 2 --conf-dir docs/site \
 		--doctree-dir build/site/doctrees . build/site/html
-	@echo "The site is at build/site/html/index.html"
+	! grep -rE --include='*.html' --include='*.css' '$(FETCHES)' build/site/html
+	@echo "The site is at build/site/html/docs/index.html"
 
 # These two install svmopt afresh outside the checkout, and run it there. The wheel stays in dist/.
 wheel:

@@ -14,17 +14,14 @@ release = svmopt.__version__
 extensions = [
     "myst_nb",
     "sphinx.ext.autodoc",
-    "docs.site.contents",
+    "sphinx.ext.napoleon",
     "docs.site.markdown",
-    "docs.site.docstrings",
     "docs.site.returned",
     "docs.site.mathml",
-    "docs.site.offline",
 ]
 
-root_doc = "README"
+root_doc = "docs/index"
 include_patterns = [
-    "README.md",
     "docs",
     "docs/**/",
     "docs/**.md",
@@ -50,7 +47,14 @@ os.environ["MPLBACKEND"] = "module://matplotlib_inline.backend_inline"
 os.environ["MATPLOTLIBRC"] = str(HERE / "matplotlibrc")
 
 default_role = "literal"
-autodoc_default_options = {"members": True, "undoc-members": True}
+autodoc_default_options = {
+    "members": True,
+    # scikit-learn adds these to every estimator, with links into its own manual.
+    "exclude-members": "get_metadata_routing, set_fit_request, set_score_request",
+}
+napoleon_google_docstring = False
+napoleon_use_ivar = True  # a list of attributes, like the list of parameters
+napoleon_use_rtype = False
 autodoc_member_order = "bysource"
 autodoc_typehints = "none"
 add_module_names = False

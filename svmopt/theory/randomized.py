@@ -17,7 +17,7 @@ from svmopt.theory.geometry import heights
 
 @dataclass(frozen=True)
 class RandomizedClassifier:
-    """Agrees with `model` where |g| ≥ ½, and tosses a weighted coin nearer to the boundary."""
+    """Agrees with `model` where `|g| ≥ ½`, and tosses a weighted coin nearer the boundary."""
 
     model: Model
 
