@@ -9,9 +9,10 @@ import numpy as np
 from scipy import sparse
 
 from svmopt.certificate.kernel_sums import ROUNDOFF, UNDERFLOW, kernel_sums, lengths
+from svmopt.certificate.scope import require_known
 from svmopt.kernels import Linear, Precomputed
 from svmopt.models.model import Model
-from svmopt.problems import Problem
+from svmopt.problems import StandardForm
 from svmopt.support import arrays
 from svmopt.support.arrays import Floats, Indices, Rows
 from svmopt.support.threads import tiles
@@ -31,51 +32,51 @@ class Norm:
 
 @dataclass(frozen=True)
 class Measured:
-    """⟨w, Φ(x_i)⟩ for each row, without the bias, and ‖w‖."""
+    """⟨w, Φ_j⟩ for each piece, without the bias, and ‖w‖."""
 
     scores: Floats
     errors: Floats
     norm: Norm
 
-    def margins(self, y: Floats, factor: float, bias: float) -> tuple[Floats, Floats]:
+    def margins(self, sign: Floats, factor: float, bias: float) -> tuple[Floats, Floats]:
         """The margins of factor·w with this bias, and the least that they could truly be."""
         scores = factor * self.scores
-        margins = y * (scores + bias)
+        margins = sign * (scores + bias)
         allowance = factor * self.errors + 2 * ROUNDOFF * (np.abs(scores) + abs(bias))
         return margins, margins - allowance
 
 
 def measure(
-    problem: Problem, model: Model, duals: list[Floats], resolution: float
+    form: StandardForm, model: Model, duals: list[Floats], resolution: float
 ) -> tuple[Measured, list[Norm]]:
-    """The model, and ‖v(α)‖ = ‖Σ α_i y_i Φ(x_i)‖ for each dual point, in one pass."""
-    (measured,), norms = measure_together(problem, [model], duals, resolution)
+    """The model, and ‖v(α)‖ = ‖Σ α_j sign_j Φ_j‖ for each dual point, in one pass."""
+    (measured,), norms = measure_together(form, [model], duals, resolution)
     return measured, norms
 
 
 def measure_together(
-    problem: Problem, models: list[Model], duals: list[Floats], resolution: float
+    form: StandardForm, models: list[Model], duals: list[Floats], resolution: float
 ) -> tuple[list[Measured], list[Norm]]:
-    if isinstance(problem.kernel, Linear):
-        measured = [_measure_linear(problem.X, model.w) for model in models]
-        norms = [_linear_norm(problem, alpha) for alpha in duals]
+    require_known(form)
+    if isinstance(form.kernel, Linear):
+        measured = [_measure_linear(form.X, model.w) for model in models]
+        norms = [_linear_norm(form, alpha) for alpha in duals]
     else:
-        measured, norms = _measure_with_kernel(problem, models, duals, resolution)
+        measured, norms = _measure_with_kernel(form, models, duals, resolution)
     # The allowances so far are relative. Underflow is an absolute error, and shrinks a norm.
-    measured = [
-        Measured(m.scores, m.errors + UNDERFLOW * _mass(model.coef), _widened(m.norm, model.coef))
-        for m, model in zip(measured, models, strict=True)
-    ]
+    for k, (m, model) in enumerate(zip(measured, models, strict=True)):
+        errors = m.errors[form.row] + UNDERFLOW * _mass(model.coef)
+        measured[k] = Measured(m.scores[form.row], errors, _widened(m.norm, model.coef))
     return measured, list(map(_widened, norms, duals))
 
 
-def distinct_points(problem: Problem, *models: Model) -> tuple[Rows, list[Indices]]:
+def distinct_points(form: StandardForm, *models: Model) -> tuple[Rows, list[Indices]]:
     """The distinct points, and where among them are the rows, and then each model's centres."""
-    count, centers = len(problem.y), [model.centers for model in models]
-    if isinstance(problem.kernel, Precomputed):
-        return problem.X, [np.arange(count), *centers]
+    count, centers = form.X.shape[0], [model.centers for model in models]
+    if isinstance(form.kernel, Precomputed):
+        return form.X, [np.arange(count), *centers]
     # Most centres are rows, and most rows are distinct: then the data needs no copy.
-    points, places = problem.X, [np.arange(count)]
+    points, places = form.X, [np.arange(count)]
     for own in centers:
         at = arrays.find_rows(own, points)
         if len(new := np.flatnonzero(at < 0)):
@@ -88,14 +89,14 @@ def distinct_points(problem: Problem, *models: Model) -> tuple[Rows, list[Indice
 
 
 def _measure_with_kernel(
-    problem: Problem, models: list[Model], duals: list[Floats], resolution: float
+    form: StandardForm, models: list[Model], duals: list[Floats], resolution: float
 ) -> tuple[list[Measured], list[Norm]]:
-    points, (row_at, *centers_at) = distinct_points(problem, *models)
+    points, (row_at, *centers_at) = distinct_points(form, *models)
     placed = [(at, model.coef) for at, model in zip(centers_at, models, strict=True)]
-    placed += [(row_at, alpha * problem.y) for alpha in duals]
+    placed += [(row_at[form.row], alpha * form.sign) for alpha in duals]
     weights = np.column_stack([_merge(at, values, points.shape[0]) for at, values in placed])
-    sums, errors = kernel_sums(problem.kernel, points, weights, resolution)
-    reach = lengths(problem.kernel, points)
+    sums, errors = kernel_sums(form.kernel, points, weights, resolution)
+    reach = lengths(form.kernel, points)
     norms = [
         _kernel_norm(weights[:, k], sums[:, k], errors[:, k], float(np.abs(values) @ reach[at]))
         for k, (at, values) in enumerate(placed)
@@ -143,18 +144,18 @@ def _measure_linear(X: Rows, w: Floats) -> Measured:
     return Measured(X @ w, (terms + 1) * ROUNDOFF * magnitudes, _euclidean(w, w))
 
 
-def _linear_norm(problem: Problem, alpha: Floats) -> Norm:
+def _linear_norm(form: StandardForm, alpha: Floats) -> Norm:
     """Form v(α) itself: αᵀQα would square the cancellation."""
     support = np.flatnonzero(alpha)
-    v, magnitudes = np.zeros((2, problem.X.shape[1]))
+    v, magnitudes = np.zeros((2, form.X.shape[1]))
     corner = v.copy()
-    if problem.fit_bias and len(support):  # Σαy = 0, so moving the origin leaves v as it is
-        corner = arrays.nearest_corner(problem.X[support])
-    for part in _blocks(problem.X, len(support)):
-        rows = support[part]
-        block = arrays.subtract_corner(problem.X[rows], corner)
-        v += block.T @ (alpha[rows] * problem.y[rows])
-        magnitudes += abs(block).T @ alpha[rows]
+    if form.fit_bias and len(support):  # Σ α·sign = 0, so moving the origin leaves v as it is
+        corner = arrays.nearest_corner(form.X[form.row[support]])
+    for part in _blocks(form.X, len(support)):
+        pieces = support[part]
+        block = arrays.subtract_corner(form.X[form.row[pieces]], corner)
+        v += block.T @ (alpha[pieces] * form.sign[pieces])
+        magnitudes += abs(block).T @ alpha[pieces]
     return _euclidean(v, np.abs(v) + ((len(support) + 2) * ROUNDOFF + BALANCING) * magnitudes)
 
 

@@ -41,8 +41,7 @@ def inner_products(
         if isinstance(kernel, Linear):
             scores += (left * v).entries()
             continue
-        if not isinstance(kernel, Polynomial | RBF):
-            raise InvalidProof(f"The verifier does not know the kernel {kernel}.")
+        assert isinstance(kernel, Polynomial | RBF)
         products, gamma = left * centers, rational(kernel.gamma)
         shape = products.nrows(), products.ncols()
         if isinstance(kernel, Polynomial):

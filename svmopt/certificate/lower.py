@@ -9,7 +9,8 @@ import numpy as np
 
 from svmopt.certificate.evaluation import Norm
 from svmopt.certificate.kernel_sums import ROUNDOFF
-from svmopt.problems import HardMargin, Problem, SoftMargin, SparseProblem, fixed_bias
+from svmopt.certificate.scope import require_known
+from svmopt.problems import StandardForm
 from svmopt.support.arrays import Floats
 
 # Covers the dozen operations, and the pairwise sums, that combine measured values into a bound.
@@ -29,7 +30,7 @@ class Lower:
     repairs: tuple[str, ...] = ()
 
 
-def make_feasible(problem: Problem, dual: Floats) -> tuple[Floats, tuple[str, ...]]:
+def make_feasible(form: StandardForm, dual: Floats) -> tuple[Floats, tuple[str, ...]]:
     """Meet every constraint of the dual that does not involve ‖v‖."""
     repairs = []
 
@@ -38,84 +39,87 @@ def make_feasible(problem: Problem, dual: Floats) -> tuple[Floats, tuple[str, ..
             repairs.append(what)
         return new
 
-    dual = repaired(np.clip(dual, 0.0, ceilings(problem)), "clipped the dual point to its bounds")
-    if isinstance(problem, SparseProblem):
-        dual = repaired(_distribution(problem, dual), "normalised the dual point")
-    elif problem.fit_bias:
-        dual = repaired(_balanced(problem.y, dual), "scaled down the dual point's heavier class")
+    dual = repaired(np.clip(dual, 0.0, form.ceiling), "clipped the dual point to its bounds")
+    if form.is_minimax:
+        dual = repaired(_distribution(form, dual), "normalised the dual point")
+    elif form.fit_bias:
+        dual = repaired(_balanced(form.sign, dual), "scaled down the dual point's heavier class")
     return dual, tuple(repairs)
 
 
-def ceilings(problem: Problem) -> Floats:
-    """The largest value that each row's multiplier may take."""
-    if isinstance(problem, HardMargin):
-        return np.full(len(problem.y), math.inf)
-    if isinstance(problem, SparseProblem):
-        return np.where(problem.active, math.inf, 0.0)
-    return problem.costs if problem.loss == "hinge" else np.where(problem.costs > 0, math.inf, 0.0)
-
-
-def lower_bound(problem: Problem, dual: Floats, v: Norm) -> Lower:
+def lower_bound(form: StandardForm, dual: Floats, v: Norm) -> Lower:
     """`dual` has been through `make_feasible`, and `v` is its ‖v‖."""
-    if isinstance(problem, SparseProblem):
-        return _sparse(problem, dual, v)
-    lower = _hard(problem, dual, v) if isinstance(problem, HardMargin) else _soft(problem, dual, v)
+    require_known(form)
+    if form.is_minimax:
+        return _minimax(form, dual, v)
+    lower = _separation(form, dual, v) if form.is_separation else _penalised(form, dual, v)
     if not lower.bound > 0:  # α = 0 is always feasible
         return Lower(lower.dual, lower.value if lower.value > 0 else 0.0, 0.0, lower.repairs)
     return lower
 
 
-def _hard(problem: HardMargin, alpha: Floats, v: Norm) -> Lower:
+def curvature_price(form: StandardForm, alpha: Floats) -> float:
+    """½ Σ κ_j α_j²."""
+    if not form.smooth_only:
+        return 0.0
+    used = alpha > 0
+    slopes = alpha[used] * form.unit_curvature[used] / (2 * form.cost[used])
+    return float(np.sum(alpha[used] * slopes))
+
+
+def _separation(form: StandardForm, alpha: Floats, v: Norm) -> Lower:
     """The best multiple of α gives Σα/‖v‖, or (Σα)²/(2‖v‖²) under the squared penalty."""
     total = math.fsum(alpha)
     if total == 0 or v.at_most < 1e-140 * total:  # the multiple would overflow
         return Lower(alpha, 0.0, 0.0)
     length = v.value or v.at_most
     value, bound = total / length, total / v.at_most
-    if problem.penalty == "norm":
+    if form.penalty.degree == 1:
         return Lower(alpha / length, value, bound * (1 - ARITHMETIC))
     return Lower(alpha * (value / length), value * value / 2, bound * bound / 2 * (1 - ARITHMETIC))
 
 
-def _soft(problem: SoftMargin, alpha: Floats, v: Norm) -> Lower:
-    total = math.fsum(alpha)
-    if problem.penalty == "norm":
+def _penalised(form: StandardForm, alpha: Floats, v: Norm) -> Lower:
+    """Σ α_j target_j, less ½ Σ κ_j α_j² and ½‖v‖², or else with v brought into the unit ball."""
+    gains = alpha * form.target
+    gain = math.fsum(gains)
+    least = gain - ARITHMETIC * float(np.abs(gains).sum())
+    if form.penalty.degree == 1:
         excess = max(1.0, v.value)
         repairs = ("divided the dual point by ‖v‖",) if excess > 1 + WORTH_REPORTING else ()
-        bound = total / max(1.0, v.at_most) * (1 - ARITHMETIC)
-        return Lower(alpha / excess, total / excess, bound, repairs)
-    price = 0.0
-    if problem.loss == "squared_hinge":
-        support = alpha > 0
-        price = float(np.sum(alpha[support] * (alpha[support] / (4 * problem.costs[support]))))
-    bound = total * (1 - ARITHMETIC) - (v.at_most * v.at_most / 2 + price) * (1 + ARITHMETIC)
-    return Lower(alpha, total - v.value * v.value / 2 - price, bound)
+        return Lower(alpha / excess, gain / excess, least / max(1.0, v.at_most), repairs)
+    price = curvature_price(form, alpha)
+    bound = least - (v.at_most * v.at_most / 2 + price) * (1 + ARITHMETIC)
+    return Lower(alpha, gain - v.value * v.value / 2 - price, bound)
 
 
-def _sparse(problem: SparseProblem, p: Floats, v: Norm) -> Lower:
-    """Σ p_i (h_i − y_i b) − R‖v‖, where b drops out of D.1. Without a ball, it is −∞."""
-    bias = fixed_bias(problem)
-    gain = math.fsum(p * (problem.targets - problem.y * bias))
-    cost = problem.radius * v.at_most
-    bound = gain - cost - ARITHMETIC * (1 + abs(bias) + cost)
-    return Lower(p, gain - problem.radius * v.value, bound)
+def _minimax(form: StandardForm, p: Floats, v: Norm) -> Lower:
+    """Σ p_j (target_j − sign_j·b) − R‖v‖, where a free b drops out. Without a ball, it is −∞."""
+    gain = math.fsum(p * (form.target - form.sign * form.fixed_bias))
+    cost = form.radius * v.at_most
+    bound = gain - cost - ARITHMETIC * (largest_target(form) + abs(form.fixed_bias) + cost)
+    return Lower(p, gain - form.radius * v.value, bound)
 
 
-def _balanced(y: Floats, alpha: Floats) -> Floats:
-    positive, negative = math.fsum(alpha[y > 0]), math.fsum(alpha[y < 0])
+def largest_target(form: StandardForm) -> float:
+    return float(np.abs(form.target[form.counts]).max(initial=1.0))
+
+
+def _balanced(sign: Floats, alpha: Floats) -> Floats:
+    positive, negative = math.fsum(alpha[sign > 0]), math.fsum(alpha[sign < 0])
     if positive == negative:
         return alpha
-    heavier = y > 0 if positive > negative else y < 0
+    heavier = sign > 0 if positive > negative else sign < 0
     # Divide first: the ratio of the two totals could underflow, and leave them unequal.
     return np.where(heavier, alpha / max(positive, negative) * min(positive, negative), alpha)
 
 
-def _distribution(problem: SparseProblem, p: Floats) -> Floats:
-    """Weight 1 on A, or for D.1 weight ½ on each class of A. With no weight, spread it evenly."""
-    sides = [problem.y > 0, problem.y < 0] if problem.fit_bias else [problem.active]
+def _distribution(form: StandardForm, p: Floats) -> Floats:
+    """Weight 1 in all, and with a free bias ½ for each sign. With no weight, spread it evenly."""
+    sides = [form.sign > 0, form.sign < 0] if form.fit_bias else [form.counts]
     result = np.zeros(len(p))
     for side in sides:
-        rows = side & problem.active
-        weights = p[rows] if p[rows].any() else np.ones(rows.sum())
-        result[rows] = weights / math.fsum(weights) / len(sides)
+        pieces = side & form.counts
+        weights = p[pieces] if p[pieces].any() else np.ones(pieces.sum())
+        result[pieces] = weights / math.fsum(weights) / len(sides)
     return result

@@ -3,20 +3,15 @@
 from __future__ import annotations
 
 import math
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 
 from svmopt.certificate.evaluation import Measured
-from svmopt.certificate.lower import ARITHMETIC, WORTH_REPORTING
-from svmopt.problems import (
-    HardMargin,
-    MarginProblem,
-    Problem,
-    SoftMargin,
-    SparseProblem,
-    fixed_bias,
-)
+from svmopt.certificate.lower import ARITHMETIC, WORTH_REPORTING, largest_target
+from svmopt.certificate.scope import require_known
+from svmopt.problems import StandardForm
+from svmopt.support.arrays import Floats
 
 
 @dataclass(frozen=True)
@@ -31,32 +26,40 @@ class Upper:
     repairs: tuple[str, ...] = ()
 
 
-def upper_bound(problem: Problem, model: Measured, bias: float, *, nudge: bool) -> Upper:
-    """With `nudge`, a soft-margin model may be scaled up a hair where that lowers its bound."""
+def upper_bound(form: StandardForm, model: Measured, bias: float, *, nudge: bool) -> Upper:
+    """With `nudge`, a model that pays losses may be scaled up a hair to lower its bound."""
+    require_known(form)
     repairs: tuple[str, ...] = ()
-    if not problem.fit_bias and bias != fixed_bias(problem):
-        bias = fixed_bias(problem)
+    if not form.fit_bias and bias != form.fixed_bias:
+        bias = form.fixed_bias
         repairs = (f"set the bias to {bias:.6g}, as the problem fixes it",)
-    if isinstance(problem, HardMargin):
-        upper = _hard(problem, model, bias)
-    elif isinstance(problem, SoftMargin):
-        factors = _nudges(problem, model, bias) if nudge else []
-        uppers = [_soft(problem, model, factor, factor * bias) for factor in [1.0, *factors]]
-        upper = min(uppers, key=lambda upper: upper.bound)
+    if form.is_separation:
+        upper = _separation(form, model, bias)
+    elif form.is_minimax:
+        upper = _minimax(form, model, bias)
     else:
-        upper = _sparse(problem, model, bias)
+        factors = _nudges(form, model, bias) if nudge and form.unit_targets else []
+        uppers = [_penalised(form, model, factor, factor * bias) for factor in [1.0, *factors]]
+        upper = min(uppers, key=lambda upper: upper.bound)
     if not math.isfinite(upper.bound):
-        return Upper(1.0, bias, math.inf, math.inf, repairs + upper.repairs)
-    return Upper(upper.factor, upper.bias, upper.value, upper.bound, repairs + upper.repairs)
+        upper = Upper(1.0, bias, math.inf, math.inf, upper.repairs)
+    return replace(upper, repairs=repairs + upper.repairs)
 
 
-def _penalty(problem: MarginProblem, norm: float) -> float:
-    return norm if problem.penalty == "norm" else norm * norm / 2
+def _penalty(form: StandardForm, norm: float) -> float:
+    return norm if form.penalty.degree == 1 else norm * norm / 2
 
 
-def _hard(problem: HardMargin, model: Measured, bias: float) -> Upper:
+def _loss(form: StandardForm, margins: Floats) -> float:
+    """A piece that falls short by e pays ceiling·e, or e²/(2κ) if it is smooth."""
+    paid = np.maximum(0.0, form.target - margins)
+    paid = paid * form.unit_ceiling if form.boxes_only else paid**2 / (2 * form.unit_curvature)
+    return float(np.sum(form.cost[form.counts] * paid[form.counts]))
+
+
+def _separation(form: StandardForm, model: Measured, bias: float) -> Upper:
     """A model whose least margin is m > 0 is feasible once divided by m."""
-    margins, at_least = model.margins(problem.y, 1.0, bias)
+    margins, at_least = model.margins(form.sign, 1.0, bias)
     least = float(at_least.min())
     if not least > 0:
         note = "the model does not separate the rows, so it gives no upper bound"
@@ -66,46 +69,35 @@ def _hard(problem: HardMargin, model: Measured, bias: float) -> Upper:
     return Upper(
         1 / seen,
         bias / seen,
-        _penalty(problem, model.norm.value / seen),
-        _penalty(problem, model.norm.at_most / least) * (1 + ARITHMETIC),
+        _penalty(form, model.norm.value / seen),
+        _penalty(form, model.norm.at_most / least) * (1 + ARITHMETIC),
         repairs if abs(seen - 1) > WORTH_REPORTING else (),
     )
 
 
-def _soft(problem: SoftMargin, model: Measured, factor: float, bias: float) -> Upper:
-    power, rows = (1 if problem.loss == "hinge" else 2), problem.costs > 0
-    value, bound = (
-        _penalty(problem, factor * norm)
-        + float(np.sum(problem.costs[rows] * np.maximum(0.0, 1 - margins[rows]) ** power))
-        for norm, margins in zip(
-            (model.norm.value, model.norm.at_most),
-            model.margins(problem.y, factor, bias),
-            strict=True,
-        )
-    )
+def _penalised(form: StandardForm, model: Measured, factor: float, bias: float) -> Upper:
+    margins, at_least = model.margins(form.sign, factor, bias)
+    value = _penalty(form, factor * model.norm.value) + _loss(form, margins)
+    bound = _penalty(form, factor * model.norm.at_most) + _loss(form, at_least)
     return Upper(factor, bias, value, bound * (1 + ARITHMETIC))
 
 
-def _nudges(problem: SoftMargin, model: Measured, bias: float) -> list[float]:
+def _nudges(form: StandardForm, model: Measured, bias: float) -> list[float]:
     """Factors that lift the rows on the margin clear of rounding, which a large C would magnify."""
-    margins, at_least = model.margins(problem.y, 1.0, bias)
+    margins, at_least = model.margins(form.sign, 1.0, bias)
     safe = at_least - 2 * (margins - at_least)
     near = [safe[(safe < 1) & (safe > 1 - width)] for width in (1e-12, 1e-10, 1e-8, 1e-6, 1e-4)]
     return [1 / float(rows.min()) for rows in near if len(rows)]
 
 
-def _sparse(problem: SparseProblem, model: Measured, bias: float) -> Upper:
+def _minimax(form: StandardForm, model: Measured, bias: float) -> Upper:
     """A model outside the ball is projected onto it."""
-    radius, norm = problem.radius, model.norm
+    radius, norm = form.radius, model.norm
     factor = radius / norm.value if norm.value > radius else 1.0
     surely_inside = radius / norm.at_most if norm.at_most > radius else 1.0
-    value, bound = (
-        float((problem.targets - margins)[problem.active].max())
-        for margins in (
-            model.margins(problem.y, factor, bias)[0],
-            model.margins(problem.y, surely_inside, bias)[1],
-        )
-    )
-    bound = max(value, bound) + ARITHMETIC * (1 + abs(bound))
+    margins = model.margins(form.sign, factor, bias)[0]
+    at_least = model.margins(form.sign, surely_inside, bias)[1]
+    value, bound = (float((form.target - z)[form.counts].max()) for z in (margins, at_least))
+    bound = max(value, bound) + ARITHMETIC * (largest_target(form) + abs(bound))
     repairs = (f"projected the model onto the ball, from norm {norm.value:.6g}",)
     return Upper(factor, bias, value, bound, repairs if factor < 1 - WORTH_REPORTING else ())

@@ -8,12 +8,14 @@ exp and the square root. FLINT encloses those in balls, of which we take the unf
 from __future__ import annotations
 
 from dataclasses import dataclass
-from typing import Any
+from typing import Any, NamedTuple
 
 from flint import arb, ctx, fmpq
 
 from svmopt.certificate.exact_kernel import inner_products, rational
+from svmopt.certificate.scope import require_known
 from svmopt.errors import InvalidProof
+from svmopt.problems import StandardForm
 from svmopt.results.proof import ROLES, Progress, Proof, Statement, hash_of
 from svmopt.support.arrays import Floats, Rows
 
@@ -24,9 +26,9 @@ def check_proof(proof: Proof, problem: Statement, X: Rows, y: Floats, progress: 
     """Raise InvalidProof unless all that `proof` says holds for this problem on these rows."""
     _require(proof.data_hash == hash_of(X, y), "it is about other data")
     _require(len(proof.dual) == len(y), "it does not have one multiplier a row")
-    scale, bias = rational(proof.scale), rational(proof.bias)
+    form, scale, bias = problem.form(X, y), rational(proof.scale), rational(proof.bias)
     with ctx.workprec(proof.precision):
-        dual = DualPoint.on(problem, X, y, list(map(rational, proof.dual)), progress)
+        dual = DualPoint.on(form, list(map(rational, proof.dual)), progress)
         _require(rational(proof.lower) <= dual.lower(), "the dual point is below its lower bound")
         upper = dual.upper(scale, bias)
         _require(upper <= rational(proof.upper), "the model is above its upper bound")
@@ -36,7 +38,7 @@ def check_proof(proof: Proof, problem: Statement, X: Rows, y: Floats, progress: 
         _require(stated == true, "w is not the dual point's")
     if proof.exact or proof.roles is not None or proof.bias_interval is not None:
         # Bounds that meet make α optimal. Under the squared penalty, w = v(α) is then optimal too.
-        optimal = proof.exact and problem.penalty == "squared" and scale == 1
+        optimal = proof.exact and form.penalty.degree == 2 and scale == 1
         _require(optimal, "it claims to be exact, and is not")
         low, high = dual.optimal_biases()
         interval = proof.bias_interval and tuple(map(rational, proof.bias_interval))
@@ -46,101 +48,132 @@ def check_proof(proof: Proof, problem: Statement, X: Rows, y: Floats, progress: 
         check_proof(proof, proof.statement, X, y, progress)
 
 
+class ExactPiece(NamedTuple):
+    """A piece of the standard form in fractions, with its multiplier and its score ⟨v, Φ⟩."""
+
+    sign: int
+    target: Any
+    ceiling: Any  # None if there is none
+    curvature: Any
+    alpha: Any
+    score: Any
+
+    def shortfall(self, scale: Any, bias: Any) -> Any:
+        """At least target − sign·(⟨w, Φ⟩ + bias), and exactly that for a rational kernel."""
+        return self.target + _at_most(-self.sign * (scale * self.score + bias))
+
+    def loss(self, shortfall: Any) -> Any:
+        if shortfall <= 0:
+            return 0
+        return shortfall**2 / (2 * self.curvature) if self.curvature else self.ceiling * shortfall
+
+
 @dataclass(frozen=True)
 class DualPoint:
-    """α (or p), with v = Σ α_i y_i Φ_i and its `scores` ⟨v, Φ_i⟩. A model is w = scale·v."""
+    """α (or p), and v = Σ α_j sign_j Φ_j. A model is w = scale·v, with a bias."""
 
-    problem: Statement
-    y: list[int]
-    costs: Numbers
-    alpha: Numbers
-    scores: Numbers
+    form: StandardForm
+    pieces: list[ExactPiece]  # one that has no part in the problem has a ceiling of 0
     v: dict[int, Any] | None  # by column, for the linear kernel
     square: Any  # at least ‖v‖²
     norm: Any  # at least ‖v‖
 
     @staticmethod
-    def on(
-        problem: Statement, X: Rows, labels: Floats, alpha: Numbers, progress: Progress
-    ) -> DualPoint:
-        y = [int(label) for label in labels]
-        signed = [a * label for a, label in zip(alpha, y, strict=True)]
-        _require(min(alpha) >= 0, "a multiplier is negative")
-        _require(not problem.fit_bias or sum(signed) == 0, "the two classes do not balance")
-        weights = problem.sample_weight or [1.0] * len(y)
-        costs = [rational(problem.C or 0.0) * rational(weight) for weight in weights]
-        scores, v = inner_products(problem.kernel, X, signed, progress)
+    def on(form: StandardForm, dual: Numbers, progress: Progress) -> DualPoint:
+        """`dual` has one entry a row, as `StandardForm.by_row` gives it."""
+        require_known(form, InvalidProof)
+        rows, signs = form.row.tolist(), [int(sign) for sign in form.sign]
+        signed = [a * signs[row] for row, a in enumerate(dual)]
+        alpha = [max(sign * signed[row], fmpq(0)) for row, sign in zip(rows, signs, strict=True)]
+        _require(_sums(rows, signs, alpha) == signed, "a multiplier is negative")
+        _require(not form.fit_bias or sum(signed) == 0, "the two classes do not balance")
+        scores, v = inner_products(form.kernel, form.X, signed, progress)
         square = _at_most(sum((a * s for a, s in zip(signed, scores, strict=True) if a), fmpq(0)))
-        return DualPoint(problem, y, costs, alpha, scores, v, square, _at_most(arb(square).sqrt()))
+        pieces = [
+            ExactPiece(signs[j], rational(form.target[j]), *_box(form, j), alpha[j], scores[row])
+            for j, row in enumerate(rows)
+        ]
+        return DualPoint(form, pieces, v, square, _at_most(arb(square).sqrt()))
 
     def lower(self) -> Any:
         """The dual objective."""
-        problem, total = self.problem, sum(self.alpha)
-        if problem.targets is not None:  # C.1 and D.1: Σ p_i (h_i − y_i b) − R‖v‖
-            rows = list(zip(self.alpha, map(rational, problem.targets), self.y, strict=True))
-            _require(
-                total == 1 and all(h > 0 for p, h, _ in rows if p), "p is no distribution on A"
-            )
-            gain = sum(p * (h - y * rational(problem.fixed_bias)) for p, h, y in rows)
-            return gain - rational(problem.radius) * self.norm
-        used = [(a, c) for a, c in zip(self.alpha, self.costs, strict=True) if a]
-        if problem.loss == "hinge":
-            _require(all(a <= c for a, c in used), "a multiplier is above its row's cost")
-        if problem.loss == "squared_hinge":
-            _require(all(c > 0 for _, c in used), "a row of weight 0 has a multiplier")
-            total -= sum(a * a / (4 * c) for a, c in used)
-        if problem.penalty == "norm":
-            return total / max(self.norm, 1)  # which brings v into the unit ball
-        return total - self.square / 2
+        form, used = self.form, [piece for piece in self.pieces if piece.alpha]
+        in_box = all(piece.ceiling is None or piece.alpha <= piece.ceiling for piece in used)
+        gain = sum(
+            (p.alpha * (p.target - p.sign * rational(form.fixed_bias)) for p in used), fmpq(0)
+        )
+        if form.is_minimax:
+            _require(in_box and sum(p.alpha for p in used) == 1, "p is no distribution on A")
+            return gain - rational(form.radius) * self.norm
+        fault = "a row of weight 0 has a multiplier"
+        _require(in_box, "a multiplier is above its row's cost" if form.boxes_only else fault)
+        if form.penalty.degree == 1:
+            return gain / max(self.norm, 1)  # which brings v into the unit ball
+        return gain - sum(p.curvature * p.alpha**2 for p in used) / fmpq(2) - self.square / 2
 
     def upper(self, scale: Any, bias: Any) -> Any:
         """The primal objective of w = scale·v with this bias."""
-        problem = self.problem
+        form, pieces = self.form, [piece for piece in self.pieces if piece.ceiling != 0]
         _require(scale >= 0, "its scale is negative")
-        _require(problem.fit_bias or bias == rational(problem.fixed_bias), "the bias is not free")
-        if problem.radius is not None and scale * self.norm > rational(problem.radius):
-            scale = rational(problem.radius) / self.norm  # which brings w into the ball
-        z = self.margins(scale, bias)
-        if problem.targets is not None:
-            return max(
-                rational(h) - z_i for h, z_i in zip(problem.targets, z, strict=True) if h > 0
-            )
+        _require(form.fit_bias or bias == rational(form.fixed_bias), "the bias is not free")
+        if form.is_minimax:
+            if scale * self.norm > rational(form.radius):
+                scale = rational(form.radius) / self.norm  # which brings w into the ball
+            return max(piece.shortfall(scale, bias) for piece in pieces)
         loss = 0
-        if problem.loss is None:  # the hard margin: a separator divided by its least margin
-            _require(min(z) > 0, "the model does not separate the rows")
-            scale /= min(z)
+        if form.is_separation:  # a separator is feasible once divided by its least margin
+            least = 1 - max(piece.shortfall(scale, bias) for piece in pieces)
+            _require(least > 0, "the model does not separate the rows")
+            scale /= least
         else:
-            power = 1 if problem.loss == "hinge" else 2
-            loss = sum(
-                c * (1 - z_i) ** power for c, z_i in zip(self.costs, z, strict=True) if z_i < 1
-            )
+            loss = sum(piece.loss(piece.shortfall(scale, bias)) for piece in pieces)
         return loss + (
-            scale * self.norm if problem.penalty == "norm" else scale**2 * self.square / 2
+            scale * self.norm if form.penalty.degree == 1 else scale**2 * self.square / 2
         )
 
-    def margins(self, scale: Any, bias: Any) -> Numbers:
-        """At most y_i(⟨w, Φ_i⟩ + bias), and exactly that for a rational kernel."""
-        return [
-            -_at_most(-y * (scale * s + bias)) for y, s in zip(self.y, self.scores, strict=True)
-        ]
-
     def roles(self, bias: Any) -> tuple[str, ...]:
-        return tuple(ROLES[(z >= 1) + (z > 1)] for z in self.margins(1, bias))
+        """Each row takes the role of its piece that falls furthest short."""
+        worst: dict[int, Any] = {}
+        for row, piece in zip(self.form.row.tolist(), self.pieces, strict=True):
+            shortfall = piece.shortfall(1, bias)
+            worst[row] = max(shortfall, worst.get(row, shortfall))
+        return tuple(ROLES[(e <= 0) + (e < 0)] for e in worst.values())
 
     def optimal_biases(self) -> tuple[Any, Any]:
-        """For an optimal α: the biases that meet complementary slackness with it."""
-        if not self.problem.fit_bias:
+        """For an optimal α: the least and the greatest bias that meet complementary slackness.
+
+        That asks each piece to fall short by exactly κα. It may fall short by less if α = 0, and by
+        more if α is at its ceiling. A greater bias helps pieces of sign +1 and hurts the others, so
+        each of the two demands limits the bias from one side.
+        """
+        if not self.form.fit_bias:
             return fmpq(0), fmpq(0)
-        lows, highs, loss = Numbers(), Numbers(), self.problem.loss
-        for y, c, a, score in zip(self.y, self.costs, self.alpha, self.scores, strict=True):
-            margin = 1 - a / (2 * c) if a and loss == "squared_hinge" else 1
-            bias = y * margin - score  # at which the row has that margin
-            if loss is None or a < c or (a and loss == "squared_hinge"):  # it may have no less
-                (lows if y > 0 else highs).append(bias)
-            if a:  # it may have no more
-                (highs if y > 0 else lows).append(bias)
-        _require(lows and highs, "a class has no weight")
-        return max(lows), min(highs)
+        at_least, at_most = Numbers(), Numbers()
+        for piece in self.pieces:
+            exactly = piece.sign * (piece.target - piece.curvature * piece.alpha) - piece.score
+            if piece.alpha != piece.ceiling:  # it may fall short by no more
+                (at_least if piece.sign > 0 else at_most).append(exactly)
+            if piece.alpha > 0:  # it may fall short by no less
+                (at_most if piece.sign > 0 else at_least).append(exactly)
+        _require(at_least and at_most, "a class has no weight")
+        return max(at_least), min(at_most)
+
+
+def _box(form: StandardForm, j: int) -> tuple[Any, Any]:
+    """A piece's ceiling and curvature. The product C·weight is exact here."""
+    cost = rational(form.C) * rational(form.weight[j])
+    if cost <= 0:
+        return fmpq(0), fmpq(0)
+    ceiling = cost * rational(form.unit_ceiling[j]) if form.boxes_only else None
+    return ceiling, rational(form.unit_curvature[j]) / cost
+
+
+def _sums(rows: list[int], signs: list[int], alpha: Numbers) -> Numbers:
+    """Σ α_j sign_j over the pieces of each row."""
+    sums = [fmpq(0)] * (max(rows) + 1)
+    for row, sign, multiplier in zip(rows, signs, alpha, strict=True):
+        sums[row] += sign * multiplier
+    return sums
 
 
 def _at_most(value: Any) -> Any:

@@ -8,6 +8,7 @@ from svmopt.problems.imitation import BiasOptimized, NormConstrained, SparseProb
 
 # isort: on
 from svmopt.problems.base import (
+    KINDS,
     LARGEST,
     Problem,
     as_problem,
@@ -22,6 +23,7 @@ from svmopt.problems.form import StandardForm
 MarginProblem = HardMargin | SoftMargin
 
 __all__ = [
+    "KINDS",
     "LARGEST",
     "LOSSES",
     "PENALTIES",

@@ -61,6 +61,10 @@ class Problem(CachesStayBehind, PrintsAsMathematics):
             f"A {self._kind} cannot be restated on fewer rows. Use Reference(plain=True)."
         )
 
+    def _known_separator(self) -> Model | None:
+        """A model, if one is known, whose multiples raise every margin that counts."""
+        return None
+
     @cached_property
     def _form(self) -> StandardForm:
         return self._lower(self.X, self.y, self.kernel, **self._stated())

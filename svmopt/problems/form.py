@@ -87,9 +87,17 @@ class StandardForm:
         return self.cost * np.where(self.counts, self.unit_ceiling, 0.0)
 
     @property
-    def radius(self) -> float | None:
-        """That of the ball to which w is confined, if there is one."""
-        return self.penalty.radius if isinstance(self.penalty, Ball) else None
+    def radius(self) -> float:
+        """That of the ball to which w is confined."""
+        return self.penalty.radius if isinstance(self.penalty, Ball) else math.inf
+
+    def gap(self, lower: float, upper: float) -> float:
+        """How far apart two bounds on the optimum are, in the sense of `tol`."""
+        if not (math.isfinite(lower) and math.isfinite(upper)):
+            return math.inf
+        if self.absolute_gap:
+            return upper - lower
+        return (upper - lower) / upper if upper > 0 else math.inf
 
     # What the pieces are like.
 
@@ -121,31 +129,34 @@ class StandardForm:
     @cached_property
     def is_penalised(self) -> bool:
         """Minimise a penalty plus losses. Every model is feasible."""
-        plain = self.level_price is None and self.fixed_bias == 0 and self.radius is None
-        return plain and (self.boxes_only or self.smooth_only)
+        return self._only_a_penalty and (self.boxes_only or self.smooth_only)
 
     @cached_property
     def is_separation(self) -> bool:
         """Minimise a penalty, with every margin at least 1. No model may be feasible."""
-        plain = self.level_price is None and self.fixed_bias == 0 and self.radius is None
         whole = self.one_piece_a_row and bool(self.counts.all())
-        return plain and whole and self.constraints_only and self.unit_targets
+        return self._only_a_penalty and whole and self.constraints_only and self.unit_targets
 
     @cached_property
     def is_minimax(self) -> bool:
         """Minimise the largest shortfall, in a ball."""
-        return self.level_price == 1 and self.radius is not None and self.constraints_only
+        return self.level_price == 1 and isinstance(self.penalty, Ball) and self.constraints_only
+
+    @property
+    def _only_a_penalty(self) -> bool:
+        return self.level_price is None and self.fixed_bias == 0 and self.penalty.degree > 0
 
     # Users see one multiplier a row: the sum of its pieces', less those of the opposite sign.
 
     def by_row(self, alpha: Floats) -> Floats:
-        return alpha if self.one_piece_a_row else np.bincount(self.row, self._way * alpha)
+        return alpha if self.one_piece_a_row else np.bincount(self.row, self.direction * alpha)
 
     def by_piece(self, dual: Floats) -> Floats:
-        return dual if self.one_piece_a_row else np.maximum(self._way * dual[self.row], 0.0)
+        return dual if self.one_piece_a_row else np.maximum(self.direction * dual[self.row], 0.0)
 
     @property
-    def _way(self) -> Floats:
+    def direction(self) -> Floats:
+        """+1 for a piece that has the sign of its row's first, and −1 for any other."""
         return self.sign * self.sign[self.row]
 
     def rows_of(self, pieces: Indices) -> Rows:

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import math
 import os
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any
 
 import numpy as np
@@ -78,17 +78,25 @@ class SparseProblem(Problem):
 
     @staticmethod
     def _lower(
-        X: Rows, y: Floats, kernel: Kernel, targets: Any, radius: float, **bias: Any
+        X: Rows,
+        y: Floats,
+        kernel: Kernel,
+        targets: Any,
+        radius: float,
+        fit_bias: bool,
+        fixed_bias: float = 0.0,
     ) -> StandardForm:
         h = np.asarray(targets)
-        return StandardForm.of(
-            X, kernel, Ball(radius), [Piece(y, h)], h > 0, **bias, level_price=1, absolute_gap=True
-        )
+        form = StandardForm.of(X, kernel, Ball(radius), [Piece(y, h)], h > 0, fit_bias=fit_bias)
+        return replace(form, fixed_bias=fixed_bias, level_price=1, absolute_gap=True)
 
     def _fields_from(self, form: StandardForm) -> dict[str, Any]:
         teacher = self.teacher if self.fit_bias else rescaled(self.teacher, 1.0, form.fixed_bias)
         rows = {"active": form.counts, "targets": form.target}
         return rows | {"teacher": teacher, "radius": form.radius}
+
+    def _known_separator(self) -> Model | None:
+        return self.teacher if self.fit_bias or self.teacher.bias == 0 else None
 
     def _parts(self, form: str) -> notation.Parts:
         """The "problem" has a maximum where its "primal" has one more variable."""

@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import math
 from collections.abc import Callable
 from dataclasses import dataclass, field
 from enum import StrEnum
@@ -13,12 +12,21 @@ from typing import Any
 import numpy as np
 
 from svmopt.models.model import Model
-from svmopt.problems import MarginProblem, Problem
+from svmopt.problems import Problem, form_of
 from svmopt.results.explanation import Explanation, explain
 from svmopt.support.arrays import Floats, Indices
 
 
 class Status(StrEnum):
+    """Why a solve ended. Only "optimal" says that the certified gap is within `tol`.
+
+    Examples
+    --------
+    >>> import svmopt as so
+    >>> so.solve(so.HardMargin([[-1], [1]], [-1, 1])).status == "optimal"
+    True
+    """
+
     OPTIMAL = "optimal"  # the checker's gap is within tol
     ITERATION_LIMIT = "iteration_limit"
     TIME_LIMIT = "time_limit"
@@ -31,11 +39,7 @@ class Status(StrEnum):
 
 def gap_between(problem: Problem, lower: float, upper: float) -> float:
     """Relative for the margin problems. Absolute for C.1 and D.1, whose optimum is near 0."""
-    if not (math.isfinite(lower) and math.isfinite(upper)):
-        return math.inf
-    if isinstance(problem, MarginProblem):
-        return (upper - lower) / upper if upper > 0 else math.inf
-    return upper - lower
+    return form_of(problem).gap(lower, upper)
 
 
 class Report:
@@ -63,8 +67,25 @@ class Report:
 class Certificate(Report):
     """lower ≤ optimum ≤ upper, with both bounds already widened to allow for rounding.
 
-    `rounding` is the part of `gap` that is due to that allowance. `repairs` says what the checker
-    changed to make the model and the dual point feasible, and `assumptions` what it took on trust.
+    Parameters
+    ----------
+    lower, upper : float
+        The bounds on the optimum.
+    gap : float
+        (upper − lower)/upper, or upper − lower for C.1 and D.1.
+    rounding : float
+        The part of `gap` that is due to the allowance for rounding.
+    repairs : tuple of str
+        What the checker changed to make the model and the dual point feasible.
+    assumptions : tuple of str
+        What it took on trust.
+
+    Examples
+    --------
+    >>> import svmopt as so
+    >>> certificate = so.solve(so.HardMargin([[-1], [1]], [-1, 1])).certificate
+    >>> certificate.lower <= 0.5 <= certificate.upper
+    True
     """
 
     lower: float
@@ -86,7 +107,22 @@ class Certificate(Report):
 
 @dataclass(frozen=True, eq=False)
 class History:
-    """The bounds as they closed. None is tighter than the final certificate."""
+    """The bounds as they closed. None is tighter than the final certificate.
+
+    Parameters
+    ----------
+    iteration, seconds : array
+        When each pair of bounds was recorded.
+    lower, upper : array
+        The bounds.
+
+    Examples
+    --------
+    >>> import svmopt as so
+    >>> history = so.solve(so.HardMargin([[-1], [1]], [-1, 1])).history
+    >>> bool((history.lower <= history.upper).all())
+    True
+    """
 
     iteration: Indices
     seconds: Floats
@@ -99,7 +135,33 @@ class History:
 
 @dataclass(frozen=True, eq=False, repr=False)
 class Solution(Report):
-    """The best model found, the dual point (α or p, one entry a row), and their certificate."""
+    """The best model found, a dual point, and their certificate.
+
+    Parameters
+    ----------
+    problem : Problem
+        What was solved.
+    model : Model
+        The best feasible model.
+    objective : float
+        Its objective.
+    dual : array
+        The multipliers α, or p, one a row.
+    certificate : Certificate
+        The checker's bounds on the optimum.
+    status : Status
+        Why the solve ended.
+    iterations : int
+        How many iterations it took.
+    history : History
+        The bounds as they closed.
+
+    Examples
+    --------
+    >>> import svmopt as so
+    >>> so.solve(so.HardMargin([[-1], [1], [5]], [-1, 1, 1])).support
+    array([0, 1])
+    """
 
     problem: Problem
     model: Model
@@ -116,7 +178,25 @@ class Solution(Report):
         return np.flatnonzero(self.dual)
 
     def explain(self, rows: Any = None, *, within: float = 1e-3) -> Explanation:
-        """Each row's role, multiplier and slack. A row is on the margin if `within` this of it."""
+        """Each row's role, multiplier and slack.
+
+        Parameters
+        ----------
+        rows : indices, slice or mask, optional
+            The rows to explain. By default, all.
+        within : float
+            A row is on the margin if it is within this distance of it.
+
+        Returns
+        -------
+        Explanation
+
+        Examples
+        --------
+        >>> import svmopt as so
+        >>> so.solve(so.HardMargin([[-1], [1], [5]], [-1, 1, 1])).explain().role.tolist()
+        ['on', 'on', 'outside']
+        """
         return explain(self.problem, self.model, self.dual, rows, within)
 
     def _facts(self) -> dict[str, object]:
@@ -134,9 +214,25 @@ class Solution(Report):
 class Step:
     """The state of a method after one iteration.
 
-    `model` and `dual` are the best so far, and `upper` and `lower` are their objectives by the
-    method's own arithmetic; the checker has not seen them. `current` is the newest iterate, which
-    may be worse than `model`, and `rows` are the rows that the iteration worked on.
+    `model` and `dual` are the best so far. `current` is the newest iterate, which may be worse.
+
+    Parameters
+    ----------
+    iteration : int
+        How many iterations are done.
+    lower, upper, gap : float
+        The objectives of `dual` and `model`, and their gap, by the method's own arithmetic. The
+        checker has not seen them.
+    rows : array
+        The rows that the iteration worked on.
+
+    Examples
+    --------
+    >>> import svmopt as so
+    >>> steps = []
+    >>> _ = so.solve(so.HardMargin([[-1], [1]], [-1, 1]), so.Subgradient(), callback=steps.append)
+    >>> steps[-1].model.w.round(3)
+    array([1.])
     """
 
     iteration: int

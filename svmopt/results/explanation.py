@@ -10,7 +10,7 @@ import numpy as np
 
 from svmopt.errors import InvalidProblem
 from svmopt.models.model import Model
-from svmopt.problems import Problem, SparseProblem, relevant_rows
+from svmopt.problems import Problem, form_of
 from svmopt.support.arrays import Floats, Indices
 from svmopt.support.typesetting import printable
 from svmopt.support.validation import as_positive
@@ -32,8 +32,24 @@ ROLES = {
 class Explanation:
     """One entry in each array for each of `row`.
 
-    `margin` is z = y·g(x), and `multiplier` is α or p. `slack` is max(0, 1 − z); in C.1 and D.1 it
-    is h − z, whose largest value over A is the objective.
+    Parameters
+    ----------
+    row, label : array
+        The rows' indices and labels.
+    role : array of str
+        Where each row lies, such as "inside", "on" or "outside" the margin.
+    margin : array
+        z = y·g(x).
+    multiplier : array
+        α, or p.
+    slack : array
+        max(0, 1 − z). In C.1 and D.1 it is h − z, whose largest value is the objective.
+
+    Examples
+    --------
+    >>> import svmopt as so
+    >>> so.solve(so.HardMargin([[-1], [1], [5]], [-1, 1, 1])).explain().margin.round(3)
+    array([1., 1., 5.])
     """
 
     row: Indices
@@ -96,15 +112,18 @@ class Explanation:
 def explain(problem: Problem, model: Model, dual: Floats, rows: Any, within: float) -> Explanation:
     within, count = as_positive(within, "within"), len(problem.y)
     chosen = np.arange(count) if rows is None else _as_rows_of(rows, count)
-    z, relevant = problem.y * model.decision_function(problem.X), relevant_rows(problem)
-    if isinstance(problem, SparseProblem):
-        slack = problem.targets - z
-        role = np.where(slack >= slack[relevant].max() - within, "worst", "better")
+    form = form_of(problem)
+    if not (form.one_piece_a_row and (form.is_minimax or form.unit_targets)):
+        raise InvalidProblem("explain does not know the roles of the rows in such a problem.")
+    z = form.sign * model.decision_function(form.X)
+    if form.is_minimax:
+        slack = form.target - z
+        role = np.where(slack >= slack[form.counts].max() - within, "worst", "better")
     else:
         slack = np.maximum(0.0, 1 - z)
         tests = [z <= 0, z < 1 - within, z <= 1 + within]
         role = np.select(tests, ["wrong", "inside", "on"], "outside")
-    role = np.where(relevant, role, "ignored")
+    role = np.where(form.counts, role, "ignored")
     label = np.array(problem.classes)[(problem.y > 0).astype(int)]
     abridge = rows is None and count > MOST_ROWS
     return Explanation(

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import hashlib
 from collections.abc import Callable
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, fields, replace
 from decimal import ROUND_CEILING, ROUND_FLOOR, ROUND_HALF_EVEN, Context, Decimal
 from fractions import Fraction
 from typing import TypeAlias
@@ -12,8 +12,9 @@ from typing import TypeAlias
 import numpy as np
 from scipy import sparse
 
+from svmopt.errors import InvalidProof
 from svmopt.kernels import Kernel
-from svmopt.problems import HardMargin, Problem, SoftMargin
+from svmopt.problems import KINDS, Problem, StandardForm
 from svmopt.results import Report
 from svmopt.support.arrays import Floats, Rows
 
@@ -46,22 +47,23 @@ class Statement:
 
     @staticmethod
     def of(problem: Problem) -> Statement:
-        kernel, fit_bias = problem.kernel, problem.fit_bias
-        if isinstance(problem, HardMargin):
-            return Statement("HardMargin", kernel, fit_bias, problem.penalty)
-        if isinstance(problem, SoftMargin):
-            weights = problem.sample_weight
-            listed = None if weights is None or (weights == 1).all() else tuple(weights.tolist())
-            options = problem.penalty, problem.loss, problem.C, listed
-            return Statement("SoftMargin", kernel, fit_bias, *options)
-        return Statement(
-            "BiasOptimized" if fit_bias else "NormConstrained",
-            kernel,
-            fit_bias,
-            targets=tuple(problem.targets.tolist()),
-            radius=problem.radius,
-            fixed_bias=0.0 if fit_bias else problem.teacher.bias,
-        )
+        stated = {
+            name: tuple(value.tolist()) if isinstance(value, np.ndarray) else value
+            for name, value in problem._stated().items()
+        }
+        return Statement(problem._kind, problem.kernel, **stated)
+
+    def form(self, X: Rows, y: Floats) -> StandardForm:
+        """The problem on these rows. Whatever its kind does not know is refused."""
+        given = {
+            field.name: value
+            for field in fields(self)[1:]
+            if (value := getattr(self, field.name)) != field.default
+        }
+        try:
+            return KINDS[self.kind]._lower(X, y, **given)
+        except (KeyError, TypeError):
+            raise InvalidProof(f"The verifier does not know the problem {self}.") from None
 
     def differences(self, other: Statement) -> list[str]:
         """The teacher's margins and norm are left out: their last digits vary between machines."""
@@ -78,9 +80,32 @@ class Statement:
 class Proof(Report):
     """lower ≤ optimum ≤ upper, with no rounding. `verify` checks it again.
 
-    `dual` is α, or p, one fraction a row. The model is w = scale · Σ dual_i y_i Φ(x_i) with `bias`,
-    and with the linear kernel `w` spells it out. An exact proof also has the interval of optimal
-    biases, and says in `roles` whether each row is "inside", "on" or "outside" the margin.
+    Parameters
+    ----------
+    statement : Statement
+        The problem, without its rows.
+    data_hash : str
+        A hash of the rows and labels.
+    lower, upper : Fraction
+        The bounds on the optimum.
+    dual : tuple of Fraction
+        The multipliers α, or p, one a row.
+    scale, bias : Fraction
+        The model is w = scale · Σ dual_i y_i Φ(x_i), with this bias.
+    precision : int
+        The bits with which to enclose what is irrational.
+    w : tuple of Fraction, optional
+        With the linear kernel, w itself.
+    bias_interval : pair of Fraction, optional
+        In an exact proof, the least and the greatest optimal bias.
+    roles : tuple of str, optional
+        In an exact proof, whether each row is "inside", "on" or "outside" the margin.
+
+    Examples
+    --------
+    >>> import svmopt as so
+    >>> so.prove(so.HardMargin([[0], [3]], [-1, 1])).w
+    (Fraction(2, 3),)
     """
 
     statement: Statement
@@ -90,7 +115,7 @@ class Proof(Report):
     dual: tuple[Fraction, ...]
     scale: Fraction
     bias: Fraction
-    precision: int  # the bits with which to enclose what is irrational
+    precision: int
     w: tuple[Fraction, ...] | None = None
     bias_interval: tuple[Fraction, Fraction] | None = None
     roles: tuple[str, ...] | None = None
@@ -129,9 +154,11 @@ def hash_of(X: Rows, y: Floats) -> str:
     X.sum_duplicates()
     X.eliminate_zeros()
     digest = hashlib.sha256()
-    for integers in ([len(y)], y, X.indptr, X.indices):
-        digest.update(np.asarray(integers).astype("<i8").tobytes())
-    digest.update(X.data.astype("<f8").tobytes())
+    labels = bool((np.abs(y) == 1).all())  # any other y is marked by a negative length
+    digest.update(np.array(len(y) if labels else -len(y), "<i8").tobytes())
+    digest.update((y + 0.0).astype("<i8" if labels else "<f8").tobytes())
+    for entries, kind in ((X.indptr, "<i8"), (X.indices, "<i8"), (X.data, "<f8")):
+        digest.update(entries.astype(kind).tobytes())
     return f"sha256:{digest.hexdigest()}"
 
 

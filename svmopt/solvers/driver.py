@@ -6,25 +6,26 @@ import math
 import warnings
 from collections.abc import Callable, Iterator
 from contextlib import AbstractContextManager, closing, nullcontext
+from dataclasses import replace
 from typing import Any
 
 import numpy as np
 
 from svmopt.certificate import Checked, check
 from svmopt.errors import ConvergenceWarning, InvalidProblem, Unbounded
-from svmopt.kernels import Linear
 from svmopt.models.classifier import Classifier, as_model
-from svmopt.models.model import Model, rescaled
-from svmopt.problems import Problem, SparseProblem, altered, as_problem, require_fit
+from svmopt.models.model import Model
+from svmopt.problems import Problem, as_problem, form_of, require_fit, restated
 from svmopt.results import Certificate, History, Solution, Status, Step
 from svmopt.solvers.common.budget import Budget
 from svmopt.solvers.common.incumbent import Incumbent
 from svmopt.solvers.common.space import Space
 from svmopt.solvers.methods import Method, Tuned, as_method
-from svmopt.solvers.stopping import Watch
+from svmopt.solvers.stopping import StoppingRule
 from svmopt.support.arrays import Indices
 from svmopt.support.threads import blas_on_one_thread, limit_threads
 from svmopt.support.validation import as_count, as_positive, as_vector
+from svmopt.terms import Ball
 
 MOST_REJECTIONS = 20
 GUESS_TOL = 1e-7
@@ -45,10 +46,37 @@ def solve(
 ) -> Solution:
     """Solve `problem` until the checker certifies a gap of at most `tol`.
 
-    `method` is Tuned() (the default), Subgradient() or Reference(); each has its own default
-    `tol`. `time_limit` is in seconds. `start` is a Solution on the same rows, or a Model.
-    `callback` receives a Step after each iteration. Any status but `optimal` comes with a
-    ConvergenceWarning, and still carries the best model and true bounds.
+    Any status but `optimal` comes with a ConvergenceWarning, and still carries the best model and
+    true bounds.
+
+    Parameters
+    ----------
+    problem : Problem
+        What to solve.
+    method : Tuned, Subgradient or Reference, optional
+        By default, `Tuned()`.
+    tol : float, optional
+        The gap to certify. Each method has its own default.
+    max_iter : int, optional
+        The most iterations to take.
+    time_limit : float, optional
+        The most seconds to take.
+    start : Solution or Model, optional
+        Where to begin. A Solution must be on the same rows.
+    callback : callable, optional
+        It receives a Step after each iteration.
+
+    Returns
+    -------
+    Solution
+        The model, its multipliers and their certificate.
+
+    Examples
+    --------
+    >>> import svmopt as so
+    >>> solution = so.solve(so.HardMargin([[0], [2]], ["no", "yes"]))
+    >>> solution.status, solution.model.predict([[3]]).tolist()
+    ('optimal', ['yes'])
     """
     problem, method = as_problem(problem), as_method(method)
     tol = method.tol if tol is None else as_positive(tol, "tol")
@@ -58,7 +86,7 @@ def solve(
     )
     if callback is not None and not callable(callback):
         raise InvalidProblem(f"callback must be a function of one Step, not {callback!r}.")
-    if isinstance(problem, SparseProblem) and math.isinf(problem.radius):
+    if form_of(problem).is_minimax and math.isinf(form_of(problem).radius):
         raise _without_a_ball(problem)
     with limit_threads(method.threads if isinstance(method, Tuned) else None):
         solution = drive(problem, method, tol, budget, _checked_start(problem, start), callback)
@@ -89,8 +117,8 @@ def drive(
             checks.append(check(problem, step.model, step.dual, tol, nudge=True))
         return checks[-1]
 
-    watch = Watch(best, budget, method._patience, method._collapse)
-    with closing(watch.over(iterations)) as steps:
+    rule = StoppingRule(best, budget, method._patience, method._collapse)
+    with closing(rule.over(iterations)) as steps:
         for rows in steps:
             record.append((budget.iterations, budget.seconds, best.dual.lower, best.primal.upper))
             if callback is not None:
@@ -107,7 +135,7 @@ def drive(
         ask_the_checker()
     checked = min(checks, key=lambda checked: checked.certificate.gap)
     if len(checks) > MOST_REJECTIONS:
-        watch.seek_witness(best.dual.alpha)
+        rule.seek_witness(best.dual.alpha)
     if start and not checked.is_optimal(tol) and start.certificate.gap < checked.certificate.gap:
         checked = start
     status = Status.OPTIMAL if checked.is_optimal(tol) else budget.limit_reached() or Status.STALLED
@@ -120,7 +148,7 @@ def vector_work(problem: Problem) -> AbstractContextManager[Any]:
 
     Waking BLAS's threads for each costs more than it saves, and on a busy machine far more.
     """
-    long = isinstance(problem.kernel, Linear) and len(problem.y) >= THREADED_FROM
+    long = problem.kernel.is_linear and len(problem.y) >= THREADED_FROM
     return blas_on_one_thread() if long else nullcontext()
 
 
@@ -140,8 +168,8 @@ def run_unchecked(
     best: Incumbent, method: Method, budget: Budget, iterations: Iterator[Indices]
 ) -> Record:
     """Iterate until the method's own estimate of the gap is within `best.tol`, or it ends."""
-    record, watch = Record(), Watch(best, budget, method._patience, method._collapse)
-    with closing(watch.over(iterations)) as steps:
+    record, rule = Record(), StoppingRule(best, budget, method._patience, method._collapse)
+    with closing(rule.over(iterations)) as steps:
         for _ in steps:
             record.append((budget.iterations, budget.seconds, best.dual.lower, best.primal.upper))
             if best.gap <= best.tol:
@@ -184,13 +212,12 @@ def shortfall(status: Status, certificate: Certificate, tol: float) -> str:
     )
 
 
-def _without_a_ball(problem: SparseProblem) -> Exception:
-    """A direction that raises every margin in A makes the problem unbounded."""
-    ray: Model | None = problem.teacher
-    if not problem.fit_bias and problem.teacher.bias != 0:
-        unbiased = rescaled(problem.teacher, 1.0, 0.0)
-        widest = altered(problem, teacher=unbiased, targets=np.zeros(len(problem.y)), radius=1.0)
-        found = drive(widest, Tuned(), 1e-9, Budget())
+def _without_a_ball(problem: Problem) -> Exception:
+    """A direction that raises every margin that counts makes the problem unbounded."""
+    if (ray := problem._known_separator()) is None:
+        form = form_of(problem)
+        widest = replace(form, target=np.zeros(len(form.row)), fixed_bias=0.0, penalty=Ball(1.0))
+        found = drive(restated(problem, widest), Tuned(), 1e-9, Budget())
         ray = found.model if found.certificate.upper < 0 else None
     advice = "Give a finite radius, or call sparsify, which needs none."
     if ray is None:

@@ -8,12 +8,12 @@ from typing import ClassVar, TypeAlias
 
 from svmopt.certificate import Checked
 from svmopt.errors import InvalidProblem
-from svmopt.problems import Problem, SoftMargin, as_problem
+from svmopt.problems import Problem, as_problem, form_of
 from svmopt.results import Step
 from svmopt.solvers.common.budget import Budget
 from svmopt.solvers.common.incumbent import Incumbent
 from svmopt.solvers.common.space import Space
-from svmopt.solvers.stopping import Watch
+from svmopt.solvers.stopping import StoppingRule
 from svmopt.solvers.subgradient import steps as subgradient
 from svmopt.solvers.tuned import engine as tuned
 from svmopt.support.arrays import Indices
@@ -26,8 +26,18 @@ Guess: TypeAlias = Callable[[], Incumbent]
 class Tuned:
     """The fast engine, and the default.
 
-    `cache_mb` caps the memory for kernel blocks (384 by default). `threads` caps the threads;
-    by default there are as many as BLAS may use.
+    Parameters
+    ----------
+    cache_mb : float, optional
+        The most memory for kernel values, in MiB. By default, 384.
+    threads : int, optional
+        The most threads. By default, as many as BLAS may use.
+
+    Examples
+    --------
+    >>> import svmopt as so
+    >>> so.solve(so.HardMargin([[0], [2]], [-1, 1]), so.Tuned(threads=1)).status
+    'optimal'
     """
 
     _: KW_ONLY
@@ -54,7 +64,19 @@ class Tuned:
 
 @dataclass(frozen=True)
 class Subgradient:
-    """The first-order methods of the paper. `step` replaces the η that theory suggests."""
+    """The first-order methods of the paper.
+
+    Parameters
+    ----------
+    step : float, optional
+        The step length η, in place of the one that theory suggests.
+
+    Examples
+    --------
+    >>> import svmopt as so
+    >>> so.solve(so.HardMargin([[0], [2]], [-1, 1]), so.Subgradient()).status
+    'optimal'
+    """
 
     step: float | None = None
 
@@ -72,16 +94,31 @@ class Subgradient:
         """Yield the method's steps one by one, up to the first whose own gap is within 1e-2.
 
         Like `solve`, it raises NotSeparable, and it ends if the bounds stop closing.
+
+        Parameters
+        ----------
+        problem : Problem
+            What to solve.
+
+        Returns
+        -------
+        iterator of Step
+
+        Examples
+        --------
+        >>> import svmopt as so
+        >>> next(so.Subgradient().iterate(so.HardMargin([[0], [2], [5]], [-1, 1, 1]))).rows
+        array([1, 0])
         """
         problem = as_problem(problem)
-        if getattr(problem, "radius", 0) == float("inf"):
+        if form_of(problem).is_minimax and form_of(problem).radius == float("inf"):
             raise InvalidProblem("With radius=inf there is no optimum to approach. Use sparsify.")
         best, budget = Incumbent(Space(problem), self.tol), Budget(self._max_iter)
-        watch = Watch(best, budget, self._patience, self._collapse)
+        rule = StoppingRule(best, budget, self._patience, self._collapse)
         iterations = self._run(best, budget, None, None)
 
         def steps() -> Iterator[Step]:
-            for rows in watch.over(iterations):
+            for rows in rule.over(iterations):
                 yield best.step(budget.iterations, rows)
                 if best.gap <= self.tol:
                     return
@@ -91,11 +128,10 @@ class Subgradient:
     def _run(
         self, best: Incumbent, budget: Budget, start: Checked | None, guess: Guess | None
     ) -> Iterator[Indices]:
-        problem = best.problem
         if start is not None:
             raise InvalidProblem("Subgradient takes no start: its rates assume a start from zero.")
-        if self.step is not None and isinstance(problem, SoftMargin):
-            if problem.loss == "hinge":
+        if self.step is not None and best.form.is_penalised:
+            if best.form.boxes_only:
                 raise InvalidProblem(
                     "step does not apply to the hinge loss, whose step is 2/(t+1)."
                 )
@@ -108,10 +144,20 @@ class Subgradient:
 
 @dataclass(frozen=True)
 class Reference:
-    """The CVXPY formulation, by "CLARABEL", "ECOS" or "OSQP", or by each in turn.
+    """The CVXPY formulation. The data is rescaled, settled rows are held, and the answer polished.
 
-    The data is rescaled, settled rows are held still, and the answer is polished. With `plain`,
-    the solver gets the formulation as it is written, and no help.
+    Parameters
+    ----------
+    solver : {"CLARABEL", "ECOS", "OSQP"}, optional
+        By default, each is tried in turn.
+    plain : bool
+        Whether the solver gets the formulation as it is written, and no help.
+
+    Examples
+    --------
+    >>> import svmopt as so
+    >>> so.solve(so.HardMargin([[0], [2]], [-1, 1]), so.Reference("CLARABEL")).status
+    'optimal'
     """
 
     solver: str | None = None

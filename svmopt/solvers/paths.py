@@ -11,8 +11,7 @@ import numpy as np
 
 from svmopt.certificate import check, check_together
 from svmopt.errors import ConvergenceWarning, InvalidProblem
-from svmopt.kernels import Linear
-from svmopt.problems import SoftMargin, with_C
+from svmopt.problems import SoftMargin, as_soft_margin, form_of, with_options
 from svmopt.results import Solution, Status
 from svmopt.solvers.common.budget import Budget
 from svmopt.solvers.common.continuation import needs_search
@@ -52,16 +51,37 @@ def solve_path(
     """`solve` at each C in `Cs`, in their order, each with its own certificate.
 
     The work goes from the least C upward, and each solve starts from the one before.
+
+    Parameters
+    ----------
+    problem : SoftMargin
+        Its own C is not used.
+    Cs : array
+        The values of C.
+    method : Tuned, Subgradient or Reference, optional
+        By default, `Tuned()`.
+    tol : float, optional
+        The gap to certify at each C.
+
+    Returns
+    -------
+    list of Solution
+        One for each of `Cs`.
+
+    Examples
+    --------
+    >>> import svmopt as so
+    >>> path = so.solve_path(so.SoftMargin([[-1], [1]], [-1, 1]), [0.25, 4])
+    >>> [round(solution.objective, 4) for solution in path]
+    [0.375, 0.5]
     """
-    if not isinstance(problem, SoftMargin):
-        raise InvalidProblem(f"Only a SoftMargin has a C to vary, not {type(problem).__name__}.")
-    method = as_method(method)
+    problem, method = as_soft_margin(problem), as_method(method)
     tol = method.tol if tol is None else as_positive(tol, "tol")
     rising, at = np.unique(as_vector(Cs, "Cs"), return_inverse=True)
     if not len(rising):
         raise InvalidProblem("Cs must hold at least one value of C.")
-    problems = [with_C(problem, C) for C in rising.tolist()]
-    if isinstance(method, Tuned) and not needs_search(problem):
+    problems = [with_options(problem, C=C) for C in rising.tolist()]
+    if isinstance(method, Tuned) and not needs_search(form_of(problem)):
         with limit_threads(method.threads):
             solutions = list(_in_one_engine(problems, method, tol))
     else:
@@ -83,7 +103,7 @@ def _one_by_one(problems: list[SoftMargin], method: Method, tol: float) -> Itera
 def _in_one_engine(problems: list[SoftMargin], method: Tuned, tol: float) -> Iterator[Solution]:
     """The engine keeps its kernel columns and scores, and the checker computes the kernel once."""
     runs = _engine_runs(problems, method, tol)
-    size = 1 if isinstance(problems[0].kernel, Linear) else TOGETHER
+    size = 1 if problems[0].kernel.is_linear else TOGETHER
     for part in tiles(len(problems), size):
         done = [next(runs) for _ in problems[part]]
         steps = [best.step(budget.iterations, best.space.everyone) for best, budget, _ in done]

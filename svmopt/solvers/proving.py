@@ -20,10 +20,9 @@ from svmopt.errors import (
     NotSeparable,
     SolverFailed,
 )
-from svmopt.kernels import RBF, Precomputed
 from svmopt.kernels.rational import exact, midpoint, to_fraction
 from svmopt.models.model import Model
-from svmopt.problems import HardMargin, Problem, SparseProblem, as_problem
+from svmopt.problems import Problem, as_problem
 from svmopt.results import Solution
 from svmopt.results.proof import MOST_BITS, Progress, Proof, Statement, decimal, hash_of, quiet
 from svmopt.solvers.common.continuation import needs_search
@@ -47,16 +46,37 @@ def prove(
 ) -> Proof:
     """The optimum as a fraction where it is one, and otherwise between two that are `width` apart.
 
-    It is a fraction under the squared penalty, with any kernel but RBF. `width` is relative, but
-    absolute for C.1 and D.1. `solution` is only a first guess. `callback(stage, done, total)` hears
-    how the work goes. The practical size is about 4,000 rows, and far more for a linear kernel.
+    It is a fraction under the squared penalty, with any kernel but RBF. The practical size is about
+    4,000 rows, and far more for a linear kernel.
+
+    Parameters
+    ----------
+    problem : Problem
+        What to prove.
+    solution : Solution or Model, optional
+        A first guess, which is not trusted.
+    width : float
+        The most by which the bounds may differ. It is relative, but absolute for C.1 and D.1.
+    callback : callable, optional
+        `callback(stage, done, total)` hears how the work goes.
+
+    Returns
+    -------
+    Proof
+        The bounds, and all that is needed to check them.
+
+    Examples
+    --------
+    >>> import svmopt as so
+    >>> so.prove(so.HardMargin([[0], [3]], [-1, 1])).objective
+    Fraction(2, 9)
     """
     problem, progress = as_problem(problem), _as_progress(callback)
     if as_positive(width, "width") >= 1:
         raise InvalidProblem(f"width must be less than 1, not {width!r}.")
     if not isinstance(solution, Solution | Model | None):
         raise InvalidProblem(f"solution must be a Solution, not {type(solution).__name__}.")
-    if isinstance(problem.kernel, Precomputed) and not is_semidefinite(problem.X):
+    if problem.kernel.is_precomputed and not is_semidefinite(problem.X):
         raise InvalidProblem(
             "Read as exact fractions, this Gram matrix is indefinite, or is nearly singular and "
             f"has over {MOST_SINGULAR_ROWS} rows, so duality proves nothing. Name the kernel in "
@@ -74,7 +94,29 @@ def prove(
 
 
 def verify(proof: Proof, problem: Problem, *, callback: Progress | None = None) -> bool:
-    """Check `proof` again, and solve nothing. Returns True, or raises InvalidProof."""
+    """Check `proof` again, and solve nothing.
+
+    Parameters
+    ----------
+    proof : Proof
+        From `prove` or `load`.
+    problem : Problem
+        What it must be a proof of.
+    callback : callable, optional
+        `callback(stage, done, total)` hears how the work goes.
+
+    Returns
+    -------
+    bool
+        True. A proof that does not hold raises InvalidProof.
+
+    Examples
+    --------
+    >>> import svmopt as so
+    >>> problem = so.HardMargin([[0], [3]], [-1, 1])
+    >>> so.verify(so.prove(problem), problem)
+    True
+    """
     if not isinstance(proof, Proof):
         raise InvalidProblem(f"proof must be a Proof, not {type(proof).__name__}.")
     statement = Statement.of(as_problem(problem))
@@ -101,7 +143,7 @@ def prove_from(problem: Problem, start: Start, width: float, progress: Progress)
                     return proof
                 start = start._replace(alpha=working.alpha, stretch=stretch)
             except EndlessDescent as descent:
-                if not isinstance(problem.kernel, RBF):  # for which it can only be rounding
+                if problem.kernel.is_rational:  # otherwise it can only be rounding
                     raise _not_separable(descent.ray, len(problem.y)) from None
         bits = min(2 * bits, MOST_BITS)
     raise SolverFailed(f"No proof of width {width:g} was found. Scale the data, or raise width.")
@@ -115,7 +157,7 @@ def _first_precision(problem: Problem, start: Start, width: float) -> int:
 
 
 def _minimise(working: WorkingSet, stretch: Any, width: float) -> Any:
-    if needs_search(working.problem):
+    if needs_search(working.form):
         return seek_stretch(working, stretch, exact(width) / 16)
     working.minimise(stretch)
     return stretch
@@ -123,39 +165,42 @@ def _minimise(working: WorkingSet, stretch: Any, width: float) -> Any:
 
 def _conclude(working: WorkingSet, stretch: Any, width: float, progress: Progress) -> Proof | None:
     """What the verifier's own arithmetic makes of the search's answer, if that is narrow enough."""
-    problem, statement = working.problem, Statement.of(working.problem)
+    problem, form = working.problem, working.form
     free = [i for i in working.rows if working.program.is_free(i, working.alpha[i])]
     alpha, scale = working.program.balanced(working.alpha, free + working.rows), 1 / stretch
-    bias = exact(statement.fixed_bias)
-    if problem.fit_bias:
+    bias = exact(form.fixed_bias)
+    if form.fit_bias:
         levels = working.levels
         bias = scale * (levels[0] if len(levels) == 1 else (levels[1] - levels[0]) / 2)
-    if isinstance(problem, HardMargin) and problem.penalty == "norm":
+    if form.is_separation and form.penalty.degree == 1:
         scale = midpoint(arb(sum(alpha)).sqrt())  # ‖w‖, since ‖w‖² = Σα
         alpha = [value / scale for value in alpha]
+    by_row = [fmpq(0)] * len(problem.y)
+    for row, direction, value in zip(form.row, form.direction, alpha, strict=True):
+        by_row[row] += int(direction) * value
     try:
-        dual = DualPoint.on(statement, problem.X, problem.y, alpha, progress)
+        dual = DualPoint.on(form, by_row, progress)
         lower, upper = to_fraction(dual.lower()), to_fraction(dual.upper(scale, bias))
     except InvalidProof:
         return None
     roles = interval = None
-    if statement.penalty == "squared" and not isinstance(problem.kernel, RBF):
+    if form.penalty.degree == 2 and form.kernel.is_rational:
         if lower != upper:
             return None
         low, high = dual.optimal_biases()
         bias, interval = (low + high) / 2, (to_fraction(low), to_fraction(high))
         roles = dual.roles(bias)
     else:
-        allowed = Fraction(width) * (1 if isinstance(problem, SparseProblem) else lower)
+        allowed = Fraction(width) * (1 if form.absolute_gap else lower)
         if not upper - lower < allowed / 2:
             return None
         lower, upper = _widened(lower, upper, allowed)
     proof = Proof(
-        statement,
+        Statement.of(problem),
         hash_of(problem.X, problem.y),
         lower,
         upper,
-        tuple(map(to_fraction, alpha)),
+        tuple(map(to_fraction, by_row)),
         to_fraction(scale),
         to_fraction(bias),
         ctx.prec,

@@ -10,13 +10,12 @@ import numpy as np
 
 from svmopt.certificate import check
 from svmopt.errors import NotSeparable, SolverFailed
-from svmopt.problems import HardMargin
 from svmopt.solvers.common.budget import Budget
 from svmopt.solvers.common.incumbent import Incumbent
 from svmopt.support.arrays import Floats, Indices
 
 
-class Watch:
+class StoppingRule:
     """A method has stalled once the last two thirds of its iterations, and at least `patience`,
     have not closed the bounds by a fiftieth.
 
@@ -66,7 +65,7 @@ class Watch:
 
     def seek_witness(self, p: Floats | None) -> None:
         best = self.best
-        if not isinstance(best.problem, HardMargin) or self._separated():
+        if not best.form.is_separation or self._separated():
             return
         from svmopt.solvers.common.witness import find_witness
 
@@ -76,7 +75,7 @@ class Watch:
         rows = np.flatnonzero([bool(weight) for weight in witness])
         listed = ", ".join(map(str, rows[:6])) + (", ..." if len(rows) > 6 else "")
         cause = "the two classes' convex hulls meet"
-        if not best.problem.fit_bias:
+        if not best.form.fit_bias:
             cause = "no boundary through the origin separates the classes"
         raise NotSeparable(
             f"There is no hard margin: {cause}, as rows {listed} (counting from 0) prove. "

@@ -12,9 +12,8 @@ import numpy as np
 
 from svmopt.certificate.evaluation import measure
 from svmopt.certificate.kernel_sums import ROUNDOFF
-from svmopt.certificate.lower import ceilings
 from svmopt.kernels import Linear
-from svmopt.problems import HardMargin, MarginProblem, SparseProblem, fixed_bias
+from svmopt.problems import HardMargin, MarginProblem, SparseProblem, fixed_bias, form_of
 from svmopt.results import gap_between
 from svmopt.support.arrays import Floats
 from svmopt.testing.calling import Ending
@@ -57,7 +56,7 @@ def _primal_fault(trial: Trial) -> str | None:
 
 
 def _dual_fault(trial: Trial, dual: Floats) -> str | None:
-    problem, tol, tops = trial.problem, trial.tol, ceilings(trial.problem)
+    problem, tol, tops = trial.problem, trial.tol, form_of(trial.problem).ceiling
     allowed = tol * np.abs(dual).sum()
     outside = np.maximum(-dual, dual - tops)
     if outside[row := int(outside.argmax())] > allowed:
@@ -67,7 +66,7 @@ def _dual_fault(trial: Trial, dual: Floats) -> str | None:
     if isinstance(problem, SparseProblem):
         return f"Σp is {dual.sum():.9g}, not 1." if abs(dual.sum() - 1) > tol else None
     if problem.penalty == "norm":
-        v = measure(problem, trial.checked.model, [np.maximum(dual, 0.0)], tol / 20)[1][0]
+        v = measure(form_of(problem), trial.checked.model, [np.maximum(dual, 0.0)], tol / 20)[1][0]
         if least_norm(v) > 1 + tol:
             return f"‖Σ α·y·Φ(x)‖ is {v.value:.9g}, but the norm penalty allows at most 1."
     return None
@@ -98,7 +97,7 @@ def _blur(trial: Trial) -> float:
     problem, best = trial.problem, trial.truth.solution
     if isinstance(problem, MarginProblem) or isinstance(problem.kernel, Linear) or best is None:
         return 0.0
-    v = least_norm(measure(problem, best.model, [best.dual], 0.0)[1][0])
+    v = least_norm(measure(form_of(problem), best.model, [best.dual], 0.0)[1][0])
     return problem.radius * (math.hypot(v, math.sqrt(ROUNDOFF) * reach(problem)) - v)
 
 

@@ -109,7 +109,7 @@ class Trial:
         return self.surely_above(self.truth.upper)
 
     def margins(self, model: Model) -> Margins:
-        measured = measure(self.problem, model, [], self.tol / 20)[0]
+        measured = measure(self.problem._form, model, [], self.tol / 20)[0]
         values, at_least = measured.margins(self.problem.y, 1.0, model.bias)
         return Margins(values, SAFETY * (values - at_least), least_norm(measured.norm))
 

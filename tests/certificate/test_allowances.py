@@ -17,6 +17,7 @@ from svmopt.certificate.evaluation import Measured, Norm, measure
 from svmopt.certificate.kernel_sums import kernel_sums
 from svmopt.certificate.lower import Lower, lower_bound
 from svmopt.certificate.upper import upper_bound
+from svmopt.problems import form_of
 
 U = 2.0**-53
 QUICK, CAREFUL = 1.0, 0.0
@@ -47,7 +48,7 @@ def roundoffs(budget, within=0.01):
     ],
 )
 def test_a_lower_bound_takes_the_longest_v(name, alpha, value, bound, budget):
-    lower = lower_bound(PROBLEMS[name], np.array(alpha, dtype=float), Norm(2, 4))
+    lower = lower_bound(form_of(PROBLEMS[name]), np.array(alpha, dtype=float), Norm(2, 4))
     assert lower.value == value
     assert bound - lower.bound == roundoffs(64 * budget, within=2 * budget)
 
@@ -64,7 +65,7 @@ def test_a_lower_bound_takes_the_longest_v(name, alpha, value, bound, budget):
     ],
 )
 def test_a_lower_bound_at_its_edges(name, alpha, v, value, bound):
-    lower = lower_bound(PROBLEMS[name], np.full(2, float(alpha)), v)
+    lower = lower_bound(form_of(PROBLEMS[name]), np.full(2, float(alpha)), v)
     assert (lower.value, lower.bound) == pytest.approx((value, bound))
 
 
@@ -81,7 +82,7 @@ def test_a_lower_bound_at_its_edges(name, alpha, v, value, bound):
 )
 def test_an_upper_bound_takes_the_least_margins_and_the_longest_w(name, value, bound):
     measured = Measured(np.array([-0.75, 0.5]), np.full(2, 0.25), Norm(3, 4))
-    upper = upper_bound(PROBLEMS[name], measured, 0.0, nudge=False)
+    upper = upper_bound(form_of(PROBLEMS[name]), measured, 0.0, nudge=False)
     assert upper.value == pytest.approx(value)
     budget = 1 + bound if name == "C.1" else bound
     assert upper.bound - bound == roundoffs(68 * budget, within=8 * budget)
@@ -89,7 +90,7 @@ def test_an_upper_bound_takes_the_least_margins_and_the_longest_w(name, value, b
 
 def test_an_upper_bound_for_imitation_far_below_zero():
     measured = Measured(np.array([-7.0, 13]), np.zeros(2), Norm(1, 1))
-    upper = upper_bound(PROBLEMS["C.1"], measured, -3.0, nudge=False)
+    upper = upper_bound(form_of(PROBLEMS["C.1"]), measured, -3.0, nudge=False)
     assert upper.bound + 9 == roundoffs(64 * (1 + 9) + 2 * (13 + 3), within=16)
 
 
@@ -98,7 +99,7 @@ def test_a_margin_that_could_be_zero_does_not_separate(error):
     measured = Measured(np.zeros(2), np.zeros(2), Norm(1, 1))
     unsure = Measured(np.array([-0.5, 2]), np.full(2, error), Norm(1, 1))
     for each in (measured, unsure):
-        assert upper_bound(PROBLEMS["hard"], each, 0.0, nudge=False).bound == math.inf
+        assert upper_bound(form_of(PROBLEMS["hard"]), each, 0.0, nudge=False).bound == math.inf
 
 
 def test_margins_allow_two_roundoffs_of_the_score_and_of_the_bias():
@@ -119,7 +120,7 @@ def test_a_linear_score_allows_a_roundoff_a_term_and_one_more(form, terms, block
         form([[1, -2, 0], [-3, 1, 1], [0, 0, 5], [0, 1, 0]]), [-1, 1, 1, 1], fit_bias=False
     )
     alpha = np.array([5.0, 0, 0, 0])
-    measured, (v,) = measure(problem, so.Model.linear([3, 0, -4]), [alpha], QUICK)
+    measured, (v,) = measure(form_of(problem), so.Model.linear([3, 0, -4]), [alpha], QUICK)
     assert measured.scores.tolist() == [3, -13, -20, 0]
     assert measured.errors == roundoffs((np.array(terms) + 1) * [3, 13, 20, 0])
     assert measured.norm == Norm(5, 5 * (1 + 4 * U))
@@ -132,7 +133,7 @@ def test_a_linear_v_allows_a_roundoff_a_row_and_six_more(fit_bias, magnitude, bl
     """With a bias, the rows are measured from the corner of their box, −3."""
     monkeypatch.setattr(evaluation, "BLOCK_ENTRIES", block)
     problem = so.HardMargin([[-3], [-4], [-5], [9]], [1, -1, 1, 1], fit_bias=fit_bias)
-    (v,) = measure(problem, so.Model.linear([1]), [np.array([4.0, 8, 4, 0])], QUICK)[1]
+    (v,) = measure(form_of(problem), so.Model.linear([1]), [np.array([4.0, 8, 4, 0])], QUICK)[1]
     assert v.value == 0
     assert v.at_most == roundoffs((3 + 6) * magnitude)
 
@@ -140,7 +141,7 @@ def test_a_linear_v_allows_a_roundoff_a_row_and_six_more(fit_bias, magnitude, bl
 def test_a_kernel_norm_allows_for_its_sums_and_for_balancing():
     problem = so.HardMargin(np.diag([16.0, 9]), [-1, 1], kernel=so.Precomputed())
     model = so.Model(so.Precomputed(), [0, 0], [2.0**20 - 2, -(2.0**20)])
-    measured, (v,) = measure(problem, model, [np.array([2.0, 2])], QUICK)
+    measured, (v,) = measure(form_of(problem), model, [np.array([2.0, 2])], QUICK)
     assert (measured.norm.value, v.value) == (8, 10)
     assert measured.errors == roundoffs([64 * 32, 0])
     # Half of the square's 64 + 8 roundoffs, and 4 of each term of v.
@@ -150,14 +151,14 @@ def test_a_kernel_norm_allows_for_its_sums_and_for_balancing():
 
 def test_a_negative_square_counts_as_error():
     problem = so.HardMargin([[1, 1 + 2e-8], [1 + 2e-8, 1]], [-1, 1], kernel=so.Precomputed())
-    (v,) = measure(problem, so.Model(so.Precomputed(), [0], [1]), [np.ones(2)], QUICK)[1]
+    (v,) = measure(form_of(problem), so.Model(so.Precomputed(), [0], [1]), [np.ones(2)], QUICK)[1]
     assert (v.value, v.at_most) == (0, pytest.approx(2e-4))
 
 
 def test_underflow_is_allowed_for_in_proportion_to_the_weights():
     problem = so.HardMargin([[0], [0]], [-1, 1])
     model = so.Model(so.Linear(), [[0], [0]], [3, -4])
-    measured, (v,) = measure(problem, model, [np.ones(2)], QUICK)
+    measured, (v,) = measure(form_of(problem), model, [np.ones(2)], QUICK)
     found = *measured.errors, measured.norm.at_most, v.at_most
     assert found == pytest.approx((8e-300, 8e-300, 8e-150, 3e-150), rel=1e-9, abs=0)
 
@@ -166,7 +167,7 @@ def test_underflow_is_allowed_for_in_proportion_to_the_weights():
 def test_the_weights_of_one_point_are_added_with_one_rounding(coef):
     problem = so.HardMargin([[0], [99], [7]], [-1, 1, 1], kernel=so.RBF(1))
     model = so.Model(so.RBF(1), [[0]] * 3 + [[99]] * len(coef), [2, 3, 4, *coef])
-    assert measure(problem, model, [], QUICK)[0].scores == pytest.approx([9, 1, 0])
+    assert measure(form_of(problem), model, [], QUICK)[0].scores == pytest.approx([9, 1, 0])
 
 
 # Four terms a product: 2 + √4/2 + 4·⅜ roundoffs.
@@ -216,7 +217,9 @@ def test_the_budget_of_a_long_sum_of_differences():
 @pytest.mark.parametrize("sign", [1, -1])
 def test_the_allowance_of_v_lengthens_it_whatever_the_signs(sign):
     problem = so.HardMargin(sign * np.array([[1], [-1], [9]]), [1, 1, -1], fit_bias=False)
-    (v,) = measure(problem, so.Model.linear([1]), [np.array([1 + 2.0**-40, 1, 0])], QUICK)[1]
+    (v,) = measure(form_of(problem), so.Model.linear([1]), [np.array([1 + 2.0**-40, 1, 0])], QUICK)[
+        1
+    ]
     assert v.at_most - 2.0**-40 == roundoffs((2 + 6) * 2)
 
 
@@ -226,10 +229,10 @@ def test_an_allowance_that_overflows_leaves_no_bound_on_the_norm(monkeypatch):
 
     monkeypatch.setattr(evaluation, "kernel_sums", overflowing)
     problem, model = so.HardMargin(*PAIR, kernel=so.RBF(1)), so.Model(so.RBF(1), [[1]], [1])
-    measured = measure(problem, model, [], QUICK)[0]
+    measured = measure(form_of(problem), model, [], QUICK)[0]
     assert measured.norm.at_most == math.inf
     unsure = Measured(measured.scores, measured.errors, Norm(1, 1))
-    assert upper_bound(PROBLEMS["hinge"], unsure, 0.0, nudge=False).bound == math.inf
+    assert upper_bound(form_of(PROBLEMS["hinge"]), unsure, 0.0, nudge=False).bound == math.inf
 
 
 @pytest.mark.parametrize(
@@ -238,14 +241,14 @@ def test_an_allowance_that_overflows_leaves_no_bound_on_the_norm(monkeypatch):
 )
 def test_a_model_that_may_be_outside_the_ball(score, bound):
     measured = Measured(np.array([0.0, score]), np.zeros(2), Norm(1.5, 4))
-    upper = upper_bound(PROBLEMS["C.1"], measured, -3.0, nudge=False)
+    upper = upper_bound(form_of(PROBLEMS["C.1"]), measured, -3.0, nudge=False)
     assert (upper.factor, upper.bound) == pytest.approx((1, bound))
 
 
 def test_a_row_of_weight_zero_may_have_any_loss():
     problem = so.SoftMargin([[-1], [1], [2]], [-1, 1, 1], sample_weight=[1, 1, 0])
     measured = Measured(np.array([-1, 1, -math.inf]), np.zeros(3), Norm(1, 1))
-    assert upper_bound(problem, measured, 0.0, nudge=False).bound == pytest.approx(1 / 2)
+    assert upper_bound(form_of(problem), measured, 0.0, nudge=False).bound == pytest.approx(1 / 2)
 
 
 @pytest.mark.parametrize(

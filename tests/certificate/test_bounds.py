@@ -9,7 +9,7 @@ from scipy import sparse
 
 import svmopt as so
 from svmopt.certificate import Checked, check, check_together
-from svmopt.problems import relevant_rows, with_C
+from svmopt.problems import form_of, with_options
 from tests import oracle
 
 X = np.array([[1, 3], [4, 1], [2, 5], [7, 2], [4, 1], [6, 0.5]])
@@ -65,7 +65,7 @@ def test_the_bounds_hug_the_oracles(name, kernel):
 @pytest.mark.parametrize("name", OPTIONS)
 def test_the_points_returned_are_feasible_and_have_those_objectives(name):
     problem, model, dual, upper, lower = example(name, "linear")
-    checked, rows = check(problem, model, dual), relevant_rows(problem)
+    checked, rows = check(problem, model, dual), form_of(problem).counts
     w, alpha = checked.model.w, checked.dual
     z, v = problem.y * (X @ w + checked.model.bias), np.linalg.norm(X.T @ (alpha * problem.y))
     if name in ("C.1", "D.1"):
@@ -89,7 +89,7 @@ def test_the_points_returned_are_feasible_and_have_those_objectives(name):
 @pytest.mark.parametrize("kernel", ["linear", "rbf"])
 def test_answers_checked_together_keep_their_own_costs(kernel):
     problem, model, dual, *_ = example("hinge", kernel)
-    problems = [problem, with_C(problem, 0.01), with_C(problem, 0.002)]
+    problems = [problem, with_options(problem, C=0.01), with_options(problem, C=0.002)]
     other = so.Model(model.kernel, [[0, 1], [4, 1]], [-0.3, 0.2], 0.5)
     answers = [(model, dual), (other, dual / 500), (model, dual[::-1])]
     checks = check_together(problems, answers, 1e-8, nudge=False)

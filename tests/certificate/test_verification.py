@@ -18,7 +18,7 @@ from svmopt.certificate import exact_kernel
 from svmopt.certificate.verification import DualPoint, _at_most, check_proof
 from svmopt.io.models.proof_file import _checksum
 from svmopt.kernels.rational import exact
-from svmopt.problems import altered
+from svmopt.problems import form_of, with_rows
 from svmopt.results.proof import Statement, hash_of, quiet
 from tests import cases, oracle
 
@@ -138,7 +138,7 @@ def test_every_rounding_goes_against_the_proof(kernel, bits, form, monkeypatch):
     model = so.Model(kernel, rows, alpha * Y / 8, 0.25)
     lower, upper = oracle.dual_objective(problem, alpha), oracle.objective(problem, model)
     with ctx.workprec(bits):
-        numbers = Statement.of(problem), problem.X, problem.y, list(map(exact, alpha))
+        numbers = form_of(problem), list(map(exact, alpha))
         point = DualPoint.on(*numbers, lambda *report: heard.append(report[1:]))
         bounds = point.lower(), point.upper(fmpq(1, 8), fmpq(1, 4))
     with ctx.workprec(200):
@@ -287,7 +287,7 @@ def test_leaving_a_ball_gains_nothing(proofs):
 
 def test_an_indefinite_kernel_proves_nothing(proofs):
     problem = PROBLEMS["precomputed"]
-    bent = altered(problem, X=problem.X - np.diag([0, 0, 0, 0, 2.0**-40]))
+    bent = with_rows(problem, problem.X - np.diag([0, 0, 0, 0, 2.0**-40]))
     with pytest.raises(so.InvalidProof, match="semidefinite"):
         so.verify(replace(proofs["precomputed"], data_hash=hash_of(bent.X, bent.y)), bent)
 
@@ -312,7 +312,9 @@ def test_the_same_problem_in_another_form_passes(proofs):
     wider = sparse.coo_array(np.hstack([X, np.zeros((5, 1))]))
     assert so.verify(proofs["soft"], so.SoftMargin(wider, np.where(Y > 0, "b", "a"), C=0.1))
     problem = PROBLEMS["C.1"]
-    rounded = altered(problem, targets=problem.targets * (1 - 1e-15), radius=problem.radius + 1e-16)
+    rounded = problem._with_fields(
+        targets=problem.targets * (1 - 1e-15), radius=problem.radius + 1e-16
+    )
     assert so.verify(proofs["C.1"], rounded)
     with pytest.raises(so.InvalidProof):
         so.verify(proofs["C.1"], so.NormConstrained(X, Y, TEACHER, radius=0.1))

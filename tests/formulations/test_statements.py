@@ -42,7 +42,7 @@ KNOWN = {
 def with_kernel(problem, kernel):
     """The same problem, by way of a Gram matrix."""
     X = problem.X @ problem.X.T if kernel == so.Precomputed() else problem.X
-    return so.problems.altered(problem, kernel=kernel, X=X)
+    return problem._with_fields(kernel=kernel, X=X)
 
 
 @pytest.mark.parametrize("form", ["primal", "dual"])

@@ -29,6 +29,9 @@ FORMAT, VERSION = "svmopt-proof", 1
 LARGEST_BYTES = 2**30
 
 _KINDS = ("HardMargin", "SoftMargin", "NormConstrained", "BiasOptimized")
+# Version 1 has these and no others. A problem that needs more needs a new version.
+_KEYS: tuple[str, ...] = ("kind", "kernel", "fit_bias", "penalty", "loss", "C", "sample_weight")
+_KEYS += ("targets", "radius", "fixed_bias")
 _FRACTION = re.compile(r"(-?[0-9]+)(?:/([0-9]+))?")
 
 
@@ -39,13 +42,16 @@ def write_proof(proof: Proof, stream: BinaryIO) -> None:
 
 def _body(proof: Proof) -> dict[str, Any]:
     statement, interval = proof.statement, proof.bias_interval
+    problem = {key: getattr(statement, key) for key in _KEYS}
+    if statement.kind not in _KINDS or type(statement)(**problem) != statement:
+        raise FormatError(f"A proof file of version {VERSION} cannot hold {statement}.")
     return {
         "format": FORMAT,
         "version": VERSION,
         "lower": _text(proof.lower),
         "upper": _text(proof.upper),
         "data_hash": proof.data_hash,
-        "problem": vars(statement) | {"kernel": kernel_entry(statement.kernel)},
+        "problem": problem | {"kernel": kernel_entry(statement.kernel)},
         "precision": proof.precision,
         "scale": _text(proof.scale),
         "bias": _text(proof.bias),

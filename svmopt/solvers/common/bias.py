@@ -1,7 +1,7 @@
 """The best bias for fixed scores ⟨w, Φ_i⟩.
 
-Row i reaches margin 1 at the bias t_i = y_i − score_i. A positive row pays for any bias below
-its t_i, and a negative row for any above.
+Row i reaches its target at the bias t_i = y_i·target_i − score_i. A positive row pays for any bias
+below its t_i, and a negative row for any above.
 """
 
 from __future__ import annotations
@@ -11,9 +11,11 @@ import numpy as np
 from svmopt.support.arrays import Floats
 
 
-def hinge_bias(scores: Floats, y: Floats, costs: Floats) -> tuple[float, Floats]:
+def hinge_bias(
+    scores: Floats, y: Floats, costs: Floats, targets: Floats | float = 1.0
+) -> tuple[float, Floats]:
     """A weighted quantile of t, and the slopes β of the losses there, split so that Σβy = 0."""
-    kinks = y - scores
+    kinks = y * targets - scores
     order = np.argsort(kinks)
     passed, positive_cost = np.cumsum(costs[order]), costs @ (y > 0)
     below = np.empty(len(y))
@@ -27,23 +29,24 @@ def hinge_bias(scores: Floats, y: Floats, costs: Floats) -> tuple[float, Floats]
     return float(first + last) / 2, np.where(y > 0, costs - below, below)
 
 
-def hinge_bias_alone(scores: Floats, y: Floats, costs: Floats) -> float:
+def hinge_bias_alone(
+    scores: Floats, y: Floats, costs: Floats, targets: Floats | float = 1.0
+) -> float:
     """With equal costs, the quantile needs no sort."""
     if costs.min() < costs.max():
-        return hinge_bias(scores, y, costs)[0]
+        return hinge_bias(scores, y, costs, targets)[0]
     positives = int(np.count_nonzero(y > 0))
-    kinks = np.partition(y - scores, positives)
+    kinks = np.partition(y * targets - scores, positives)
     return float(kinks[:positives].max() + kinks[positives]) / 2
 
 
-def squared_hinge_bias(scores: Floats, y: Floats, costs: Floats) -> float:
+def squared_hinge_bias(
+    scores: Floats, y: Floats, costs: Floats, targets: Floats | float = 1.0
+) -> float:
     """The root of Σ c_i s_i y_i, which is linear between neighbouring t_i."""
-    order = np.argsort(y - scores)
-    kinks, positive, negative = (
-        (y - scores)[order],
-        (costs * (y > 0))[order],
-        (costs * (y < 0))[order],
-    )
+    kinks = y * targets - scores
+    order = np.argsort(kinks)
+    kinks, positive, negative = kinks[order], (costs * (y > 0))[order], (costs * (y < 0))[order]
 
     def paying(values: Floats | float) -> Floats:
         """For each kink, the sum of c·values over the rows that pay just above it."""

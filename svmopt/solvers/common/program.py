@@ -1,16 +1,15 @@
-"""The one quadratic program behind all four problems.
+"""The one quadratic program to which the solvers bring every standard form.
 
     minimise   ½‖v(α)‖² + ½ Σ ridge_i α_i² − Σ gain_i α_i
     subject to 0 ≤ α ≤ ceiling, and Σ sign_i α_i = total_k over each group k of rows
 
-    problem        gain       ceiling  ridge    groups
-    hinge          1          ρc       0        Σαy = 0, with a bias
-    squared hinge  1          ∞        1/(2c)   Σαy = 0, with a bias
-    C.1            h − y·b    ∞        0        Σα = ρ
-    D.1            h          ∞        0        Σα = ρ/2 in each class
-    hard margin    0          ∞        0        as C.1 without a bias, as D.1 with one
+    the form has    gain           ceiling  ridge    groups
+    boxes           target         ρc       0        Σαy = 0, with a bias
+    smooth pieces   target         ∞        1/(2c)   Σαy = 0, with a bias
+    a level         target − y·b   ∞        0        Σα = ρ; with a bias, ρ/2 for each sign
+    a separation    0              ∞        0        the same
 
-It is the dual of ½‖w‖² + ρ·loss(w), with w = v(α). `continuation.py` chooses ρ. The hard margin
+It is the dual of ½‖w‖² + ρ·loss(w), with w = v(α). `continuation.py` chooses ρ. A separation
 becomes the nearest point of a convex hull, which exists even where no separator does.
 """
 
@@ -21,7 +20,6 @@ from functools import cached_property
 
 import numpy as np
 
-from svmopt.problems import SoftMargin
 from svmopt.solvers.common.incumbent import Incumbent
 from svmopt.support.arrays import Floats, Indices
 
@@ -37,23 +35,26 @@ class Program:
 
     @staticmethod
     def of(incumbent: Incumbent, rho: float = 1.0) -> Program:
-        problem, y = incumbent.problem, incumbent.space.y
+        form, y, gain = incumbent.form, incumbent.space.y, incumbent.targets
         zeros, ones, endless = np.zeros(len(y)), np.ones(len(y)), np.full(len(y), np.inf)
         one_group = np.zeros(len(y), dtype=np.intp)
-        if isinstance(problem, SoftMargin):
-            costs, balance = rho * incumbent.costs, np.zeros(int(problem.fit_bias))
-            if problem.loss == "hinge":
-                return Program(ones, costs, zeros, y, one_group, balance)
-            return Program(ones, endless, 1 / (2 * costs), y, one_group, balance)
-        if problem.fit_bias:
-            by_class = (y > 0).astype(np.intp)
-            return Program(incumbent.targets, endless, zeros, ones, by_class, np.full(2, rho / 2))
-        return Program(incumbent.targets, endless, zeros, ones, one_group, np.full(1, rho))
+        if form.is_penalised:
+            costs, balance = rho * incumbent.costs, np.zeros(int(form.fit_bias))
+            if form.boxes_only:
+                return Program(gain, costs, zeros, y, one_group, balance)
+            return Program(gain, endless, 1 / (2 * costs), y, one_group, balance)
+        if form.fit_bias:
+            return Program(gain, endless, zeros, ones, (y > 0).astype(np.intp), np.full(2, rho / 2))
+        return Program(gain, endless, zeros, ones, one_group, np.full(1, rho))
 
     @cached_property
     def equalities(self) -> Floats:
         """E, such that the equalities read Eᵀα = totals."""
         return self.sign[:, None] * (self.group[:, None] == np.arange(len(self.totals)))
+
+    @cached_property
+    def has_gain(self) -> bool:
+        return bool(self.gain.any())
 
     def restricted(self, rows: Indices, alpha: Floats) -> Program:
         """The constraints on `rows` while the other multipliers keep their values."""
@@ -109,8 +110,21 @@ class Program:
                 rows = free if alpha[free].sum() >= abs(excess) else heavier
                 if excess:
                     alpha[rows] *= max(0.0, 1 - abs(excess) / alpha[rows].sum())
-            elif alpha[members := self.group == group].any():
-                alpha[members] *= total / alpha[members].sum()
             else:
-                alpha[np.where(members, self.gain, -np.inf).argmax()] = total
+                members = self.group == group
+                terms = alpha[members], self.ceiling[members], self.gain[members]
+                alpha[members] = _adding_up_to(total, *terms)
         return alpha
+
+
+def _adding_up_to(total: float, alpha: Floats, ceiling: Floats, gain: Floats) -> Floats:
+    """Scale `alpha`. What the ceilings cut off goes to the rows of most gain that have room."""
+    if alpha.any():
+        alpha = alpha * (total / alpha.sum())
+        if (alpha <= ceiling).all():
+            return alpha
+    alpha, order = np.minimum(alpha, ceiling), np.argsort(-gain, kind="stable")
+    room = (ceiling - alpha)[order]
+    room_ahead = np.append(0.0, np.cumsum(room[:-1]))
+    alpha[order] += np.maximum(total - alpha.sum() - room_ahead, 0.0)
+    return np.minimum(alpha, ceiling)

@@ -10,9 +10,9 @@ from functools import cached_property
 import numpy as np
 from scipy import sparse
 
-from svmopt.kernels import Linear, Precomputed, gram
+from svmopt.kernels import gram
 from svmopt.models.model import Model, on_rows
-from svmopt.problems import Problem, SoftMargin, relevant_rows
+from svmopt.problems import Problem, form_of
 from svmopt.support import arrays
 from svmopt.support.arrays import Floats, Indices, Rows
 
@@ -51,35 +51,30 @@ class Function:
 
 
 class Space:
-    """Drops the rows without weight or outside A. Indices count the rows that remain.
+    """One row for each piece that has a part in the problem. Indices count those that remain.
 
-    For the linear kernel it also drops empty columns and, where a free bias makes up for it,
-    moves the origin into the data. `features` is that matrix, and None for other kernels.
+    `y` holds their signs. For the linear kernel it also drops empty columns and, where a free bias
+    makes up for it, moves the origin into the data. `features` is that matrix, or else None.
     """
 
     def __init__(self, problem: Problem) -> None:
-        self.problem = problem
-        weighed = problem.costs > NEGLIGIBLE_COST if isinstance(problem, SoftMargin) else True
-        self.rows = np.flatnonzero(relevant_rows(problem) & weighed)
-        self.y = problem.y[self.rows]
-        self.size = len(self.rows)
+        self.problem, self.form = problem, (form := form_of(problem))
+        self.pieces = np.flatnonzero(form.cost > NEGLIGIBLE_COST)
+        self.rows, self.y = form.row[self.pieces], form.sign[self.pieces]
+        self.size = len(self.pieces)
         self.everyone = np.arange(self.size)
-        X = problem.X
-        if self.size < len(problem.y):
-            precomputed = isinstance(problem.kernel, Precomputed)
-            X = X[np.ix_(self.rows, self.rows)] if precomputed else X[self.rows]
+        self.X = form.rows_of(self.pieces)
         self.features: Rows | None = None
-        if isinstance(problem.kernel, Linear):
-            X = self.features = self._linear_features(X)
-        self.X = X
-        self.diagonal = problem.kernel.diagonal(X)
+        if form.kernel.is_linear:
+            self.X = self.features = self._linear_features(self.X)
+        self.diagonal = form.kernel.diagonal(self.X)
 
     def _linear_features(self, X: Rows) -> Rows:
         self._columns = arrays.used_columns(X)
         X = arrays.take_columns(X, self._columns)
         if sparse.issparse(X) and 4 * X.nnz >= X.shape[0] * X.shape[1]:
             X = X.toarray()
-        if not self.problem.fit_bias:
+        if not self.form.fit_bias:
             self._origin = np.zeros(X.shape[1])
         else:
             self._origin = arrays.nearest_corner(X) if sparse.issparse(X) else X.mean(axis=0)
@@ -88,7 +83,7 @@ class Space:
     def of(self, problem: Problem) -> Space:
         """The same rows, for a problem that differs only in C."""
         other = copy.copy(self)
-        other.problem = problem
+        other.problem, other.form = problem, form_of(problem)
         return other
 
     def restricted(self, rows: Indices) -> Space:
@@ -97,13 +92,14 @@ class Space:
         for cached in ("gram", "lengths"):
             vars(part).pop(cached, None)
         part.rows, part.y, part.diagonal = self.rows[rows], self.y[rows], self.diagonal[rows]
+        part.pieces = self.pieces[rows]
         part.size, part.everyone, part.X = len(rows), np.arange(len(rows)), self.X[rows]
         part.features = None if self.features is None else part.X
         return part
 
     @cached_property
     def gram(self) -> gram.Gram:
-        return gram.Gram(self.problem.kernel, self.X)
+        return gram.Gram(self.form.kernel, self.X)
 
     @cached_property
     def lengths(self) -> Floats:
@@ -136,18 +132,23 @@ class Space:
 
     def model(self, function: Function, bias: float, *, keep_rows: bool = False) -> Model:
         """The user's view of a function. With `keep_rows`, even a linear one lists its rows."""
-        problem = self.problem
+        X, classes = self.form.X, self.problem.classes
         if self.features is not None:
             w = self.features.T @ function.coef if function.w is None else function.w
             bias -= float(w @ self._origin)
             if not keep_rows:
-                whole = np.zeros(problem.X.shape[1])
+                whole = np.zeros(X.shape[1])
                 whole[self._columns] = w
-                return Model.linear(whole, bias, problem.classes)
-        return on_rows(problem.kernel, problem.X, self.spread(function.coef), bias, problem.classes)
+                return Model.linear(whole, bias, classes)
+        coef = np.bincount(self.rows, function.coef, minlength=X.shape[0])
+        return on_rows(self.form.kernel, X, coef, bias, classes)
 
-    def spread(self, values: Floats) -> Floats:
-        """One entry for each of the problem's rows, zero on those that were dropped."""
-        whole = np.zeros(len(self.problem.y))
-        whole[self.rows] = values
-        return whole
+    def spread(self, alpha: Floats) -> Floats:
+        """Multipliers as the user sees them: one for each of the problem's rows."""
+        whole = np.zeros(len(self.form.row))
+        whole[self.pieces] = alpha
+        return self.form.by_row(whole)
+
+    def gather(self, dual: Floats) -> Floats:
+        """The reverse of `spread`."""
+        return self.form.by_piece(dual)[self.pieces]

@@ -14,10 +14,9 @@ from typing import Any
 
 import numpy as np
 
-from svmopt.kernels import RBF, Precomputed
 from svmopt.kernels.factor import gram_factor
 from svmopt.kernels.rational import ExactKernel, to_fraction
-from svmopt.problems import HardMargin
+from svmopt.problems import StandardForm
 from svmopt.solvers.common.space import Space
 from svmopt.support import arrays
 from svmopt.support.arrays import Floats, Indices
@@ -39,22 +38,20 @@ def find_witness(
 
     Without `p`, this looks only for a point that has both labels.
     """
-    problem = space.problem
-    assert isinstance(problem, HardMargin)
-    found = _contradiction(problem)
-    # Distinct points are always independent under the RBF kernel.
-    if found is None and p is not None and not isinstance(problem.kernel, RBF):
+    form = space.form
+    found = _contradiction(form)
+    if found is None and p is not None and not form.kernel.is_strictly_definite:
         guess = _guess(space, p)
-        found = None if guess is None else _exact_search(problem, *guess, keep_going)
+        found = None if guess is None else _exact_search(form, *guess, keep_going)
     if found is None:
         return None
-    return tuple(found.get(row, Fraction(0)) for row in range(len(problem.y)))
+    return tuple(found.get(row, Fraction(0)) for row in range(len(form.sign)))
 
 
-def _contradiction(problem: HardMargin) -> Witness | None:
+def _contradiction(form: StandardForm) -> Witness | None:
     """One point with both labels."""
-    first = arrays.first_copies(problem.X)
-    opposed = np.flatnonzero(problem.y != problem.y[first])
+    first = arrays.first_copies(form.X)
+    opposed = np.flatnonzero(form.sign != form.sign[first])
     if not len(opposed):
         return None
     return {int(first[opposed[0]]): Fraction(1, 2), int(opposed[0]): Fraction(1, 2)}
@@ -68,7 +65,7 @@ def _guess(space: Space, p: Floats) -> tuple[Indices, Floats, Indices] | None:
     if space.features is None:
         rows = by_weight[:MOST_KERNEL_ROWS]
         K = space.gram.block(rows, rows)
-        rounded = isinstance(space.problem.kernel, Precomputed)
+        rounded = space.form.kernel.is_precomputed
         features = gram_factor(K, rounded=rounded)[0]
         # Scaled up, a column of mere rounding would seem to separate the rows.
         noise = NOISE * (space.lengths.max() if rounded else space.lengths[rows, None])
@@ -79,7 +76,7 @@ def _guess(space: Space, p: Floats) -> tuple[Indices, Floats, Indices] | None:
         features = arrays.dense(arrays.take_columns(features, arrays.used_columns(features)))
     y = space.y[rows]
     A = (features / np.maximum(np.abs(features).max(axis=0), 1e-300)).T * y
-    A = np.vstack([A, y, np.ones(len(y))] if space.problem.fit_bias else [A, np.ones(len(y))])
+    A = np.vstack([A, y, np.ones(len(y))] if space.form.fit_bias else [A, np.ones(len(y))])
     try:
         weights, residual = nnls(A, np.eye(1, len(A), len(A) - 1)[0])
     except RuntimeError:  # its iteration limit
@@ -90,7 +87,7 @@ def _guess(space: Space, p: Floats) -> tuple[Indices, Floats, Indices] | None:
 
 
 def _exact_search(
-    problem: HardMargin,
+    form: StandardForm,
     support: Indices,
     weights: Floats,
     candidates: Indices,
@@ -99,8 +96,8 @@ def _exact_search(
     """Lawson and Hanson's method, on G_ij = ⟨a_i, a_j⟩. The residual is zero when Σα = 1."""
     from flint import fmpq, fmpq_mat
 
-    kernel, y = ExactKernel(problem.kernel, problem.X), [int(label) for label in problem.y]
-    bias = int(problem.fit_bias)
+    kernel, y = ExactKernel(form.kernel, form.X), [int(label) for label in form.sign]
+    bias = int(form.fit_bias)
 
     def least_squares(rows: list[int]) -> dict[int, Any]:
         """Solve Gα = 1 on `rows`, with zero on any that depend on earlier ones."""
@@ -133,7 +130,7 @@ def _exact_search(
         total, signed = sum(alpha.values()), [y[i] * a for i, a in alpha.items()]
         if total == 1:
             # On a precomputed matrix, v(α) = 0 must also show on the rows outside the support.
-            rows = list(range(len(y))) if isinstance(problem.kernel, Precomputed) else list(alpha)
+            rows = list(range(len(y))) if form.kernel.is_precomputed else list(alpha)
             holds = not any(kernel.times(rows, list(alpha), signed)) and not bias * sum(signed)
             return {i: to_fraction(a) for i, a in alpha.items()} if holds else None
         offset = bias * sum(signed)

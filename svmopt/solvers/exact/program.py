@@ -1,4 +1,4 @@
-"""The dual of all four problems, in fractions.
+"""The dual of a standard form, in fractions.
 
     minimise   ½‖v(α)‖² + ½ Σ ridge_i α_i² − stretch · Σ gain_i α_i
     subject to 0 ≤ α ≤ ceiling, and Σ sign_i α_i = total_k over each group k of rows
@@ -10,13 +10,13 @@ at which ‖v‖ = 1, or ‖w‖ = R; no constraint depends on it, so α stays f
 from __future__ import annotations
 
 from collections.abc import Iterable
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from typing import Any
 
 from flint import fmpq
 
 from svmopt.kernels.rational import exact
-from svmopt.problems import Problem, SoftMargin, SparseProblem, fixed_bias
+from svmopt.problems import StandardForm
 
 Numbers = list[Any]  # of FLINT's fractions
 
@@ -31,27 +31,20 @@ class Program:
     totals: Numbers
 
     @staticmethod
-    def of(problem: Problem) -> Program:
-        y = [int(label) for label in problem.y]
-        zeros, one_group = [fmpq(0)] * len(y), [0] * len(y)
-        if isinstance(problem, SparseProblem):
-            bias, targets = exact(fixed_bias(problem)), problem.targets.tolist()
-            gain = [exact(h) - label * bias for h, label in zip(targets, y, strict=True)]
-            ceiling = [None if active else fmpq(0) for active in problem.active]
-            if not problem.fit_bias:
-                return Program(gain, ceiling, zeros, [1] * len(y), one_group, [fmpq(1)])
-            by_class = [int(label > 0) for label in y]
-            return Program(gain, ceiling, zeros, [1] * len(y), by_class, [fmpq(1, 2)] * 2)
-        balance = [fmpq(0)] * problem.fit_bias
-        hard = Program([fmpq(1)] * len(y), [None] * len(y), zeros, y, one_group, balance)
-        if not isinstance(problem, SoftMargin):
-            return hard
-        weights = [1.0] * len(y) if problem.sample_weight is None else problem.sample_weight
-        costs = [exact(problem.C) * exact(float(weight)) for weight in weights]
-        if problem.loss == "hinge":
-            return replace(hard, ceiling=costs)
-        ceiling, ridge = [None if c else c for c in costs], [c and 1 / (2 * c) for c in costs]
-        return replace(hard, ceiling=ceiling, ridge=ridge)
+    def of(form: StandardForm) -> Program:
+        y, bias = [int(sign) for sign in form.sign], exact(form.fixed_bias)
+        gain = [exact(h) - sign * bias for h, sign in zip(form.target.tolist(), y, strict=True)]
+        costs = [exact(form.C) * exact(weight) for weight in form.weight.tolist()]
+        ceiling, ridge = Numbers(), Numbers()
+        for cost, top, curvature in zip(costs, form.unit_ceiling, form.unit_curvature, strict=True):
+            ceiling.append(cost and (cost * exact(top) if form.boxes_only else None))
+            ridge.append(cost and exact(curvature) / cost)
+        ones, one_group = [1] * len(y), [0] * len(y)
+        if not form.is_minimax:
+            return Program(gain, ceiling, ridge, y, one_group, [fmpq(0)] * form.fit_bias)
+        if not form.fit_bias:
+            return Program(gain, ceiling, ridge, ones, one_group, [fmpq(1)])
+        return Program(gain, ceiling, ridge, ones, [int(s > 0) for s in y], [fmpq(1, 2)] * 2)
 
     def restricted(self, rows: list[int], alpha: Numbers, stretch: Any, held: Numbers) -> Program:
         """The program on `rows`, at stretch 1. `held` is the other rows' part of its gradient."""

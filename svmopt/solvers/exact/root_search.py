@@ -1,6 +1,6 @@
-"""The root search of the norm penalty, C.1 and D.1, in high precision.
+"""The root search for the norm penalty and for a ball, in high precision.
 
-The norm penalty wants ‖v‖ = 1, and the others want ‖v‖ = R·stretch. While no row changes its role,
+The norm penalty wants ‖v‖ = 1, and a ball wants ‖v‖ = R·stretch. While no row changes its role,
 ‖v‖² is linear in the square of the stretch, so a secant step in that square lands on the root.
 There is no root where w = 0 or the ball is slack, but then the gap closes as the stretch runs off.
 """
@@ -8,12 +8,12 @@ There is no root where w = 0 or the ball is slack, but then the gap closes as th
 from __future__ import annotations
 
 import math
+from operator import mul
 from typing import Any
 
 from flint import arb, fmpq
 
 from svmopt.kernels.rational import exact, midpoint, rounded
-from svmopt.problems import SparseProblem
 from svmopt.solvers.exact.working_set import WorkingSet
 
 MOST_TRIALS = 200
@@ -50,14 +50,14 @@ def seek_stretch(working: WorkingSet, stretch: Any, gap: Any) -> Any:
 
 def _miss_and_gap(working: WorkingSet, stretch: Any) -> tuple[Any, Any]:
     """A miss above 0 says that the stretch is too large."""
-    problem, square = working.problem, working.square()
+    form, square = working.form, working.square()
     norm = _root(square)
-    if not isinstance(problem, SparseProblem):
-        total = sum(working.alpha)
+    if not form.is_minimax:
+        total = sum(map(mul, working.alpha, working.program.gain))
         upper = total + (norm - square) / stretch
         return square - 1, (upper - total / max(norm, 1)) / upper
-    radius = exact(problem.radius)
-    reach = exact(math.sqrt(problem.kernel.diagonal(problem.X).max()))
+    radius = exact(form.radius)
+    reach = exact(math.sqrt(form.kernel.diagonal(form.X).max()))
     room = radius - norm / stretch  # below 0, projecting the model costs up to r times as much
     return (radius * stretch) ** 2 - square, max(room * norm, -room * reach)
 

@@ -13,11 +13,10 @@ from flint import fmpq
 
 from svmopt.certificate.evaluation import measure
 from svmopt.errors import SolverFailed
-from svmopt.kernels import RBF, Linear
 from svmopt.kernels.gram import Gram
 from svmopt.kernels.rational import TILE_ROWS, ExactKernel
 from svmopt.models.model import Model, on_rows
-from svmopt.problems import Problem, relevant_rows
+from svmopt.problems import Problem, form_of
 from svmopt.results.proof import Progress
 from svmopt.solvers.exact.active_set import EndlessDescent, Pivoting
 from svmopt.solvers.exact.program import Numbers, Program
@@ -36,8 +35,9 @@ class WorkingSet:
         self, problem: Problem, alpha: Numbers, nearest: list[int], progress: Progress
     ) -> None:
         """`nearest` lists the rows by their distance from the margin."""
-        self.problem, self.program, self.progress = problem, Program.of(problem), progress
-        self.kernel, self.y = ExactKernel(problem.kernel, problem.X), list(map(int, problem.y))
+        self.problem, self.form, self.progress = problem, (form := form_of(problem)), progress
+        self.program, self.y = Program.of(form), list(map(int, form.sign))
+        self.kernel = ExactKernel(form.kernel, form.rows_of(np.arange(len(form.row))))
         program, self.pivots = self.program, itertools.count(1)
         self.levels: Numbers = []
         self.held_square: Any = None
@@ -86,18 +86,16 @@ class WorkingSet:
     def _margins(self, rows: list[int]) -> Numbers:
         """The part of y_i⟨v, Φ_i⟩ that is due to the held rows."""
         signed, margins = [self.alpha[j] * self.y[j] for j in self.held], []
-        step = max(
-            TILE_ROWS, len(rows) if isinstance(self.kernel.kernel, Linear) else len(rows) // 8
-        )
+        step = max(TILE_ROWS, len(rows) if self.form.kernel.is_linear else len(rows) // 8)
         for start in range(0, len(rows), step):
             self.progress("Summing settled rows", start, len(rows))
             margins += self.kernel.times(rows[start : start + step], self.held, signed)
         return [self.y[i] * margin for i, margin in zip(rows, margins, strict=True)]
 
     def _system(self) -> System:
-        kernel, rows, y = self.problem.kernel, self.rows, self.problem.y[self.rows]
-        used = arrays.used_columns(self.problem.X[rows])
-        narrow = isinstance(kernel, Linear) and len(used) < len(rows)
+        kernel, rows, y = self.form.kernel, self.rows, self.form.sign[self.rows]
+        used = arrays.used_columns(self.kernel.X[rows])
+        narrow = kernel.is_linear and len(used) < len(rows)
         if len(rows) * (len(used) if narrow else len(rows)) > MOST_ENTRIES:
             raise SolverFailed(
                 f"{len(rows):,} rows are on or near the margin, which is more than a proof can "
@@ -109,41 +107,39 @@ class WorkingSet:
         for tile in self.kernel.blocks(rows, rows):
             self.progress("Computing the kernel", len(tiles) * TILE_ROWS, len(rows))
             tiles.append(tile)
-        if not isinstance(kernel, RBF):
+        if kernel.is_rational:
             return RationalSystem.of_kernel(tiles, y)
         everyone = np.arange(len(rows))
-        return RoundedSystem(tiles, Gram(kernel, self.problem.X[rows]).block(everyone, everyone), y)
+        return RoundedSystem(tiles, Gram(kernel, self.kernel.X[rows]).block(everyone, everyone), y)
 
     @np.errstate(all="ignore")
     def _clearance(self, stretch: Any) -> Floats:
         """By how much, at least, each held row's gradient presses it against its bound."""
-        problem, program = self.problem, self.program
+        form, program = self.form, self.program
         try:
-            measured = measure(problem, self._model(stretch), [], 1e-9)[0]
+            measured = measure(form, self._model(stretch), [], 1e-9)[0]
             levels = np.array([float(level / stretch) for level in self.levels] or [0.0])
         except OverflowError:
             clearance = np.full(len(self.y), np.nan)
         else:
-            margins, gain = problem.y * measured.scores, np.array(program.gain, dtype=float)
+            margins, gain = form.sign * measured.scores, np.array(program.gain, dtype=float)
             shares = program.sign * levels[program.group]
             doubt = 2 * measured.errors + 1e-15 * (np.abs(margins) + np.abs(gain) + np.abs(shares))
             at_zero = np.array([not value for value in self.alpha])
             clearance = np.where(at_zero, 1, -1) * (margins - gain + shares) - doubt
-        clearance[self.rows] = clearance[~relevant_rows(problem)] = np.inf
+        clearance[self.rows] = clearance[~form.counts] = np.inf
         return clearance
 
     def _model(self, stretch: Any) -> Model:
-        problem, support = self.problem, [i for i, value in enumerate(self.alpha) if value]
-        weights = [self.alpha[i] * self.y[i] for i in support]
-        if isinstance(problem.kernel, Linear):
-            values = np.zeros(problem.X.shape[1])
+        form, support = self.form, [i for i, value in enumerate(self.alpha) if value]
+        at, weights = form.row[support], [self.alpha[i] * self.y[i] for i in support]
+        if form.kernel.is_linear:
             at, w = self.kernel.combination(support, weights)
             weights = w.entries()
-        else:
-            values, at = np.zeros(len(self.y)), np.array(support, dtype=np.intp)
-        values[at] = [float(fmpq(weight) / stretch) for weight in weights]
+        values = np.zeros(form.X.shape[1 if form.kernel.is_linear else 0])
+        np.add.at(values, at, [float(fmpq(weight) / stretch) for weight in weights])
         if not np.isfinite(values).all():
             raise OverflowError
-        if isinstance(problem.kernel, Linear):
+        if form.kernel.is_linear:
             return Model.linear(values)
-        return on_rows(problem.kernel, problem.X, values, 0.0, problem.classes)
+        return on_rows(form.kernel, form.X, values, 0.0, self.problem.classes)

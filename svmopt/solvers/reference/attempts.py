@@ -15,7 +15,7 @@ from svmopt.errors import SolverFailed
 from svmopt.formulations import formulate
 from svmopt.formulations.solvers import run_solver, solvers_for
 from svmopt.models.model import Model
-from svmopt.problems import HardMargin, MarginProblem, Problem, SoftMargin
+from svmopt.problems import Problem
 from svmopt.solvers.common.budget import Budget
 from svmopt.solvers.common.continuation import Iterations, Point, follow, point_from
 from svmopt.solvers.common.incumbent import Incumbent
@@ -38,9 +38,7 @@ Guess = Callable[[], Incumbent]
 class Attempts:
     def __init__(self, best: Incumbent, budget: Budget, solver: str | None) -> None:
         self.best, self.space, self.budget = best, best.space, budget
-        problem = best.problem
-        cone = not isinstance(problem, MarginProblem) or problem.penalty == "norm"
-        self.solvers = solvers_for(solver, cone=cone)
+        self.solvers = solvers_for(solver, cone=best.form.penalty.degree != 2)
         self.failures: dict[str, str] = {}
         self.answered = False
 
@@ -70,7 +68,7 @@ class Attempts:
             if self._beyond_doubles(guessed):
                 break
         # With no witness, "infeasible" means only that the margin is too thin for doubles.
-        if not isinstance(self.best.problem, HardMargin):
+        if not self.best.form.is_separation:
             self._require_an_answer()
         # A solver knows nothing of rounding, and may prefer coefficients that cancel.
         self.best.keep(guessed.primal, self.best.dual)
@@ -79,7 +77,7 @@ class Attempts:
     def _beyond_doubles(self, guessed: Incumbent) -> bool:
         """Whether rounding would hide anything that another solver could add."""
         best, space = self.best, self.space
-        if isinstance(best.problem, HardMargin) and math.isinf(best.primal.upper):
+        if best.form.is_separation and math.isinf(best.primal.upper):
             margin = min(best.margin_at_most, guessed.margin_at_most)
             if space.features is None and margin < THINNEST_MARGIN * space.lengths.max():
                 best.dual = max(guessed.dual, best.dual, key=lambda dual: dual.lower)
@@ -99,9 +97,7 @@ class Attempts:
             self._require_few(int(doubt.sum()))
             rows = np.flatnonzero(doubt)
             part = Subproblem(best, rows, inside & ~doubt, self._stretch(function), primal.upper)
-            size = (
-                primal.upper / part.dual_scale if isinstance(best.problem, MarginProblem) else 1.0
-            )
+            size = 1.0 if best.form.absolute_gap else primal.upper / part.dual_scale
             found = yield from self._solve(part, form, solver, size if 0 < size < math.inf else 1.0)
             if found is None:
                 return
@@ -114,11 +110,8 @@ class Attempts:
 
     def _roles(self, alpha: Floats, function: Function) -> tuple[Mask, Mask]:
         """Which rows are in doubt, and which look to be inside the margin at full cost."""
-        problem, excess = self.best.problem, self._excess(function)
-        hinge = isinstance(problem, SoftMargin) and problem.loss == "hinge"
-        inside = (
-            alpha >= self.best.costs * (1 - 1e-9) if hinge else np.zeros(len(alpha), dtype=bool)
-        )
+        excess = self._excess(function)
+        inside = alpha >= self.best.form.ceiling[self.space.pieces] * (1 - 1e-9)
         doubt = (alpha > 0) & ~inside
         distance = np.where(doubt, np.inf, np.where(inside, -excess, excess))
         doubt[np.argsort(distance)[: max(SPARE_ROWS, int(doubt.sum()) // 10)]] = True
@@ -130,10 +123,8 @@ class Attempts:
         """How far each row is outside the margin, at the function's best bias."""
         best, y = self.best, self.space.y
         level, bias = best.loss(function.scores)
-        margins = y * (function.scores + (bias if best.problem.fit_bias else 0.0))
-        return (
-            margins - 1 if isinstance(best.problem, SoftMargin) else margins - best.targets + level
-        )
+        margins = y * (function.scores + (bias if best.form.fit_bias else 0.0))
+        return margins - best.targets + (level if best.form.constraints_only else 0.0)
 
     def _stretch(self, function: Function) -> float | None:
         reach = math.sqrt(self.space.diagonal.max())
@@ -163,9 +154,9 @@ class Attempts:
         return function
 
     def _snapped(self, program: Program, alpha: Floats, function: Function) -> Point:
-        space, problem, excess = self.space, self.best.problem, self._excess(function)
+        space, excess = self.space, self._excess(function)
         w = function.w
-        if isinstance(problem, HardMargin) and w is not None and function.norm > 0:
+        if space.form.is_separation and w is not None and function.norm > 0:
             w = w / function.norm**2  # the program's w is the nearest point, of length 1/‖w‖
         slopes = excess + program.ridge * alpha
         return Point.at(space, program, snapped(program, alpha, slopes), w)

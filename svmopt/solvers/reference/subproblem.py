@@ -12,14 +12,15 @@ import math
 import numpy as np
 from scipy import sparse
 
-from svmopt.kernels import Linear, Precomputed
+from svmopt.kernels import LINEAR
 from svmopt.kernels.factor import coefficients, gram_factor
 from svmopt.models.model import Model
-from svmopt.problems import MarginProblem, Problem, SoftMargin, altered
+from svmopt.problems import StandardForm, restated
 from svmopt.solvers.common.incumbent import Incumbent
 from svmopt.solvers.common.space import Function
 from svmopt.support import arrays
 from svmopt.support.arrays import Floats, Indices, Mask, Rows
+from svmopt.terms import Ball, Piece
 
 
 class Subproblem:
@@ -46,25 +47,29 @@ class Subproblem:
         self.coordinates = self._coordinates()
         longest = math.sqrt(arrays.squared_norms(self.coordinates).max())
         self.stretch = stretch or 1 / (longest or 1.0)
-        problem = best.problem
-        rows = {"X": self.coordinates * self.stretch, "y": np.append(y[doubt], labels)}
-        self.problem: Problem = altered(problem, kernel=Linear(), **rows)
-        # Stretching the rows by t divides w by t, and so the objective and α by t or t².
-        self.dual_scale = 1.0
-        if isinstance(problem, MarginProblem):
-            self.dual_scale = self.stretch if problem.penalty == "norm" else self.stretch**2
-        else:
-            self.problem = altered(
-                self.problem,
-                active=np.ones(len(doubt), dtype=bool),
-                targets=problem.targets[best.space.rows[doubt]],
-                radius=problem.radius / self.stretch,
-            )
-        if isinstance(problem, SoftMargin):
+        # Stretching the rows by t divides w by t, and so the objective and α by a power of t.
+        form = best.form
+        self.dual_scale = self.stretch**form.penalty.degree
+        target = form.target[best.space.pieces]
+        piece = Piece(
+            sign=np.append(y[doubt], labels),
+            target=np.append(target[doubt], [np.average(target, weights=c) for c in costs]),
+            ceiling=1.0 if form.boxes_only else math.inf,
+            curvature=0.5 if form.smooth_only else 0.0,
+        )
+        weight = None
+        if form.is_penalised:
             merged = np.append(best.costs[doubt], [c.sum() for c in costs])
-            if problem.loss == "hinge":  # Σα ≤ 2·optimum, so a higher cost only strains the solver
-                merged = np.minimum(merged, 10 * upper)
-            self.problem = altered(self.problem, costs=merged / self.dual_scale)
+            if form.boxes_only and form.unit_targets:
+                merged = np.minimum(
+                    merged, 10 * upper
+                )  # Σα ≤ 2·optimum: more only strains a solver
+            weight = merged / self.dual_scale
+        penalty = Ball(form.radius / self.stretch) if form.is_minimax else form.penalty
+        same = ("fit_bias", "fixed_bias", "level_price", "absolute_gap")
+        X, others = self.coordinates * self.stretch, {name: getattr(form, name) for name in same}
+        smaller = StandardForm.of(X, LINEAR, penalty, [piece], weight, **others)
+        self.problem = restated(best.problem, smaller)
 
     def _coordinates(self) -> Rows:
         space, doubt, shares = self.space, self.doubt, self.shares
@@ -80,7 +85,7 @@ class Subproblem:
         beside = space.times(doubt, inside, shares[inside])
         among = shares[inside].T @ space.times(inside, inside, shares[inside])
         K = np.block([[space.gram.block(doubt, doubt), beside], [beside.T, (among + among.T) / 2]])
-        L, self.pivots = gram_factor(K, rounded=isinstance(space.problem.kernel, Precomputed))
+        L, self.pivots = gram_factor(K, rounded=space.form.kernel.is_precomputed)
         return L
 
     def lift(self, model: Model, dual: Floats) -> tuple[Function, Floats]:

@@ -13,8 +13,7 @@ from itertools import count
 
 import numpy as np
 
-from svmopt import losses
-from svmopt.problems import HardMargin, Problem, SoftMargin
+from svmopt.problems import Problem
 from svmopt.solvers.common.bias import hinge_bias
 from svmopt.solvers.common.incumbent import Incumbent
 from svmopt.solvers.common.space import Function
@@ -23,17 +22,16 @@ from svmopt.support.arrays import Floats, Indices, Mask
 
 
 def run(best: Incumbent, eta: float | None) -> Iterator[Indices]:
-    """The method for `best.problem`. Without `eta`, the step is the one that its rate asks for."""
-    problem, K = best.problem, RowCache(best.space)
-    if isinstance(problem, HardMargin):
+    """The method for the form. Without `eta`, the step is the one that its rate asks for."""
+    form, K = best.form, RowCache(best.space)
+    if form.is_separation:
         return hard_margin(K, best, eta)
-    if not isinstance(problem, SoftMargin):
-        return imitate(K, best, eta or step_size(problem, best.tol), problem.radius)
-    if problem.loss == "squared_hinge":
-        return squared_hinge(
-            K, best, eta or 1 / (1 + 2 * best.costs.max() * K.largest_eigenvalue())
-        )
-    return norm_penalty(K, best) if problem.penalty == "norm" else hinge(K, best)
+    if form.is_minimax:
+        return imitate(K, best, eta or step_size(best.problem, best.tol), form.radius)
+    if form.smooth_only:
+        eta = eta or 1 / (1 + 2 * best.costs.max() * K.largest_eigenvalue())
+        return squared_hinge(K, best, eta)
+    return norm_penalty(K, best) if form.penalty.degree == 1 else hinge(K, best)
 
 
 def squared_reach(problem: Problem) -> float:
@@ -64,7 +62,7 @@ def imitate(K: RowCache, best: Incumbent, eta: float, radius: float) -> Iterator
     """C.1 and D.1. The share of the steps taken on each row is a feasible p."""
     u = tally = K.space.zero()
     while True:
-        rows = worst_rows(best.targets - K.y * u.scores, K.y, best.problem.fit_bias)
+        rows = worst_rows(best.targets - K.y * u.scores, K.y, best.form.fit_bias)
         u = step(K, u, rows, eta, radius)
         tally = K.plus(tally, rows, K.y[rows])
         best.offer(u, tally.coef * K.y, tally.norm)
@@ -77,9 +75,8 @@ def hard_margin(K: RowCache, best: Incumbent, eta: float | None) -> Iterator[Ind
     It needs ε = tol·m. Since m ≤ ‖v(p)‖ for every p, start from that, and restart as it falls.
     """
     problem = best.problem
-    assert isinstance(problem, HardMargin)
     # A gap in ½‖w‖² is twice the gap in ‖w‖.
-    tol = best.tol if problem.penalty == "norm" else best.tol / 2
+    tol = best.tol / best.form.penalty.degree
     reach = min(squared_reach(problem), K.space.diagonal.max()) or 1.0  # a bias frees the origin
     margin = math.sqrt(reach)
     u = tally = K.space.zero()
@@ -98,10 +95,10 @@ def hard_margin(K: RowCache, best: Incumbent, eta: float | None) -> Iterator[Ind
 
 
 def hinge_slopes(K: RowCache, best: Incumbent, scores: Floats) -> Floats:
-    """β_i = c_i where z_i < 1, else 0. A bias is minimised first, with ties split so Σβy = 0."""
-    if best.problem.fit_bias:
-        return hinge_bias(scores, K.y, best.costs)[1]
-    return best.costs * (K.y * scores < 1)
+    """β_i = c_i where z_i < h_i, else 0. A bias is minimised first, with ties split so Σβy = 0."""
+    if best.form.fit_bias:
+        return hinge_bias(scores, K.y, best.costs, best.targets)[1]
+    return best.costs * (K.y * scores < best.targets)
 
 
 def moved(K: RowCache, v: Function, beta: Floats) -> tuple[Function, Indices]:
@@ -126,7 +123,8 @@ def squared_hinge(K: RowCache, best: Incumbent, eta: float) -> Iterator[Indices]
     w = pull = K.space.zero()
     while math.isfinite(w.norm) and w.norm < 1e100:  # a step that the user chose may diverge
         bias = best.loss(w.scores)[1]
-        pull, rows = moved(K, pull, 2 * best.costs * losses.hinge(K.y * (w.scores + bias)))
+        slack = np.maximum(0.0, best.targets - K.y * (w.scores + bias))
+        pull, rows = moved(K, pull, 2 * best.costs * slack)
         w = w.towards(pull, eta)
         best.offer(w, w.coef * K.y, w.norm)
         yield rows
@@ -149,8 +147,8 @@ def norm_penalty(K: RowCache, best: Incumbent) -> Iterator[Indices]:
         best.offer(w, alpha, v.norm)
         yield rows
         loss = best.latest.upper - w.norm
-        inner_gap = rho * (average.norm**2 + v.norm**2) / 2 + loss - alpha.sum()
-        outer_gap = best.latest.upper - alpha.sum() / max(1.0, v.norm)
+        inner_gap = rho * (average.norm**2 + v.norm**2) / 2 + loss - best.gain(alpha)
+        outer_gap = best.latest.upper - best.gain(alpha) / max(1.0, v.norm)
         if inner_gap <= outer_gap / 2:
             # Where w = 0 is optimal, ρ need fall only until it is a small part of tol.
             ratio = min(max(v.norm, 0.25, best.tol * best.primal.upper / 8 / rho), 4.0)

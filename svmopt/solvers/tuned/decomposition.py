@@ -9,6 +9,7 @@ from __future__ import annotations
 
 import math
 from collections.abc import Callable
+from typing import NamedTuple
 
 import numpy as np
 
@@ -18,7 +19,7 @@ from svmopt.solvers.common.space import Function, Space
 from svmopt.solvers.tuned.inner_loops import pair_steps, single_steps, survey
 from svmopt.solvers.tuned.newton_rounds import newton_rounds
 from svmopt.solvers.tuned.scores import Scores
-from svmopt.solvers.tuned.shrinking import Sleepers
+from svmopt.solvers.tuned.shrinking import StaleScores
 from svmopt.support.arrays import Floats, Indices, Mask
 
 WORKING_SET = 512
@@ -41,6 +42,19 @@ STEP_COST, ENTRY_COST, NEWTON_COST, NEWTON_OVERHEAD = 2.0, 3.0, 0.25, 5e6
 NEWTON_ROUNDS = 8  # each ends by scoring every row anew
 
 
+class _View(NamedTuple):
+    """How some rows stand before a pass over them."""
+
+    rows: Indices
+    violations: Floats  # how hard each multiplier pulls away from where it is
+    sides: Indices  # its equality, and the way in which it pulls
+    worst: float
+    in_play: Mask  # the rows that may move soon
+    narrows: bool  # those are so few that they are worth settling first, by themselves
+    blur: float  # about how far single precision could move a score
+    coarse: bool  # that is a small part of a margin
+
+
 class Decomposition:
     """`tol` is the gap that is wanted, and `cache_bytes` the memory for kernel values.
 
@@ -54,9 +68,9 @@ class Decomposition:
         self.largest_block = max(math.isqrt(cache_bytes // (8 * BLOCKS_HELD)), 8)
         self.width = min(WORKING_SET, self.largest_block, space.size)
         # A root search reads ‖w‖ off the scores, to more digits than single precision has.
-        self.searching = needs_search(space.problem)
+        self.searching = needs_search(space.form)
         self.scores = Scores(space, cache_bytes, allow_single=not self.searching)
-        self.sleepers, self.alpha = Sleepers(self.scores), np.zeros(space.size)
+        self.stale, self.alpha = StaleScores(self.scores), np.zeros(space.size)
         self.shown: Floats | None = None  # the coefficients of the last point that we yielded
         self.sampling = self.crawling = self.delicate = False
 
@@ -79,14 +93,14 @@ class Decomposition:
         """
         everyone, before = self.space.everyone, self.coef
         if self.shown is None or not np.array_equal(before, self.shown):  # cut short in a round
-            self.sleepers.groups.clear()
+            self.stale.groups.clear()
             self.scores.refresh(everyone, before)
         near = self._in_play(everyone, self._survey(everyone)[0], math.inf)
         near |= not near.any()  # all rows may tie
         self._begin(program)
         self.alpha = program.feasible(alpha)
-        self.sleepers.add(np.flatnonzero(~self.sleepers.asleep()), before)
-        self.sleepers.wake(near, self.coef, roughly=True)
+        self.stale.add(np.flatnonzero(~self.stale.mask()), before)
+        self.stale.update(near, self.coef, roughly=True)
         if not near.all():
             yield from self._settle(everyone[near], RESUME_TARGET)
             self._let_lag(np.empty(0, dtype=np.intp), before, roughly=True)
@@ -110,7 +124,7 @@ class Decomposition:
             self.scores.values = start.function.scores.copy()  # no less rough than we left them
 
     def _finish(self) -> Iterations:
-        yield from self._settle(self.space.everyone, 0.0)
+        yield from self._settle_all()
         if self.crawling:
             self.scores.free_memory()
             self.scores.refresh(np.flatnonzero(self.scores.errors), self.coef)
@@ -118,16 +132,16 @@ class Decomposition:
             yield from newton_rounds(self.space, self.program, self._point(), *sizes)
 
     def _let_lag(self, rows: Indices, before: Floats, *, roughly: bool) -> None:
-        """The waking `rows` have the scores of `before`. Update only the scores that may matter."""
-        self.sleepers.add(rows[~self.sleepers.asleep()[rows]], before)
+        """Those `rows` that are not stale have the scores of `before`. Update what may matter."""
+        self.stale.add(rows[~self.stale.mask()[rows]], before)
         distances = np.zeros(self.space.size)
         if self.space.features is None and not self.searching and self.trusted():
-            self.sleepers.wake(self.alpha > 0, self.coef, roughly=roughly)
+            self.stale.update(self.alpha > 0, self.coef, roughly=roughly)
             distances = -self._survey(self.space.everyone)[0]
-        self.sleepers.wake_near(distances, self.coef, roughly=roughly)
+        self.stale.update_near(distances, self.coef, roughly=roughly)
         if self.space.features is None:
-            awake = np.count_nonzero(~self.sleepers.asleep()[rows])
-            self.effort += ENTRY_COST * awake * np.count_nonzero(self.coef - before)
+            current = np.count_nonzero(~self.stale.mask()[rows])
+            self.effort += ENTRY_COST * current * np.count_nonzero(self.coef - before)
 
     def _point(self) -> Point:
         self.shown = self.coef
@@ -148,7 +162,7 @@ class Decomposition:
                 return violations, sides
             blurred = np.zeros(self.space.size, dtype=bool)
             blurred[rows] = in_doubt & (errors > TOO_BLURRED / 8 * worst)  # and those soon to be
-            self.sleepers.wake(blurred, self.coef, roughly=True)
+            self.stale.update(blurred, self.coef, roughly=True)
             self.scores.refresh(np.flatnonzero(blurred), self.coef)
         return self._survey(rows)
 
@@ -169,53 +183,67 @@ class Decomposition:
         yield from self._settle(np.sort(sample), 0.0)
         self._catch_up(np.sort(rest), sample, before, roughly=True)
 
-    def _settle(self, rows: Indices, target: float) -> Iterations:
-        """Bring the violations on `rows` down to `target`, keeping only their scores current."""
-        whole, rounds, scores = len(rows) == self.space.size, 0, self.scores
-        while whole or rounds < ROUNDS_UNSEEN:
-            violations, sides = self._sharp_survey(rows)
-            worst, blur, unit = float(violations.max()), scores.blur(self.alpha), self._unit()
-            if worst <= max(target, SAMPLE_TARGET * unit * self.sampling) and not whole:
-                return
-            if not whole and rounds and self._near_enough(rows, violations, sides):
-                return
-            in_play, coarse = self._in_play(rows, violations, worst), blur < unit / 100
-            narrows = len(rows) > 2 * self.width and 2 * np.count_nonzero(in_play) < len(rows)
-            noise = self.program.noise(self.alpha, self.space.lengths)
-            ends = worst <= noise or self._crawls(violations)
-            if whole and self.sleepers.groups:
-                everyone = ends or not narrows or not self.trusted()
-                self.sleepers.wake(in_play | everyone, self.coef, roughly=coarse)
-                if everyone:
+    def _settle_all(self) -> Iterations:
+        """Work on all rows until no more can be gained, and show a point after each pass."""
+        rows = self.space.everyone
+        while True:
+            view = self._view(rows)
+            spent = self._is_spent(view)
+            if self.stale.groups:
+                # Only a pass that narrows to the rows in play can do without the others' scores.
+                need_all = spent or not view.narrows or not self.trusted()
+                self.stale.update(view.in_play | need_all, self.coef, roughly=view.coarse)
+                if need_all:
                     continue
-            if ends:
+            if spent:
                 return
-            if narrows:
-                before = self.alpha[rows]
-                yield from self._settle(rows[in_play], max(target, worst / INNER_GAIN))
-                if whole:
-                    self._let_lag(rows[~in_play], before * self.space.y, roughly=coarse)
-                else:
-                    self._catch_up(rows[~in_play], rows, before, roughly=coarse)
+            if view.narrows:
+                before = self.coef
+                yield from self._settle(rows[view.in_play], view.worst / INNER_GAIN)
+                self._let_lag(rows[~view.in_play], before, roughly=view.coarse)
             else:
-                before = self.alpha[rows]
-                self._round(rows, violations, sides, roughly=worst > blur or not self.delicate)
-                # Long steps for small violations would blur the scores as fast as we refresh them.
-                if worst <= blur and scores.blur(self.alpha[rows] - before) > DELICATE * worst:
-                    self.delicate = True
-            rounds += 1
-            if whole and scores.single:
+                self._round(view)
+            if self.scores.single:
                 self._sharp_survey(rows)  # or the point could look better than it is
-            yield self.working, self._point() if whole else None
+            yield self.working, self._point()
 
-    def _near_enough(self, rows: Indices, violations: Floats, sides: Indices) -> bool:
+    def _settle(self, rows: Indices, target: float) -> Iterations:
+        """Bring the violations on some rows down to `target`, keeping only their scores current."""
+        for passes in range(ROUNDS_UNSEEN):
+            view = self._view(rows)
+            if view.worst <= max(target, SAMPLE_TARGET * self._unit() if self.sampling else 0.0):
+                return
+            if (passes and self._near_enough(view)) or self._is_spent(view):
+                return
+            if view.narrows:
+                before = self.alpha[rows]
+                yield from self._settle(rows[view.in_play], max(target, view.worst / INNER_GAIN))
+                self._catch_up(rows[~view.in_play], rows, before, roughly=view.coarse)
+            else:
+                self._round(view)
+            yield self.working, None
+
+    def _view(self, rows: Indices) -> _View:
+        violations, sides = self._sharp_survey(rows)
+        worst, blur = float(violations.max()), self.scores.blur(self.alpha)
+        in_play = self._in_play(rows, violations, worst)
+        narrows = len(rows) > 2 * self.width and 2 * np.count_nonzero(in_play) < len(rows)
+        coarse = blur < self._unit() / 100
+        return _View(rows, violations, sides, worst, in_play, bool(narrows), blur, coarse)
+
+    def _is_spent(self, view: _View) -> bool:
+        """Whether only rounding is left, or Newton steps would now do better."""
+        noise = self.program.noise(self.alpha, self.space.lengths)
+        return view.worst <= noise or self._crawls(view.violations)
+
+    def _near_enough(self, view: _View) -> bool:
         """Whether what these rows add to the duality gap is within tol: then it is time to look."""
-        program, pulling = self.program, violations > 0
-        rows, rising = rows[pulling], sides[pulling] % 2 == 1
+        program, pulling = self.program, view.violations > 0
+        rows, rising = view.rows[pulling], view.sides[pulling] % 2 == 1
         alpha = self.alpha[rows]
         room = np.where(rising == (program.sign[rows] > 0), program.ceiling[rows] - alpha, alpha)
         objective = float(program.gain @ self.alpha) - self._square() / 2
-        return bool(violations[pulling] @ room < self.tol * objective)
+        return bool(view.violations[pulling] @ room < self.tol * objective)
 
     def _in_play(self, rows: Indices, violations: Floats, worst: float) -> Mask:
         count = IN_PLAY * int(np.count_nonzero(violations >= 0)) + self.width
@@ -239,9 +267,11 @@ class Decomposition:
             self.crawling |= bool(free < self.largest_block)
         return self.crawling
 
-    def _round(self, rows: Indices, violations: Floats, sides: Indices, *, roughly: bool) -> None:
-        program, y = self.program, self.space.y
-        working = self.working = self._choose(rows, violations, sides)
+    def _round(self, view: _View) -> None:
+        """Solve the program on one working set."""
+        program, y, rows, violations = self.program, self.space.y, view.rows, view.violations
+        roughly = view.worst > view.blur or not self.delicate
+        working = self.working = self._choose(rows, violations, view.sides)
         sign, before = program.sign[working], self.alpha[working]
         wanted, cache = self.width + int(np.count_nonzero(violations >= 0)), None
         if self.space.features is None or len(working) == len(rows):
@@ -270,6 +300,9 @@ class Decomposition:
         else:
             self._catch_up(rows, working, before, roughly=roughly)
         self.effort += STEP_COST * steps * len(working) + ENTRY_COST * len(working) ** 2 + 2e5
+        # Long steps for small violations would blur the scores as fast as we refresh them.
+        if view.worst <= view.blur:
+            self.delicate |= self.scores.blur(np.abs(x) - before) > DELICATE * view.worst
 
     def _choose(self, rows: Indices, violations: Floats, sides: Indices) -> Indices:
         """The worst violators on each side of each equality, and the last set's free rows."""

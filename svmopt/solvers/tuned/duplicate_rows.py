@@ -4,7 +4,6 @@ from __future__ import annotations
 
 import numpy as np
 
-from svmopt.kernels import Precomputed
 from svmopt.solvers.common.continuation import Iterations, Point, Solver
 from svmopt.solvers.common.program import Program
 from svmopt.solvers.common.space import Function, Space
@@ -14,13 +13,15 @@ WORTHWHILE = 0.95  # of the rows left
 
 
 class Merged:
-    """`space` has the distinct rows of `whole`. Rows with opposite labels are distinct."""
+    """`space` has the distinct rows of `whole`. Those of another sign or target are distinct."""
 
     def __init__(self, whole: Space) -> None:
         self.whole = self.space = whole
-        if isinstance(whole.problem.kernel, Precomputed):
+        if whole.form.kernel.is_precomputed:
             return
         keys = 2 * first_copies(whole.X) + (whole.y > 0)
+        if not whole.form.unit_targets:
+            keys += 2 * whole.size * np.unique_inverse(whole.form.target[whole.pieces])[1]
         _, self.first, self.at = np.unique(keys, return_index=True, return_inverse=True)
         if len(self.first) < WORTHWHILE * whole.size:
             self.space = whole.restricted(self.first)

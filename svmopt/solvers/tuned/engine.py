@@ -2,7 +2,7 @@
 
 - A kernel: decomposition, then Newton rounds if that crawls.
 - Linear with many features: coordinate descent, then as for a kernel.
-- Linear with few features: interior-point steps, after coordinate descent on a large soft margin.
+- Linear with few features: interior-point steps, after coordinate descent on many rows with losses.
   Along a path over C, proximal Newton steps come first.
 """
 
@@ -17,7 +17,6 @@ from typing import TYPE_CHECKING, Any
 from scipy import sparse
 
 from svmopt.certificate import Checked
-from svmopt.problems import SoftMargin
 from svmopt.solvers.common.continuation import (
     Iterations,
     Point,
@@ -70,7 +69,7 @@ class Engine:
         self._step_cost = space.size * max(space.X.shape[1], 10) ** 2
         if has_few_features(space):
             large = self._step_cost > SMALL
-            self.by_coordinates = large and isinstance(space.problem, SoftMargin)
+            self.by_coordinates = large and space.form.is_penalised
         self._decomposition: Decomposition | None = None
         self._rounds = 0  # of coordinate descent, in its last solve
 

@@ -18,7 +18,7 @@ from svmopt.solvers.common.polishing import polish
 from svmopt.solvers.common.program import Program
 from svmopt.support.arrays import Floats, Mask
 
-MOST_STEPS = 150
+MOST_STEPS, MOST_SETBACKS = 150, 20
 TO_BOUNDARY = 0.995
 POLISH_BELOW = 1e-6  # of the relative complementarity gap
 SETTLED_BELOW = 1e-1  # polish sooner, if two steps agree on every role
@@ -38,46 +38,79 @@ class _State(NamedTuple):
     level: Floats
 
 
+class _Iterate(NamedTuple):
+    state: _State
+    alpha: Floats
+    margins: Floats
+    gap: float  # Σ slack·price, which is 0 at the optimum
+    size: float  # of the objective's terms, against which the gap is judged
+    vanishing: Mask  # the slacks that are heading for 0
+    roles: bytes  # the same, in a form that is quick to compare
+
+    def rounded(self, program: Program) -> Floats:
+        """α, with the multipliers that are heading for a bound put on it."""
+        alpha = self.alpha.copy()
+        if len(self.vanishing) > 1:
+            np.copyto(alpha, program.ceiling, where=self.vanishing[1])
+        alpha[self.vanishing[0] & (2 * self.alpha < program.ceiling)] = 0
+        return alpha
+
+
 def interior_points(
     program: Program, system: System, quiet_above: float = math.inf
 ) -> Iterator[tuple[Floats, Floats]]:
-    """Yield (α, w) at each step, with the multipliers that are heading for a bound put on it.
+    """Yield (α, w) at each step, and polished points once the rows' roles seem known.
 
     While the relative gap is over `quiet_above`, yield only once for each ROUND_GAIN that it falls.
     """
-    state, polished, least, shown = _start(program, system), b"", math.inf, math.inf
-    roles, setbacks, gains, has_gain = b"", 0, np.abs(program.gain), program.gain.any()
-    margins = system.margins(state.pairs[0, 0], state.w)
+    now = _first_iterate(program, system)
+    polished_roles, shown_gap, least_gap, setbacks = b"", math.inf, math.inf, 0
     for _ in range(MOST_STEPS):
-        with np.errstate(all="ignore"):
-            before, state = state, _step(program, system, state, margins)
-            alpha, gap = state.pairs[0, 0], float(np.vdot(state.pairs[0], state.pairs[1]))
-            if not (math.isfinite(gap + state.w.sum()) and state.pairs[0].min() > 0):
-                if quiet_above < math.inf:  # the last good step may not have been shown
-                    yield before.pairs[0, 0], before.w
-                return
-        # Of a slack and its price, the one that falls faster is the one that ends at zero.
-        kept = state.pairs / before.pairs
-        vanishing, margins = kept[0] < kept[1], system.margins(alpha, state.w)
-        size = abs(float(alpha @ (gains + np.abs(margins) if has_gain else margins)))
-        settled, roles = vanishing.tobytes() == roles, vanishing.tobytes()
-        if gap < (SETTLED_BELOW if settled else POLISH_BELOW) * size and roles != polished:
-            polished = roles
-            yield from polish(program, system, _rounded(program, alpha, vanishing), state.w, 2)
-        if not (gap > quiet_above * size and gap > shown / ROUND_GAIN):
-            shown = gap
-            yield _rounded(program, alpha, vanishing), state.w
-        setbacks, least = (0, gap) if gap < 0.9 * least else (setbacks + 1, least)
-        if gap < DONE_BELOW * size or setbacks > 20:
+        last, following = now, _next_iterate(program, system, now)
+        if following is None:
+            if quiet_above < math.inf:  # the last good step may not have been shown
+                yield last.alpha, last.state.w
+            return
+        now = following
+        near = SETTLED_BELOW if now.roles == last.roles else POLISH_BELOW
+        if now.gap < near * now.size and now.roles != polished_roles:
+            polished_roles = now.roles
+            yield from polish(program, system, now.rounded(program), now.state.w, rounds=2)
+        quiet = now.gap > quiet_above * now.size and now.gap > shown_gap / ROUND_GAIN
+        if not quiet:
+            shown_gap = now.gap
+            yield now.rounded(program), now.state.w
+        setbacks, least_gap = (
+            (0, now.gap) if now.gap < 0.9 * least_gap else (setbacks + 1, least_gap)
+        )
+        if now.gap < DONE_BELOW * now.size or setbacks > MOST_SETBACKS:
             break
-    yield from polish(program, system, _rounded(program, alpha, vanishing), state.w, rounds=10)
-    yield alpha, state.w
+    yield from polish(program, system, now.rounded(program), now.state.w, rounds=10)
+    yield now.alpha, now.state.w
 
 
-def _rounded(program: Program, alpha: Floats, vanishing: Mask) -> Floats:
-    rounded = np.where(vanishing[1], program.ceiling, alpha) if len(vanishing) > 1 else alpha.copy()
-    rounded[vanishing[0] & (2 * alpha < program.ceiling)] = 0
-    return rounded
+def _first_iterate(program: Program, system: System) -> _Iterate:
+    state = _start(program, system)
+    alpha = state.pairs[0, 0]
+    return _Iterate(
+        state, alpha, system.margins(alpha, state.w), math.inf, 1.0, np.empty(0, bool), b""
+    )
+
+
+def _next_iterate(program: Program, system: System, last: _Iterate) -> _Iterate | None:
+    """One step, or None if rounding has broken it."""
+    with np.errstate(all="ignore"):
+        state = _step(program, system, last.state, last.margins)
+        alpha, gap = state.pairs[0, 0], float(np.vdot(state.pairs[0], state.pairs[1]))
+        if not (math.isfinite(gap + state.w.sum()) and state.pairs[0].min() > 0):
+            return None
+    # Of a slack and its price, the one that falls faster is the one that ends at zero.
+    kept, margins = state.pairs / last.state.pairs, system.margins(alpha, state.w)
+    vanishing = kept[0] < kept[1]
+    # With no gain the objective is ½‖v‖², and margins of both signs rightly cancel.
+    sizes = np.abs(program.gain) + np.abs(margins) if program.has_gain else margins
+    size = abs(float(alpha @ sizes))
+    return _Iterate(state, alpha, margins, gap, size, vanishing, vanishing.tobytes())
 
 
 def _start(program: Program, system: System) -> _State:
@@ -90,7 +123,7 @@ def _start(program: Program, system: System) -> _State:
         members = np.bincount(program.group, minlength=len(program.totals))
         alpha = program.totals[program.group] / members[program.group]
     # With no gain, the margins of v(α) are the only scale there is.
-    margins = system.margins(alpha, w if program.gain.any() else w + system.mismatch(alpha, w))
+    margins = system.margins(alpha, w if program.has_gain else w + system.mismatch(alpha, w))
     scale = max(np.abs(program.gain).max(), np.abs(margins).max()) or 1.0
     slack = np.array([alpha, program.ceiling - alpha] if capped else [alpha])
     price = np.full(slack.shape, scale)

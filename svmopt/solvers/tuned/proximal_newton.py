@@ -42,7 +42,7 @@ class ProximalNewton:
         """
         space, corner, tol, bias = self.space, WIDEST, self.tol, 0.0
         if len(program.totals):
-            bias = hinge_bias_alone(point.function.scores, space.y, program.ceiling)
+            bias = hinge_bias_alone(point.function.scores, space.y, program.ceiling, program.gain)
         chosen = np.zeros(space.size, dtype=bool)
         self.reach *= NEARER
         for _ in range(MOST_ROUNDS):

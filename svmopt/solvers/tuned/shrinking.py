@@ -1,7 +1,7 @@
 """Rows far outside the margin, whose scores are left to go stale.
 
 Most of a kernel solve would otherwise go to updating scores that cannot matter. Nothing here is
-sure: a row may drift more than its peers. The checker then finds it, and all rows are woken.
+sure: a row may drift more than its peers. The checker then finds it, and all rows are updated.
 """
 
 from __future__ import annotations
@@ -16,7 +16,7 @@ CLEARANCE = 2.0  # how many times the greatest drift that was seen a row must be
 MOST_GROUPS = 16
 
 
-class Sleepers:
+class StaleScores:
     """Each group holds some rows, and the coefficients for which their scores are right."""
 
     def __init__(self, scores: Scores) -> None:
@@ -26,20 +26,20 @@ class Sleepers:
     def add(self, rows: Indices, coef: Floats) -> None:
         self.groups.append((rows, coef))
 
-    def asleep(self) -> Mask:
+    def mask(self) -> Mask:
         mask = np.zeros(self.scores.space.size, dtype=bool)
         for rows, _ in self.groups:
             mask[rows] = True
         return mask
 
-    def wake(self, wanted: Mask, coef: Floats, *, roughly: bool) -> None:
+    def update(self, wanted: Mask, coef: Floats, *, roughly: bool) -> None:
         """Bring the `wanted` rows up to date with `coef`."""
         for rows, then in self.groups:
-            self._update(rows[wanted[rows]], coef - then, roughly)
+            self._shift(rows[wanted[rows]], coef - then, roughly)
         self._keep([(rows[~wanted[rows]], then) for rows, then in self.groups])
 
-    def wake_near(self, distances: Floats, coef: Floats, *, roughly: bool) -> None:
-        """Wake the rows that may have drifted by their `distances` from the margin."""
+    def update_near(self, distances: Floats, coef: Floats, *, roughly: bool) -> None:
+        """Update the rows that may have drifted by their `distances` from the margin."""
         kept, too_old = [], len(self.groups) - MOST_GROUPS
         for age, (rows, then) in enumerate(self.groups):
             change, drift, due = coef - then, 0.0, np.ones(len(rows), dtype=bool)
@@ -47,13 +47,13 @@ class Sleepers:
                 due = distances[rows] <= 0
                 due[:: len(rows) // PROBES + 1] = True
             while due.any():
-                drift = max(drift, self._update(rows[due], change, roughly))
+                drift = max(drift, self._shift(rows[due], change, roughly))
                 rows = rows[~due]
                 due = distances[rows] <= CLEARANCE * drift
             kept.append((rows, then))
         self._keep(kept)
 
-    def _update(self, rows: Indices, change: Floats, roughly: bool) -> float:
+    def _shift(self, rows: Indices, change: Floats, roughly: bool) -> float:
         """Returns how far the scores moved."""
         if not len(rows):
             return 0.0

@@ -9,7 +9,7 @@ from sklearn.datasets import load_breast_cancer
 
 import svmopt as so
 from svmopt.kernels.rational import exact
-from svmopt.problems import relevant_rows
+from svmopt.problems import form_of
 from svmopt.results.proof import quiet
 from svmopt.solvers.exact.warm_start import Start
 from svmopt.solvers.proving import prove_from
@@ -25,7 +25,7 @@ RATIONAL = {
 
 def from_nothing(problem, width=1e-12):
     """With no help from doubles: every role is found by pivoting."""
-    rows = np.flatnonzero(relevant_rows(problem)).tolist()
+    rows = np.flatnonzero(form_of(problem).counts).tolist()
     return prove_from(problem, Start([exact(0)] * len(problem.y), exact(1), rows), width, quiet)
 
 

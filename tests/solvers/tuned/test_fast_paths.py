@@ -23,7 +23,7 @@ from svmopt.solvers.tuned import decomposition, engine, newton_rounds, shrinking
 from svmopt.solvers.tuned.column_cache import ColumnCache
 from svmopt.solvers.tuned.decomposition import Decomposition
 from svmopt.solvers.tuned.scores import Scores
-from svmopt.solvers.tuned.shrinking import Sleepers
+from svmopt.solvers.tuned.shrinking import StaleScores
 from svmopt.support import arrays, threads
 
 
@@ -107,9 +107,9 @@ def mostly_far_from_the_margin():
 
 
 def test_far_rows_are_left_stale_at_no_cost_to_the_answer(monkeypatch):
-    calls, checks = spy(monkeypatch, Sleepers, "wake_near"), spy(monkeypatch, driver, "check")
+    calls, checks = spy(monkeypatch, StaleScores, "update_near"), spy(monkeypatch, driver, "check")
     assert so.solve(mostly_far_from_the_margin()).status == "optimal"
-    assert calls[-1][0].asleep().mean() > 0.5
+    assert calls[-1][0].mask().mean() > 0.5
     assert len(checks) == 1
 
 
@@ -133,18 +133,18 @@ def test_a_path_keeps_its_scores_right_from_one_C_to_the_next(monkeypatch):
 
 
 def test_a_path_settles_the_near_rows_before_it_looks_at_the_far_ones(monkeypatch):
-    problem, awake = mostly_far_from_the_margin(), []
+    problem, current = mostly_far_from_the_margin(), []
     real = Decomposition._settle
 
     def settle(self, rows, target):
         if target == decomposition.RESUME_TARGET:
-            awake.append((len(rows), np.count_nonzero(~self.sleepers.asleep())))
+            current.append((len(rows), np.count_nonzero(~self.stale.mask())))
         return real(self, rows, target)
 
     monkeypatch.setattr(Decomposition, "_settle", settle)
     so.solve_path(problem, [10, 13, 17], tol=1e-4)
-    assert len(awake) >= 2
-    assert awake[0][0] == awake[0][1] < len(problem.y) / 4
+    assert len(current) >= 2
+    assert current[0][0] == current[0][1] < len(problem.y) / 4
 
 
 @pytest.mark.parametrize("loss", ["hinge", "squared_hinge"])
