@@ -1,8 +1,8 @@
 """Judge a model that something else trained.
 
-`claims` and `estimators` work out what it was meant to solve, and `tasks` states that as
-two-class problems. `judging` solves each and gives the verdict. `conditions` and `causes`
-explain a failure, and have no say in the verdict. `report` puts it all into words.
+`trainers` and `estimators` work out its claim, which is what it was meant to solve, and `tasks`
+states that as two-class problems. `judging` solves each and gives the verdict. `conditions` and
+`causes` explain a failure, and have no say in the verdict. `report` puts it all into words.
 """
 
 from svmopt.auditing.judging import audit

@@ -3,15 +3,17 @@
 from __future__ import annotations
 
 from collections.abc import Iterator
+from contextlib import suppress
 from dataclasses import dataclass
 
 import numpy as np
 
-from svmopt.auditing.tasks import Task, Trainer, absorbed, with_constant
+from svmopt.auditing.claims import Trainer
+from svmopt.auditing.tasks import Task, absorbed, with_constant
 from svmopt.certificate import check
-from svmopt.kernels import RBF, Linear, Precomputed
+from svmopt.errors import InvalidProblem
 from svmopt.models.model import Model, rescaled
-from svmopt.problems import LARGEST, SoftMargin, altered
+from svmopt.problems import LOSSES, SoftMargin, form_of, with_options, with_rows
 from svmopt.solvers.common.bias import hinge_bias, squared_hinge_bias
 from svmopt.support import arrays
 from svmopt.support.arrays import Floats
@@ -58,7 +60,7 @@ def likely_causes(suspect: Suspect) -> tuple[str, ...]:
 def _other_rows(suspect: Suspect) -> str | None:
     """Look for each centre among the rows by one random projection, which forgives rounding."""
     X, model = suspect.task.problem.X, suspect.task.model
-    if isinstance(model.kernel, Precomputed) or model.size < 2:
+    if model.kernel.is_precomputed or model.size < 2:
         return None
     direction = np.random.default_rng(0).normal(size=X.shape[1])
     rows, centers = np.sort(X @ direction), model.centers @ direction
@@ -97,35 +99,36 @@ def _other_problem(suspect: Suspect) -> str | None:
 def _neighbours(suspect: Suspect) -> Iterator[tuple[str, SoftMargin, Model]]:
     """Problems that differ in a setting which the model does not record."""
     problem, model, guessed = suspect.task.problem, suspect.task.model, suspect.trainer.guessed
-    if "C" in guessed and 1 / LARGEST < (ratio := _implied_ratio(suspect)) < LARGEST:
-        other = altered(problem, C=ratio * problem.C, costs=ratio * problem.costs)
-        yield f"C = {other.C:.3g}", other, model
-    losses = [problem.loss]
-    if "loss" in guessed:
-        losses.append("hinge" if problem.loss == "squared_hinge" else "squared_hinge")
-        yield f"the {losses[1].replace('_', ' ')}", altered(problem, loss=losses[1]), model
+    if "C" in guessed:
+        with suppress(InvalidProblem):  # the model implies no C, or one out of range
+            other = with_options(problem, C=_implied_ratio(suspect) * problem.C)
+            yield f"C = {other.C:.3g}", other, model
+    other_losses = [loss for loss in LOSSES if loss != problem.loss and "loss" in guessed]
+    for loss in other_losses:
+        yield f"the {loss.replace('_', ' ')}", with_options(problem, loss=loss), model
     if "bias" in guessed and problem.fit_bias:
-        for loss in losses:
-            unbiased = altered(problem, fit_bias=False, loss=loss)
+        for loss in (problem.loss, *other_losses):
+            unbiased = with_options(problem, fit_bias=False, loss=loss)
             name = f"the {loss.replace('_', ' ')}"
             if model.bias == 0:
                 yield f"{name} and no bias", unbiased, model
-            elif isinstance(model.kernel, Linear):
-                widened = altered(unbiased, X=with_constant(problem.X, 1.0))
+            elif model.kernel.is_linear:
+                widened = with_rows(unbiased, with_constant(problem.X, 1.0))
                 yield f"{name} and a penalised bias, as in LinearSVC", widened, absorbed(model, 1.0)
 
 
 def _implied_ratio(suspect: Suspect) -> float:
     """The C that the model seems to have had, over the C that it is judged by. 0 if unknown."""
     problem, model, margins = suspect.task.problem, suspect.task.model, suspect.margins
-    if not (margins < 1 - ON_THE_MARGIN).any() and problem.loss == "hinge":
-        return 0.0  # with no slack, every large C gives the same model
-    if problem.loss == "squared_hinge":  # ‖w‖² = Σ α_i z_i, with α_i = 2 c_i s_i
-        pull = float(2 * problem.costs @ (np.maximum(1 - margins, 0.0) * margins))
+    form = form_of(problem)
+    if form.smooth_only:  # ‖w‖² = Σ α_i z_i, where α_i is the slack over the curvature
+        pull = float((form.cost / form.unit_curvature) @ (np.maximum(1 - margins, 0.0) * margins))
         return suspect.norm * suspect.norm / pull if pull > 0 else 0.0
+    if not (margins < 1 - ON_THE_MARGIN).any():
+        return 0.0  # with no slack, every large C gives the same model
     if model.size > 1:  # a row with slack has its multiplier at the bound
         return float(np.abs(model.coef).max() / problem.costs.max())
-    return _fitted_ratio(problem, model.w, margins) if isinstance(model.kernel, Linear) else 0.0
+    return _fitted_ratio(problem, model.w, margins) if model.kernel.is_linear else 0.0
 
 
 def _fitted_ratio(problem: SoftMargin, w: Floats, margins: Floats) -> float:
@@ -163,7 +166,7 @@ def _bias_alone(suspect: Suspect) -> str | None:
     problem, model = suspect.task.problem, suspect.task.model
     if not problem.fit_bias:
         return None
-    if problem.loss == "hinge":
+    if form_of(problem).boxes_only:
         bias = hinge_bias(suspect.scores, problem.y, problem.costs)[0]
     else:
         bias = squared_hinge_bias(suspect.scores, problem.y, problem.costs)
@@ -189,7 +192,7 @@ def _single_precision(suspect: Suspect) -> str | None:
 
 def _bad_scale(suspect: Suspect) -> str | None:
     problem = suspect.task.problem
-    if isinstance(problem.kernel, RBF | Precomputed):
+    if problem.kernel.is_radial or problem.kernel.is_precomputed:
         return None
     sizes = arrays.dense(abs(problem.X).max(axis=0)).ravel()
     if sizes.max() <= BADLY_SCALED:

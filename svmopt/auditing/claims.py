@@ -1,55 +1,50 @@
-"""Which problem a model file, a Model, a Classifier or a bare (w, b) was meant to solve."""
+"""What a model claims to have solved."""
 
 from __future__ import annotations
 
-import os
-from dataclasses import replace
+from collections.abc import Sequence
+from dataclasses import dataclass
 from typing import Any
 
-import numpy as np
-from scipy import sparse
-
-from svmopt.auditing.options import Options
-from svmopt.auditing.tasks import Claim, Trainer
-from svmopt.errors import InvalidProblem
-from svmopt.io.models.libsvm_model import LiblinearModel, LibsvmModel
-from svmopt.io.storage import load_model
-from svmopt.kernels import Precomputed
-from svmopt.models.classifier import Classifier, prepared
 from svmopt.models.model import Model
-from svmopt.problems import LOSSES
-from svmopt.support import arrays
 from svmopt.support.arrays import Floats, Rows
-from svmopt.support.validation import as_choice, as_flag, as_labels, as_rows, as_vector
 
-LIBLINEAR_LOSSES = {
-    "L2R_L1LOSS_SVC_DUAL": "hinge",
-    "L2R_L2LOSS_SVC": "squared_hinge",
-    "L2R_L2LOSS_SVC_DUAL": "squared_hinge",
-}
 NU_CAVEAT = (
     "A ν-SVM's optimum is also a C-SVM's, at a C that is read here from the model's own "
     "coefficients. The verdict is about that C-SVM, and does not certify ν itself."
 )
 
 
-def claim_of(model: Any, X: Any, y: Any, options: Options) -> Claim:
-    if isinstance(model, str | os.PathLike):
-        model = load_model(model)
-    if isinstance(model, LibsvmModel):
-        return _libsvm(model, X, options)
-    if isinstance(model, LiblinearModel):
-        return _liblinear(model, X, options)
-    if isinstance(model, Model | Classifier | tuple | list):
-        return _unlabelled(model, X, y, options)
-    if hasattr(model, "get_params"):
-        from svmopt.auditing.estimators import claim_of_estimator  # loads scikit-learn
+@dataclass(frozen=True)
+class Trainer:
+    """What is known of the program that made the model, for the report."""
 
-        return claim_of_estimator(model, X, y, options)
-    raise InvalidProblem(
-        "model must be a fitted scikit-learn SVM, the path of a model file, a Model, a Classifier "
-        f"or a pair (w, b), not {type(model).__name__}."
-    )
+    name: str
+    advice: str  # what to say of a failure that nothing else explains
+    notes: tuple[str, ...] = ()  # how its problem differs from what one might expect
+    suspicions: tuple[str, ...] = ()  # faults of this fit that show before any solve
+    guessed: tuple[str, ...] = ()  # the settings that the model does not record
+    is_libsvm: bool = False
+
+
+@dataclass(frozen=True)
+class Claim:
+    """`models` are meant to minimise ½‖w‖² + C Σ weight_i loss(z_i) on the rows X.
+
+    There is a model and a C for each pair of classes, or with `against_rest` for each class.
+    `constant` is the value of an added column whose weight, times that value, is the bias.
+    """
+
+    trainer: Trainer
+    X: Rows
+    classes: tuple[Any, ...]
+    models: Sequence[Model]
+    Cs: Sequence[float]
+    loss: str = "hinge"
+    fit_bias: bool = True
+    constant: float = 0.0
+    against_rest: bool = False
+    class_weight: Floats | None = None
 
 
 def linear_claim(
@@ -65,112 +60,3 @@ def linear_claim(
     models = [Model.linear(w, bias) for w, bias in zip(weights, biases, strict=True)]
     Cs = [C] * len(models)
     return Claim(trainer, X, classes, models, Cs, against_rest=len(classes) > 2, **settings)
-
-
-def _libsvm(file: LibsvmModel, X: Any, options: Options) -> Claim:
-    X, models = as_rows(X), file.expansions
-    if isinstance(models[0].kernel, Precomputed):
-        X = _without_serial_numbers(X)
-    else:
-        X, models = _one_width(X, Classifier(models, file.classes, index_base=file.index_base))
-    trainer = Trainer(
-        f"LIBSVM model file ({file.svm_type})",
-        "svm-train stopped too soon: lower its -e. If it had -w options, give those class weights.",
-        is_libsvm=True,
-    )
-    if file.svm_type == "nu_svc":
-        options.allow("a nu_svc model")
-        # Either a multiplier has reached C, or none has, and any C from the largest up will do.
-        Cs = [float(np.abs(model.coef).max(initial=0.0)) for model in models]
-        trainer = replace(
-            trainer, advice="svm-train stopped too soon: lower its -e.", notes=(NU_CAVEAT,)
-        )
-        return Claim(trainer, X, file.classes, models, Cs)
-    options.allow("a LIBSVM model", "C", "class_weight", "sample_weight")
-    C = options.required_C("a LIBSVM model", " (svm-train's -c, which is 1 by default)")
-    return Claim(
-        replace(trainer, guessed=("C",)),
-        X,
-        file.classes,
-        models,
-        [C] * len(models),
-        class_weight=options.class_weights(file.classes),
-    )
-
-
-def _liblinear(file: LiblinearModel, X: Any, options: Options) -> Claim:
-    if file.solver_type not in LIBLINEAR_LOSSES:
-        raise InvalidProblem(
-            f"LIBLINEAR's {file.solver_type} does not minimise ½‖w‖² plus a hinge or squared hinge "
-            "for two classes at a time. Only -s 1, 2 and 3 can be audited."
-        )
-    options.allow("a LIBLINEAR model", "C", "class_weight", "sample_weight")
-    C = options.required_C("a LIBLINEAR model", " (the trainer's -c, which is 1 by default)")
-    X = _one_width(as_rows(X), file)[0]
-    trainer = Trainer(
-        f"LIBLINEAR model file ({file.solver_type})",
-        "LIBLINEAR stopped too soon: lower its -e, whose default is loose. If it had -w options, "
-        "give those class weights.",
-        guessed=("C",),
-    )
-    return linear_claim(
-        trainer,
-        X,
-        file.classes,
-        np.pad(file.weights, [(0, 0), (0, X.shape[1] - file.weights.shape[1])]),
-        file.biases,
-        C,
-        loss=LIBLINEAR_LOSSES[file.solver_type],
-        fit_bias=False,
-        constant=file.constant,
-        class_weight=options.class_weights(file.classes),
-    )
-
-
-def _unlabelled(model: Any, X: Any, y: Any, options: Options) -> Claim:
-    """A bare function, which says nothing of its problem but the kernel."""
-    name = "bare (w, b)" if isinstance(model, tuple | list) else f"svmopt {type(model).__name__}"
-    if isinstance(model, Classifier):
-        (X, models), classes = prepared(model, X), model.classes
-    else:
-        X, models = as_rows(X), (model if isinstance(model, Model) else _from_pair(model),)
-        classes, found = models[0].classes, as_labels(y, X.shape[0])[1]
-        if classes == (-1, 1) and len(found) == 2:  # the default stands for any two labels
-            classes = found
-    trainer = Trainer(
-        name,
-        "The solver stopped too soon, or it was given another problem: check C, the loss, the "
-        "weights and the rows.",
-        guessed=("C", "loss", "bias"),
-    )
-    return Claim(
-        trainer,
-        X,
-        classes,
-        models,
-        [options.required_C("the model")] * len(models),
-        "hinge" if options.loss is None else as_choice(options.loss, "loss", LOSSES),
-        options.fit_bias is None or as_flag(options.fit_bias, "fit_bias"),
-        class_weight=options.class_weights(classes),
-    )
-
-
-def _from_pair(pair: Any) -> Model:
-    """(w, b), also in the shapes of a two-class estimator's (coef_, intercept_)."""
-    if len(pair) != 2:
-        raise InvalidProblem(f"A bare model must be the pair (w, b), not {len(pair)} things.")
-    w, bias = (np.atleast_1d(np.squeeze(np.array(arrays.dense(part), object))) for part in pair)
-    return Model.linear(w, as_vector(bias, "b", 1)[0])
-
-
-def _one_width(X: Rows, file: Classifier) -> tuple[Rows, tuple[Model, ...]]:
-    """A model file does not show columns on the right that are zero in all of its vectors."""
-    wider = X.shape[1] > file.pairs[0].centers.shape[1]
-    return prepared(file, sparse.csr_array(X) if wider else X)
-
-
-def _without_serial_numbers(X: Rows) -> Rows:
-    """LIBSVM's precomputed data has each row's number, from 1, before its kernel values."""
-    count, width = X.shape
-    numbered = np.array_equal(arrays.dense(X[:, :1]).ravel(), np.arange(1, count + 1))
-    return as_rows(X[:, 1:]) if width == count + 1 and numbered else X

@@ -3,10 +3,10 @@
 Take the optimal multipliers α. Every optimal model meets the conditions with them, so this needs
 no multipliers from the model. Its objective exceeds the optimum by exactly
 
-    ½‖w − v(α)‖²  +  Σ_i [c_i loss(z_i) − α_i (1 − z_i) + α_i²/(4c_i)],
+    ½‖w − v(α)‖²  +  Σ_i [loss_i(e_i) − α_i e_i + ½κ_i α_i²],
 
-with the last term only for the squared hinge. No part is negative, and each is zero just when
-its condition holds: stationarity for the first, complementary slackness for each row's.
+for the shortfalls e and the curvatures κ of the standard form. No part is negative, and each is
+zero just when its condition holds: stationarity for the first, complementary slackness for a row's.
 """
 
 from __future__ import annotations
@@ -17,8 +17,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from svmopt.auditing.tasks import Task
-from svmopt.kernels import Linear
-from svmopt.problems import SoftMargin
+from svmopt.problems import StandardForm, form_of
 from svmopt.results import Solution
 from svmopt.support.arrays import Floats, Indices, Mask
 
@@ -38,20 +37,20 @@ class Failure:
 
 def failures(task: Task, best: Solution, scores: Floats, norm: float) -> tuple[Failure, ...]:
     """`scores` and `norm` are the model's ⟨w, Φ(x_i)⟩ and ‖w‖."""
-    problem, alpha = task.problem, best.dual
-    margins = problem.y * (scores + task.model.bias)
-    if isinstance(problem.kernel, Linear):
+    form, alpha = form_of(task.problem), best.dual
+    margins = form.sign * (scores + task.model.bias)
+    if form.kernel.is_linear:
         squared_distance = float(np.sum((task.model.w - best.model.w) ** 2))
     else:
-        overlap = float((alpha * problem.y) @ scores)
+        overlap = float((alpha * form.sign) @ scores)
         squared_distance = max(norm * norm - 2 * overlap + best.model.norm**2, 0.0)
-    costs = row_costs(problem, alpha, margins)
+    costs = complementarity_gaps(form, alpha, form.target - margins)
     excess = squared_distance / 2 + float(costs.sum())
     if not 0 < excess < math.inf:
         return ()
     away = f"the sides are {math.sqrt(squared_distance):.3g} apart, and ‖w‖ is {norm:.3g}"
     found = [Failure("w = Σ α·y·Φ(x)", away, task.rows[:0], squared_distance / 2 / excess)]
-    for condition, applies in _row_conditions(problem, alpha, margins).items():
+    for condition, applies in _row_conditions(form, alpha, margins).items():
         rows = np.flatnonzero(applies & (costs > NEGLIGIBLE * excess / len(costs)))
         rows = rows[np.argsort(-costs[rows], kind="stable")]
         if len(rows):
@@ -61,31 +60,36 @@ def failures(task: Task, best: Solution, scores: Floats, norm: float) -> tuple[F
     return tuple(sorted((f for f in found if f.share > NEGLIGIBLE), key=lambda f: -f.share))
 
 
-def row_costs(problem: SoftMargin, alpha: Floats, margins: Floats) -> Floats:
-    slack = np.maximum(1 - margins, 0.0)
-    if problem.loss == "hinge":
-        return problem.costs * slack - alpha * (1 - margins)
-    price = alpha * _wanted_slack(problem, alpha) / 2
-    return problem.costs * slack**2 - alpha * (1 - margins) + price
+def complementarity_gaps(form: StandardForm, alpha: Floats, shortfall: Floats) -> Floats:
+    """Each piece's part of the duality gap. A constraint is taken to hold, and so has no loss."""
+    slack, curvature = np.maximum(shortfall, 0.0), form.unit_curvature
+    ceiling = np.where(np.isinf(form.unit_ceiling) & (curvature == 0), 0.0, form.unit_ceiling)
+    slope = np.minimum(
+        ceiling, np.divide(slack, curvature, out=ceiling.copy(), where=curvature > 0)
+    )
+    loss = form.cost * slope * (slack - curvature * slope / 2)
+    conjugate = curvature * alpha * alpha / (2 * np.where(form.counts, form.cost, 1.0))
+    return loss - alpha * shortfall + conjugate
 
 
-def nearest_optimal_bias(best: Solution, problem: SoftMargin, scores: Floats, bias: float) -> float:
+def nearest_optimal_bias(best: Solution, scores: Floats, bias: float) -> float:
     """Where no multiplier is strictly between its bounds, a whole interval of biases is optimal.
 
     `scores` are the optimum's. Row i has a margin of 1 at the bias y_i − score_i.
     """
-    if not problem.fit_bias or problem.loss != "hinge":
+    form = form_of(best.problem)
+    if not (form.fit_bias and form.boxes_only):
         return best.model.bias
-    kinks, positive = problem.y - scores, problem.y > 0
-    below_cost, above_zero = _off_bounds(problem, best.dual)
+    kinks, positive = form.sign - scores, form.sign > 0
+    below_cost, above_zero = _off_bounds(form, best.dual)
     low = kinks[np.where(positive, below_cost, above_zero)].max(initial=-math.inf)
     high = kinks[np.where(positive, above_zero, below_cost)].min(initial=math.inf)
     return float(np.clip(bias, low, high)) if low < high else best.model.bias
 
 
-def _row_conditions(problem: SoftMargin, alpha: Floats, margins: Floats) -> dict[str, Mask]:
-    if problem.loss == "hinge":
-        below_cost, above_zero = _off_bounds(problem, alpha)
+def _row_conditions(form: StandardForm, alpha: Floats, margins: Floats) -> dict[str, Mask]:
+    if form.boxes_only:
+        below_cost, above_zero = _off_bounds(form, alpha)
         return {
             "margin ≥ 1 where α < C·weight": below_cost & (margins < 1),
             "margin ≤ 1 where α > 0": above_zero & (margins > 1),
@@ -97,10 +101,6 @@ def _row_conditions(problem: SoftMargin, alpha: Floats, margins: Floats) -> dict
     }
 
 
-def _off_bounds(problem: SoftMargin, alpha: Floats) -> tuple[Mask, Mask]:
-    least = AT_A_BOUND * np.minimum(problem.costs, alpha.max())
-    return alpha < (1 - AT_A_BOUND) * problem.costs, alpha > least
-
-
-def _wanted_slack(problem: SoftMargin, alpha: Floats) -> Floats:
-    return np.divide(alpha, 2 * problem.costs, out=np.zeros(len(alpha)), where=alpha > 0)
+def _off_bounds(form: StandardForm, alpha: Floats) -> tuple[Mask, Mask]:
+    least = AT_A_BOUND * np.minimum(form.ceiling, alpha.max())
+    return alpha < (1 - AT_A_BOUND) * form.ceiling, alpha > least

@@ -10,9 +10,8 @@ import numpy as np
 from sklearn.svm import SVC, LinearSVC, NuSVC
 from sklearn.utils.class_weight import compute_class_weight
 
-from svmopt.auditing.claims import NU_CAVEAT, linear_claim
+from svmopt.auditing.claims import NU_CAVEAT, Claim, Trainer, linear_claim
 from svmopt.auditing.options import Options, class_codes
-from svmopt.auditing.tasks import Claim, Trainer
 from svmopt.errors import InvalidProblem
 from svmopt.io.models.sklearn_model import (
     classes_of,
@@ -21,7 +20,6 @@ from svmopt.io.models.sklearn_model import (
     split_pipeline,
     steps_of,
 )
-from svmopt.kernels import Precomputed
 from svmopt.models.classifier import Classifier
 from svmopt.problems import LOSSES
 from svmopt.support.arrays import Floats, Indices, Rows
@@ -74,7 +72,7 @@ def _as_it_sees(svm: Any, transformers: list[Any], X: Any) -> Rows:
 def _ours(name: str, svm: Any, X: Rows) -> Claim:
     _require_training_rows(svm, X)
     models, C, notes = svm.classifier_.pairs, svm.C, []
-    advice = f"It stopped too soon: lower its tol from {svm.tol:g}. {WEIGHTS}"
+    advice = _lower_tol(svm)
     if hasattr(svm, "teacher_"):
         advice = "It is compressed, and gives up some of the objective to be small."
         notes.append("The verdict is about the small model, on the problem of its teacher_.")
@@ -98,7 +96,7 @@ def _require_training_rows(svm: Any, X: Rows) -> None:
 def _libsvm(name: str, svm: Any, X: Rows, codes: Indices, weights: Floats) -> Claim:
     _require_training_rows(svm, X)
     models, notes, suspicions = expansions_of(svm), [], _out_of_iterations(svm, svm.fit_status_)
-    if isinstance(models[0].kernel, Precomputed) and not weights.all():
+    if models[0].kernel.is_precomputed and not weights.all():
         suspicions += (
             "With a precomputed kernel and a weight of zero, scikit-learn numbers the support "
             "vectors as if that row were gone, and predicts from the wrong columns. Drop the row.",
@@ -114,8 +112,7 @@ def _libsvm(name: str, svm: Any, X: Rows, codes: Indices, weights: Floats) -> Cl
         notes, class_weight = [NU_CAVEAT], None
         if svm.class_weight is not None:
             notes.append("NuSVC accepts class_weight but never uses it, so neither does the audit.")
-    advice = f"It stopped too soon: lower its tol from {svm.tol:g}. {WEIGHTS}"
-    trainer = Trainer(name, advice, tuple(notes), suspicions, is_libsvm=True)
+    trainer = Trainer(name, _lower_tol(svm), tuple(notes), suspicions, is_libsvm=True)
     return Claim(trainer, X, classes_of(svm), models, Cs, class_weight=class_weight)
 
 
@@ -126,11 +123,8 @@ def _liblinear(name: str, svm: Any, X: Rows, codes: Indices, weights: Floats) ->
             'two classes at a time. Only multi_class="ovr" can be audited.'
         )
     _require_squared_norm(svm)
-    trainer = Trainer(
-        name,
-        f"It stopped too soon: lower its tol from {svm.tol:g}. {WEIGHTS}",
-        suspicions=_out_of_iterations(svm, svm.n_iter_ >= svm.max_iter),
-    )
+    suspicions = _out_of_iterations(svm, svm.n_iter_ >= svm.max_iter)
+    trainer = Trainer(name, _lower_tol(svm), suspicions=suspicions)
     if not np.bincount(codes, weights).all():
         raise InvalidProblem("sample_weight must be positive on some row of each class.")
     # Unlike SVC, LinearSVC counts sample weights towards "balanced", and keeps no result.
@@ -196,5 +190,9 @@ def _require_squared_norm(svm: Any) -> None:
         )
 
 
-def _out_of_iterations(svm: Any, so: Any) -> tuple[str, ...]:
-    return (f"It ran out of iterations: raise max_iter from {svm.max_iter}.",) if so else ()
+def _lower_tol(svm: Any) -> str:
+    return f"It stopped too soon: lower its tol from {svm.tol:g}. {WEIGHTS}"
+
+
+def _out_of_iterations(svm: Any, ran_out: Any) -> tuple[str, ...]:
+    return (f"It ran out of iterations: raise max_iter from {svm.max_iter}.",) if ran_out else ()

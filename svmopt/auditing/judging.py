@@ -8,11 +8,12 @@ from typing import Any
 import numpy as np
 
 from svmopt.auditing.causes import Suspect, likely_causes
-from svmopt.auditing.claims import claim_of
+from svmopt.auditing.claims import Claim
 from svmopt.auditing.conditions import Failure, failures, nearest_optimal_bias
 from svmopt.auditing.options import Options, class_codes
 from svmopt.auditing.report import Audit, PairAudit, Verdict
-from svmopt.auditing.tasks import Claim, Task, tasks_of, winners
+from svmopt.auditing.tasks import Task, tasks_of, winners
+from svmopt.auditing.trainers import claim_of
 from svmopt.certificate import Checked, check
 from svmopt.errors import InvalidProblem
 from svmopt.models.model import scores_and_norm
@@ -94,9 +95,8 @@ def _judge(
     causes: tuple[str, ...] = ()
     if verdict == Verdict.SUBOPTIMAL:
         scores, norm = scores_and_norm(model, problem.X)
-        if (
-            best.certificate.gap <= gap / 100
-        ):  # otherwise our multipliers could be the ones at fault
+        # Unless ours is much closer, our multipliers could be the ones at fault.
+        if best.certificate.gap <= gap / 100:
             failed = failures(task, best, scores, norm)
         causes = likely_causes(Suspect(claim.trainer, task, scores, norm, best.dual, gap, tol))
     return PairAudit(
@@ -120,5 +120,5 @@ def _decision_values(task: Task, best: Solution) -> tuple[Floats, Floats]:
         scores_and_norm(model, task.all_rows, with_norm=False)[0]
         for model in (task.model, best.model)
     )
-    bias = nearest_optimal_bias(best, task.problem, ours[task.rows], task.model.bias)
+    bias = nearest_optimal_bias(best, ours[task.rows], task.model.bias)
     return theirs + task.model.bias, ours + bias

@@ -10,7 +10,7 @@ from html import escape
 
 from svmopt.auditing.conditions import Failure
 from svmopt.models.model import Model
-from svmopt.problems import SoftMargin
+from svmopt.problems import SoftMargin, as_soft_margin
 from svmopt.results import Certificate, Solution, Status
 from svmopt.support.arrays import Indices
 
@@ -86,8 +86,7 @@ class PairAudit(_Prose):
 
     @property
     def problem(self) -> SoftMargin:
-        assert isinstance(self.optimum.problem, SoftMargin)
-        return self.optimum.problem
+        return as_soft_margin(self.optimum.problem)
 
     def _facts(self) -> Facts:
         return {

@@ -1,8 +1,8 @@
-"""What a model claims to have solved, and the two-class problems that this comes to."""
+"""The two-class problems that a claim comes to."""
 
 from __future__ import annotations
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator
 from dataclasses import dataclass
 from itertools import combinations
 from typing import Any
@@ -10,44 +10,13 @@ from typing import Any
 import numpy as np
 from scipy import sparse
 
+from svmopt.auditing.claims import Claim
 from svmopt.errors import InvalidProblem
-from svmopt.kernels import Precomputed
 from svmopt.models.model import Model, require_width
-from svmopt.problems import SoftMargin, altered
+from svmopt.models.voting import voting_of
+from svmopt.problems import SoftMargin, form_of, with_rows
 from svmopt.support.arrays import Floats, Indices, Rows
 from svmopt.support.validation import as_rows
-
-
-@dataclass(frozen=True)
-class Trainer:
-    """What is known of the program that made the model, for the report."""
-
-    name: str
-    advice: str  # what to say of a failure that nothing else explains
-    notes: tuple[str, ...] = ()  # how its problem differs from what one might expect
-    suspicions: tuple[str, ...] = ()  # faults of this fit that show before any solve
-    guessed: tuple[str, ...] = ()  # the settings that the model does not record
-    is_libsvm: bool = False
-
-
-@dataclass(frozen=True)
-class Claim:
-    """`models` are meant to minimise ½‖w‖² + C Σ weight_i loss(z_i) on the rows X.
-
-    There is a model and a C for each pair of classes, or with `against_rest` for each class.
-    `constant` is the value of an added column whose weight, times that value, is the bias.
-    """
-
-    trainer: Trainer
-    X: Rows
-    classes: tuple[Any, ...]
-    models: Sequence[Model]
-    Cs: Sequence[float]
-    loss: str = "hinge"
-    fit_bias: bool = True
-    constant: float = 0.0
-    against_rest: bool = False
-    class_weight: Floats | None = None
 
 
 @dataclass(frozen=True)
@@ -68,7 +37,7 @@ class Task:
 def tasks_of(claim: Claim, codes: Indices, sample_weight: Floats) -> Iterator[Task]:
     """`codes` gives each row's class as an index into `claim.classes`."""
     X, models = claim.X, claim.models
-    if isinstance(models[0].kernel, Precomputed) and X.shape[0] != X.shape[1]:
+    if models[0].kernel.is_precomputed and X.shape[0] != X.shape[1]:
         raise InvalidProblem(
             f"The kernel is precomputed, so X must be K(training, training), not {X.shape}."
         )
@@ -81,7 +50,7 @@ def tasks_of(claim: Claim, codes: Indices, sample_weight: Floats) -> Iterator[Ta
         if model.bias != 0 and not claim.fit_bias:  # the checker would drop it, and judge the rest
             raise InvalidProblem(f"The problem has no bias, but the model's is {model.bias:.6g}.")
         rows, all_rows, centers = np.flatnonzero(y), X, model.centers
-        if isinstance(model.kernel, Precomputed):
+        if model.kernel.is_precomputed:
             rows = np.union1d(rows, centers)  # a centre from a third class joins with no weight
             all_rows, centers = X[:, rows], np.searchsorted(rows, centers)
         weights = (sample_weight * class_weight * np.abs(y))[rows]
@@ -97,8 +66,11 @@ def tasks_of(claim: Claim, codes: Indices, sample_weight: Floats) -> Iterator[Ta
             )
         except InvalidProblem as error:
             raise InvalidProblem(f"For {name}: {error}") from None
-        if len(rows) == len(codes) and not isinstance(model.kernel, Precomputed):
-            problem = altered(problem, X=X)  # one copy of the rows serves every class
+        form = form_of(problem)
+        if not (form.is_penalised and form.one_piece_a_row and form.unit_targets):
+            raise InvalidProblem(f"An audit does not know the conditions of {problem!r}.")
+        if len(rows) == len(codes) and not model.kernel.is_precomputed:
+            problem = with_rows(problem, X)  # one copy of the rows serves every class
         answer = Model(model.kernel, centers, model.coef, model.bias)
         yield Task(name, _statement(name, problem, claim.constant), problem, answer, rows, all_rows)
 
@@ -107,11 +79,7 @@ def winners(claim: Claim, values: list[Floats]) -> Indices:
     """The class that each row is given, from the decision values of every task."""
     if claim.against_rest:
         return np.argmax(values, axis=0)
-    votes = np.zeros((len(claim.classes), len(values[0])), dtype=int)
-    for value, (lesser, greater) in zip(values, combinations(range(len(votes)), 2), strict=True):
-        votes[greater] += value > 0
-        votes[lesser] += value <= 0
-    return votes.argmax(axis=0)
+    return voting_of(claim.classes, None).winners(np.transpose(values))
 
 
 def with_constant(X: Rows, constant: float) -> Rows:

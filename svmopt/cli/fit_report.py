@@ -9,7 +9,7 @@ from svmopt.estimators.training.pairs import PairFit, worst_of
 from svmopt.estimators.training.recipes import Recipe, Sample
 from svmopt.estimators.training.tuning import Search, Trial
 from svmopt.models.classifier import Classifier
-from svmopt.problems import MarginProblem, altered
+from svmopt.problems import MarginProblem, with_rows
 from svmopt.results import Status
 from svmopt.support.rounding import rounded_down, rounded_up
 
@@ -63,7 +63,7 @@ class Training:
         """A problem with all the rows and classes, to be described and never solved."""
         sample = self.sample
         problem = self.recipe.problem(sample, (0, 1), np.unique(sample.codes, True)[1][:2])
-        return altered(problem, X=sample.X, classes=sample.classes)
+        return with_rows(problem, sample.X, sample.classes)
 
     def _scaling(self) -> str | None:
         if self.classifier.scaling is None:

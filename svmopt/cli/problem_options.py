@@ -98,15 +98,15 @@ class ProblemOptions:
 
 def describe(problem: MarginProblem) -> dict[str, object]:
     """The problem for a JSON report, with the defaults filled in."""
-    soft = problem if isinstance(problem, SoftMargin) else None
+    C, loss = (getattr(problem, name, None) for name in ("C", "loss"))
     return {
-        "problem": "soft" if soft else "hard",
+        "problem": "hard" if C is None else "soft",
         "rows": problem.X.shape[0],
         "features": problem.X.shape[1],
         "classes": problem.classes,
         "kernel": kernel_entry(problem.kernel),
-        "C": soft and soft.C,
-        "loss": soft and soft.loss,
+        "C": C,
+        "loss": loss,
         "penalty": problem.penalty,
         "fit_bias": problem.fit_bias,
     }

@@ -50,7 +50,7 @@ def with_data(
     """For rows in LIBSVM's format the classifier has an index base, and so takes any width."""
     if isinstance(saved, so.Model):
         saved = so.Classifier([saved], saved.classes)
-    if isinstance(saved.pairs[0].kernel, so.Precomputed):
+    if saved.pairs[0].kernel.is_precomputed:
         raise so.InvalidProblem(
             f"{model} has a precomputed kernel, which takes a Gram matrix. Use it from Python."
         )

@@ -107,6 +107,6 @@ def sparsify(
 
 
 def _advice(teacher: so.Classifier, refine: bool) -> str:
-    if isinstance(teacher.pairs[0].kernel, so.Linear):
+    if teacher.pairs[0].kernel.is_linear:
         return "A linear model needs only one vector, w."
     return f"Try {'' if refine else '--refine, '}a larger --eps, or svmopt compress."

@@ -7,7 +7,7 @@ from pathlib import Path
 from anywidget import AnyWidget
 from traitlets import Dict, Int, List, Unicode
 
-from svmopt.playground.pictures import BOARD_INCHES, FRAME
+from svmopt.playground.figures import BOARD_INCHES, FRAME
 from svmopt.playground.points import MOST_POINTS, REACH
 
 

@@ -11,7 +11,6 @@ from itertools import islice
 import numpy as np
 
 import svmopt as so
-from svmopt.kernels import Kernel
 from svmopt.playground.points import Points
 from svmopt.problems import Problem
 from svmopt.results import History
@@ -79,7 +78,7 @@ def run(points: Points, settings: Settings) -> Answer | Refusal:
 
 def _problem(X: Floats, y: Floats, settings: Settings) -> Problem:
     kernels = (so.Linear(), so.RBF(settings.gamma), so.Polynomial(3, settings.gamma, 1.0))
-    kernel: Kernel = kernels[KERNELS.index(settings.kernel)]
+    kernel = kernels[KERNELS.index(settings.kernel)]
 
     def soft(loss: str = "hinge", penalty: str = "squared") -> so.SoftMargin:
         return so.SoftMargin(X, y, C=settings.C, kernel=kernel, loss=loss, penalty=penalty)

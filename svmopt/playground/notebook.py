@@ -10,8 +10,8 @@ with app.setup:
     import marimo as mo
 
     from svmopt.playground.board import Board
+    from svmopt.playground.contents import contents
     from svmopt.playground.experiment import HARD, KERNELS, MOST_STEPS, PROBLEMS, Settings
-    from svmopt.playground.panels import panels
     from svmopt.playground.points import PRESETS, preset
 
 
@@ -111,7 +111,7 @@ def results(
 ) -> None:
     steps = get_steps() if engine.value == "Subgradient" else None
     settings = Settings(problem.value, kernel.value, cost.value, gamma.value, steps)
-    shown = panels(plane.points, settings)
+    shown = contents(plane.points, settings)
     plane.picture = shown.board
     mo.vstack(
         [

@@ -10,13 +10,14 @@ from matplotlib.axes import Axes
 from svmopt.errors import InvalidProblem
 from svmopt.plot.guarantees import guarantee
 from svmopt.plot.style import GREY, LINES, as_axes, finish_chart
-from svmopt.problems import HardMargin, Problem, as_problem
+from svmopt.problems import Problem, as_problem, form_of
 from svmopt.results import History, Solution
 from svmopt.solvers.common.budget import Budget
 from svmopt.solvers.driver import drive
 from svmopt.solvers.methods import Subgradient
 from svmopt.support.arrays import Floats
 from svmopt.support.validation import as_count, as_positive
+from svmopt.terms import Penalty
 
 FEW = 30  # so few iterations get a marker each, and a linear axis
 
@@ -37,12 +38,8 @@ def bounds(run: Solution | History, *, ax: Axes | None = None) -> Axes:
     else:
         ax.set_xscale("log")
     # One wild early model would flatten the rest of the figure.
-    if (
-        len(t)
-        and lower[-1] > 0
-        and np.nanmax([0, *upper]) > 6 * upper[-1]
-        and ax.get_autoscaley_on()
-    ):
+    wild = len(t) and lower[-1] > 0 and np.nanmax([0, *upper]) > 6 * upper[-1]
+    if wild and ax.get_autoscaley_on():
         ax.set_ylim(-0.1 * upper[-1], 3 * upper[-1])
     return finish_chart(ax, "iteration", "objective")
 
@@ -55,14 +52,14 @@ def rate(
     A rate holds only for its own step size, which is why this takes a problem and not a solution.
     """
     problem, tol = as_problem(problem), as_positive(tol, "tol")
-    budget = Budget(as_count(max_iter, "max_iter"))
-    if math.isinf(getattr(problem, "radius", 0)):
+    form, budget = form_of(problem), Budget(as_count(max_iter, "max_iter"))
+    if form.radius == math.inf:
         raise InvalidProblem("With radius=inf there is no optimum to approach. Give a finite one.")
     proved = guarantee(problem, tol)
     history = drive(problem, Subgradient(proved.step if proved else None), tol, budget).history
     ax, t = as_axes(ax), np.maximum(history.iteration, 1).astype(float)
-    if isinstance(problem, HardMargin):
-        gap = _margin(problem, history.lower) - _margin(problem, history.upper)
+    if form.is_separation:
+        gap = _margin(form.penalty, history.lower) - _margin(form.penalty, history.upper)
         name = "upper − lower, on the margin"
     else:
         gap, name = history.upper - history.lower, "upper − lower"
@@ -79,6 +76,6 @@ def _drawable(values: Floats) -> Floats:
     return np.where(np.isfinite(values), values, np.nan)
 
 
-def _margin(problem: HardMargin, objective: Floats) -> Floats:
+def _margin(penalty: Penalty, objective: Floats) -> Floats:
     with np.errstate(divide="ignore"):
-        return 1 / (objective if problem.penalty == "norm" else np.sqrt(2 * objective))
+        return 1 / (objective / penalty.value(1.0)) ** (1 / penalty.degree)

@@ -11,7 +11,6 @@ from matplotlib.colors import to_rgba
 from scipy.spatial import ConvexHull, QhullError
 
 from svmopt.errors import InvalidProblem, NotSeparable
-from svmopt.kernels import Linear
 from svmopt.plot.canvas import draw_rings, draw_rows, open_window
 from svmopt.plot.style import GREEN, INK, SIDES, add_legend, as_axes
 from svmopt.problems import HardMargin
@@ -26,7 +25,7 @@ def hulls(X: Any, y: Any, *, ax: Axes | None = None) -> Axes:
     If they are apart, it shows their nearest points, which the widest boundary bisects. If not,
     it shows the witness: a point that is a weighted mean of rows of each class.
     """
-    problem = HardMargin(X, y, kernel=Linear())
+    problem = HardMargin(X, y)
     if problem.X.shape[1] != 2:
         raise InvalidProblem(f"hulls needs two features, but X has {problem.X.shape[1]}.")
     ax, points = as_axes(ax), arrays.dense(problem.X)

@@ -5,7 +5,8 @@ from __future__ import annotations
 from collections.abc import Callable
 from dataclasses import dataclass
 
-from svmopt.problems import HardMargin, Problem, SoftMargin
+from svmopt.errors import InvalidProblem
+from svmopt.problems import Problem, form_of
 from svmopt.solvers.common.space import Space
 from svmopt.solvers.driver import solve
 from svmopt.solvers.subgradient.row_cache import RowCache
@@ -24,21 +25,22 @@ class Guarantee:
 
 def guarantee(problem: Problem, tol: float) -> Guarantee | None:
     """None for the soft margin's norm penalty, for which no rate is known."""
-    r2 = squared_reach(problem) or 1.0
-    if isinstance(problem, HardMargin):
-        margin = 1 / solve(problem).model.norm
-        eps = margin * (tol if problem.penalty == "norm" else tol / 2)
+    form, r2 = form_of(problem), squared_reach(problem) or 1.0
+    if form.is_separation:
+        eps = tol / form.penalty.degree / solve(problem).model.norm
         return _in_a_ball(step_size(problem, eps), eps, r2, "r^2")
-    if not isinstance(problem, SoftMargin):
-        return _in_a_ball(step_size(problem, tol), tol, r2 * problem.radius**2, "r^2 R^2")
-    total = float(problem.costs.sum())
-    if problem.penalty == "norm":
+    if form.is_minimax and form.radius is not None:
+        return _in_a_ball(step_size(problem, tol), tol, r2 * form.radius**2, "r^2 R^2")
+    if not (form.is_penalised and form.one_piece_a_row and form.unit_targets):
+        raise InvalidProblem(f"No rate is known for {problem!r}.")
+    total = float(form.cost.sum())
+    if form.penalty.degree != 2:
         return None
-    if problem.loss == "hinge":
+    if form.boxes_only:
         return Guarantee(None, lambda t: 10 * r2 * total**2 / (t + 1), r"10\,(r\,Σc)^2/(t+1)")
     # A step shrinks the primal error and the dual error by 1 − η, and at first they sum to ≤ Σc.
     eigenvalue = 1.01 * RowCache(Space(problem)).largest_eigenvalue()  # it is estimated from below
-    eta = 1 / (1 + 2 * problem.costs.max() * eigenvalue)
+    eta = 1 / (1 + (form.cost / form.unit_curvature).max() * eigenvalue)
     return Guarantee(eta, lambda t: total * (1 - eta) ** t, r"(1 - η)^t\,Σc")
 
 

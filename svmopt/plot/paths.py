@@ -8,10 +8,9 @@ import numpy as np
 from matplotlib.axes import Axes
 
 from svmopt.errors import InvalidProblem
-from svmopt.kernels import Linear
 from svmopt.plot.scenes import ON_MARGIN
 from svmopt.plot.style import GREY, LINES, SIDES, as_axes, finish_chart, literal
-from svmopt.problems import SoftMargin
+from svmopt.problems import as_soft_margin
 from svmopt.results import Solution
 from svmopt.support.arrays import Floats
 from svmopt.support.validation import as_choice
@@ -26,7 +25,7 @@ def path(solutions: Iterable[Solution], of: str = "rows", *, ax: Axes | None = N
     draw, name = _QUANTITIES[as_choice(of, "of", tuple(_QUANTITIES))]
     by_cost = _by_cost(solutions)
     ordered = list(by_cost.values())
-    if of == "weights" and not isinstance(ordered[0].model.kernel, Linear):
+    if of == "weights" and not ordered[0].model.kernel.is_linear:
         raise InvalidProblem('Only a linear model has weights. Try of="multipliers".')
     ax = as_axes(ax)
     ax.set_xscale("log")
@@ -37,17 +36,13 @@ def path(solutions: Iterable[Solution], of: str = "rows", *, ax: Axes | None = N
 def _by_cost(solutions: Iterable[Solution]) -> dict[float, Solution]:
     by_cost = {}
     for solution in solutions if isinstance(solutions, Iterable) else ():
-        if not (isinstance(solution, Solution) and isinstance(solution.problem, SoftMargin)):
+        if not isinstance(solution, Solution):
             raise InvalidProblem("Every entry of a path must be a Solution of a SoftMargin.")
-        by_cost[solution.problem.C] = solution
+        by_cost[as_soft_margin(solution.problem).C] = solution
     if len(by_cost) < 2:
         raise InvalidProblem("A path needs a list of Solutions, for at least two values of C.")
-    if (
-        len(
-            {(s.problem.X.shape, s.problem.y.tobytes(), s.problem.kernel) for s in by_cost.values()}
-        )
-        > 1
-    ):
+    problems = [solution.problem for solution in by_cost.values()]
+    if len({(p.X.shape, p.y.tobytes(), p.kernel) for p in problems}) > 1:
         raise InvalidProblem("The solutions of a path must share their rows and their kernel.")
     return dict(sorted(by_cost.items()))
 

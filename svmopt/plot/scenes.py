@@ -9,7 +9,6 @@ from typing import Any, TypeAlias
 import numpy as np
 
 from svmopt.errors import InvalidProblem
-from svmopt.kernels import Linear, Precomputed
 from svmopt.models.classifier import Classifier, prepared
 from svmopt.models.data_frames import by_name
 from svmopt.models.model import Model
@@ -42,7 +41,7 @@ class Scene:
     @property
     def is_flat(self) -> bool:
         """Whether the rows are points of a plane, to be drawn as they are."""
-        return self.X.shape[1] == 2 and not isinstance(self.model.kernel, Precomputed)
+        return self.X.shape[1] == 2 and not self.model.kernel.is_precomputed
 
     @cached_property
     def scores(self) -> Floats:
@@ -51,15 +50,15 @@ class Scene:
     @cached_property
     def slope(self) -> Floats | None:
         """The gradient of a linear function, in the units of the raw rows."""
-        if not isinstance(self.model.kernel, Linear):
+        if not self.model.kernel.is_linear:
             return None
         scaling = self.classifier.scaling
         w = self.model.w if scaling is None else self.model.w * scaling[0]
         return np.pad(w, (0, self.X.shape[1] - len(w)))
 
     def feature(self, index: int) -> str:
-        named = self.names is not None and index < len(self.names)
-        return literal(self.names[index]) if self.names and named else f"$x_{index + 1}$"
+        names = self.names or ()
+        return literal(names[index]) if index < len(names) else f"$x_{index + 1}$"
 
     def ringed(self) -> tuple[Mask, str]:
         """The rows that the model rests on, as far as one can tell, and what to call them."""
@@ -73,7 +72,7 @@ class Scene:
     def centres(self) -> Mask:
         """The rows that are centres of the model. Those of a precomputed kernel are unknown."""
         count = len(self.y)
-        if isinstance(self.model.kernel, Precomputed):
+        if self.model.kernel.is_precomputed:
             return np.zeros(count, dtype=bool)
         rows, (model,) = prepared(self.classifier, self.X)
         first = arrays.first_copies(arrays.stack([rows, model.centers]))
@@ -84,12 +83,11 @@ def as_scene(fitted: Any, X: Any, y: Any, dual: Any = None) -> Scene:
     """A Solution brings its own rows and dual point, unless others are given."""
     if (X is None) != (y is None):
         raise InvalidProblem("Pass X and y together.")
+    classifier = as_classifier(fitted)
     if isinstance(fitted, Solution) and X is None:
         problem = fitted.problem
         dual = fitted.dual if dual is None else as_vector(dual, "dual", len(problem.y))
-        classifier = as_classifier(fitted)
         return Scene(classifier, problem.X, problem.y, problem.classes, None, dual)
-    classifier = as_classifier(fitted)
     if X is None:
         raise InvalidProblem("A model does not hold its rows. Pass X and y too, or a Solution.")
     X = by_name(X, classifier.feature_names)

@@ -12,13 +12,12 @@ from matplotlib.ticker import FixedLocator
 from scipy.spatial import KDTree
 
 from svmopt.errors import InvalidProblem
-from svmopt.kernels import Precomputed
 from svmopt.models.model import Model
 from svmopt.plot.canvas import MOST_MARKS, draw_rings, draw_rows, heights, open_window
 from svmopt.plot.scenes import ON_MARGIN, Fitted, Scene, as_scene
 from svmopt.plot.side_view import side_view
 from svmopt.plot.style import INK, SIDES, add_legend, as_axes, new_axes
-from svmopt.problems import SparseProblem
+from svmopt.problems import SparseProblem, as_imitation
 from svmopt.support import arrays
 from svmopt.support.arrays import Floats
 from svmopt.support.validation import as_flag
@@ -54,10 +53,7 @@ def imitation(
     problem: SparseProblem, model: Model, *, axes: Sequence[Axes] | None = None
 ) -> tuple[Axes, Axes]:
     """The teacher of a C.1 or D.1 problem beside `model`, each with its vectors ringed."""
-    if not isinstance(problem, SparseProblem):
-        raise InvalidProblem(
-            f"imitation takes a NormConstrained or BiasOptimized, not {type(problem).__name__}."
-        )
+    problem = as_imitation(problem, "imitation")
     if not isinstance(model, Model):
         raise InvalidProblem(
             f"model must be a Model, such as sparsify(problem).model, not {type(model).__name__}."
@@ -69,8 +65,7 @@ def imitation(
     left, right = map(as_axes, new_axes(2) if axes is None else axes)
     for ax, scene, name in zip((left, right), scenes, ("Teacher", "Sparse model"), strict=True):
         points = _draw(ax, scene, slacks=False)
-        by_index = isinstance(problem.kernel, Precomputed)
-        vectors = scene.model.centers if by_index else scene.centres()
+        vectors = scene.model.centers if problem.kernel.is_precomputed else scene.centres()
         draw_rings(ax, points[vectors], len(points), "vector")
         size, errors = scene.model.size, np.mean((scene.scores > 0) != (scene.y > 0))
         ax.set_title(f"{name}: {size:,} vector{'s' * (size != 1)}, {errors:.1%} wrong")

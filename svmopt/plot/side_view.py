@@ -9,7 +9,6 @@ from __future__ import annotations
 
 import numpy as np
 
-from svmopt.kernels import Precomputed
 from svmopt.models.classifier import prepared
 from svmopt.plot.scenes import Scene
 from svmopt.support import arrays
@@ -20,7 +19,7 @@ POWER_STEPS = 50
 
 def side_view(scene: Scene) -> tuple[Floats, str]:
     """The rows' two coordinates, and the name of the second."""
-    if isinstance(scene.model.kernel, Precomputed):
+    if scene.model.kernel.is_precomputed:
         spread, name = np.arange(len(scene.y), dtype=float), "row"
     elif scene.X.shape[1] == 1:
         spread, name = arrays.dense(scene.X)[:, 0], scene.feature(0)

@@ -15,7 +15,6 @@ import numpy as np
 from scipy.linalg import null_space
 
 from svmopt.errors import InvalidProblem
-from svmopt.kernels import Linear
 from svmopt.models.classifier import as_model
 from svmopt.models.model import Model
 from svmopt.support.arrays import Floats
@@ -76,6 +75,6 @@ def _nonzero_slope(model: Model) -> float:
 
 def _direction(model: Model) -> Floats:
     model = as_model(model, "model")
-    if not isinstance(model.kernel, Linear):
+    if not model.kernel.is_linear:
         raise InvalidProblem(f"This needs a linear model, not one with {model.kernel}.")
     return model.w / _nonzero_slope(model)

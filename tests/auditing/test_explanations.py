@@ -6,7 +6,8 @@ from sklearn.linear_model import SGDClassifier
 from sklearn.svm import SVC, LinearSVC
 
 import svmopt as so
-from svmopt.auditing.conditions import row_costs
+from svmopt.auditing.conditions import complementarity_gaps
+from svmopt.problems import form_of
 from tests.auditing.peers import classes_of_rows, weights_for
 
 pytestmark = pytest.mark.filterwarnings("ignore::sklearn.exceptions.ConvergenceWarning")
@@ -26,7 +27,8 @@ def test_the_failures_add_up_to_the_excess(kernel, loss):
     difference = so.Model(
         kernel, np.vstack([model.centers, best.model.centers]), [*model.coef, *-best.model.coef]
     )
-    costs, excess = row_costs(pair.problem, best.dual, margins), pair.objective - best.objective
+    costs = complementarity_gaps(form_of(pair.problem), best.dual, 1 - margins)
+    excess = pair.objective - best.objective
     (stationarity,) = (failure for failure in pair.failures if not len(failure.rows))
     assert costs.min() > -1e-9
     assert difference.norm**2 / 2 + costs.sum() == pytest.approx(excess, rel=1e-4)

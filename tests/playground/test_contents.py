@@ -7,8 +7,8 @@ import numpy as np
 import pytest
 
 import svmopt as so
+from svmopt.playground.contents import contents
 from svmopt.playground.experiment import HARD, KERNELS, PROBLEMS, Settings, run
-from svmopt.playground.panels import panels
 from svmopt.playground.points import PRESETS, REACH, preset
 
 PAIR = [[-1, 0, -1], [2, 0, 1]]
@@ -40,7 +40,7 @@ def test_the_controls_reach_the_problem():
 
 
 def test_the_facts_of_a_problem_that_can_be_solved_by_hand():
-    shown = facts(panels(PAIR, Settings(HARD)))
+    shown = facts(contents(PAIR, Settings(HARD)))
     assert shown["certificate"] == "0.2222222 ≤ optimum ≤ 0.2222223"
     assert shown["margin, 1/‖w‖"] == "1.5"
 
@@ -50,26 +50,26 @@ def test_stepping_shows_the_engines_own_steps_and_stops_when_it_is_done():
     answer = run(points, settings)
     steps = zip(range(7), so.Subgradient().iterate(answer.problem), strict=False)
     assert answer.history.upper.tolist() == [step.upper for _, step in steps]
-    drawn = board(panels(points, settings))
+    drawn = board(contents(points, settings))
     assert "row of this step" in drawn
     assert "teacher's boundary" in drawn
     assert "done" in run(points, Settings(steps=5000)).status
 
 
 def test_inseparable_points_show_their_witness():
-    shown = panels(CROSS, Settings(HARD))
+    shown = contents(CROSS, Settings(HARD))
     assert facts(shown)["witness"].count("0.25 on row") == 4
     assert "witness, in both hulls" in board(shown)
-    assert "row of the witness" in board(panels([[0, 0, -1], [0, 0, 1]], Settings(HARD, "RBF")))
+    assert "row of the witness" in board(contents([[0, 0, -1], [0, 0, 1]], Settings(HARD, "RBF")))
 
 
 @pytest.mark.parametrize("points", [[], PAIR[:1]])
 def test_too_few_points_ask_for_more(points):
-    assert "each class" in facts(panels(points, Settings()))["status"]
+    assert "each class" in facts(contents(points, Settings()))["status"]
 
 
 def test_a_model_without_a_boundary_says_so():
-    shown = panels(PAIR, Settings("Soft margin, norm penalty", C=0.01))
+    shown = contents(PAIR, Settings("Soft margin, norm penalty", C=0.01))
     assert "w = 0" in facts(shown)["margin, 1/‖w‖"]
 
 

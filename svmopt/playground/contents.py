@@ -10,10 +10,10 @@ from html import escape
 
 import numpy as np
 
-from svmopt.playground import pictures
+from svmopt.playground import figures
 from svmopt.playground.experiment import Answer, Refusal, Settings, run
 from svmopt.playground.points import Points
-from svmopt.problems import SparseProblem
+from svmopt.problems import form_of
 from svmopt.support.rounding import rounded_down, rounded_up
 
 # Each browser tab has a thread, and neither Matplotlib nor the warning filters are safe in two.
@@ -21,7 +21,7 @@ ONE_AT_A_TIME = threading.Lock()
 
 
 @dataclass(frozen=True)
-class Panels:
+class Contents:
     """`board` is an image's address, `statement` is LaTeX, and the rest is HTML."""
 
     board: str
@@ -30,15 +30,15 @@ class Panels:
     statement: str = ""
 
 
-def panels(points: Points, settings: Settings) -> Panels:
+def contents(points: Points, settings: Settings) -> Contents:
     with ONE_AT_A_TIME:
         outcome = run(points, settings)
-        board = _address(pictures.board(points, settings, outcome))
+        board = _address(figures.board(points, settings, outcome))
         if isinstance(outcome, Refusal):
-            return Panels(board, _table(_refusal_facts(outcome)))
+            return Contents(board, _table(_refusal_facts(outcome)))
         words = "The multiplier of each row, and the two bounds at each iteration"
-        charts = f'<img alt="{words}" width="100%" src="{_address(pictures.charts(outcome))}">'
-        return Panels(board, _table(_facts(outcome)), charts, outcome.problem.statement.latex)
+        charts = f'<img alt="{words}" width="100%" src="{_address(figures.charts(outcome))}">'
+        return Contents(board, _table(_facts(outcome)), charts, outcome.problem.statement.latex)
 
 
 def _facts(answer: Answer) -> dict[str, str]:
@@ -50,16 +50,16 @@ def _facts(answer: Answer) -> dict[str, str]:
     return {
         "status": str(answer.status),
         "certificate": bounds.replace("-", "−").replace("inf", "∞"),
-        "absolute gap" if isinstance(problem, SparseProblem) else "relative gap": gap,
+        "absolute gap" if form_of(problem).absolute_gap else "relative gap": gap,
         **_size(answer),
         "rows": f"{rows}: {np.count_nonzero(answer.dual)} support vectors, {wrong} misclassified",
     }
 
 
 def _size(answer: Answer) -> dict[str, str]:
-    norm = answer.model.norm
-    if isinstance(answer.problem, SparseProblem):
-        return {"norm, ‖u‖": f"{norm:.4g}, of at most {answer.problem.radius:.4g}"}
+    norm, radius = answer.model.norm, form_of(answer.problem).radius
+    if radius is not None:
+        return {"norm, ‖u‖": f"{norm:.4g}, of at most {radius:.4g}"}
     if math.isinf(answer.certificate.upper):
         return {"margin, 1/‖w‖": "none yet"}
     return {"margin, 1/‖w‖": f"{1 / norm:.4g}" if norm > 1e-9 else "∞, since w = 0"}

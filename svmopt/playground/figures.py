@@ -16,7 +16,7 @@ from svmopt.playground.experiment import Answer, Refusal, Settings
 from svmopt.playground.points import REACH, Points
 from svmopt.plot.canvas import draw_rings, draw_rows, heights
 from svmopt.plot.style import GREEN, GREY, INK, PURPLE, SIDES
-from svmopt.problems import SoftMargin, SparseProblem
+from svmopt.problems import as_imitation, form_of
 
 BOARD_INCHES = (5.6, 6.3)
 FRAME = (0.55, 1.25, 4.95)  # the left, the bottom and the side of the board's axes, in inches
@@ -38,7 +38,7 @@ def board(points: Points, settings: Settings, outcome: Answer | Refusal) -> str:
     X, y = table[:, :2], table[:, 2].astype(int)
     weights = outcome.dual if isinstance(outcome, Answer) else np.array(outcome.witness, float)
     if isinstance(outcome, Answer):
-        slacks = isinstance(outcome.problem, SoftMargin)
+        slacks = form_of(outcome.problem).is_penalised
         plot.boundary(outcome.model, X, y, dual=weights, slacks=slacks, ax=ax)
         _draw_extras(ax, outcome)
     elif outcome.witness and settings.kernel == "Linear":
@@ -67,8 +67,9 @@ def charts(answer: Answer) -> str:
 
 def _draw_extras(ax: Axes, answer: Answer) -> None:
     problem, step = answer.problem, answer.step
-    if isinstance(problem, SparseProblem):
-        _draw_outline(ax, problem.teacher, "teacher's boundary", GREY, "-.")
+    if form_of(problem).is_minimax:
+        teacher = as_imitation(problem, "The board").teacher
+        _draw_outline(ax, teacher, "teacher's boundary", GREY, "-.")
     if step is not None:
         newest, best = (model.decision_function(problem.X) for model in (step.current, step.model))
         if not np.allclose(newest, best):
@@ -86,17 +87,17 @@ def _draw_outline(ax: Axes, model: Model, label: str, colour: str, dashes: str) 
 
 
 def _draw_multipliers(ax: Axes, answer: Answer) -> None:
-    problem = answer.problem
+    form = form_of(answer.problem)
     for side in SIDES:
-        rows = np.flatnonzero(problem.y == side.sign)
+        rows = np.flatnonzero(form.sign == side.sign)
         ax.vlines(rows, 0, answer.dual[rows], color=side.colour)
         ax.plot(rows, answer.dual[rows], side.marker, color=side.colour, markersize=4.5)
     title = "How hard each row pushes: its multiplier"
     top = answer.dual.max() or 1.0
-    if isinstance(problem, SoftMargin) and problem.loss == "hinge" and top > problem.C / 3:
-        ax.axhline(problem.C, color=INK, linestyle="--", linewidth=0.9)
-        title, top = f"{title}, at most $C$", problem.C
-    symbol = "p" if isinstance(problem, SparseProblem) else "α"
+    if form.boxes_only and top > form.C / 3:
+        ax.axhline(form.C, color=INK, linestyle="--", linewidth=0.9)
+        title, top = f"{title}, at most $C$", form.C
+    symbol = "p" if form.is_minimax else "α"
     ax.set(xlabel="row", ylabel=f"${symbol}_i$", ylim=(-0.08 * top, 1.12 * top))
     ax.locator_params(axis="x", integer=True)
     ax.set_title(title, fontsize="medium")
