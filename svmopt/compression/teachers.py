@@ -12,7 +12,7 @@ from svmopt.models.model import Model
 from svmopt.results import Solution
 
 
-def opened(teacher: Any) -> Model | Classifier:
+def as_teacher(teacher: Any) -> Model | Classifier:
     if isinstance(teacher, Model | Classifier):
         return teacher
     if isinstance(teacher, str | os.PathLike):
@@ -29,3 +29,7 @@ def opened(teacher: Any) -> Model | Classifier:
     from svmopt.io.models.sklearn_model import from_sklearn
 
     return from_sklearn(teacher)
+
+
+def as_classifier(model: Model | Classifier) -> Classifier:
+    return model if isinstance(model, Classifier) else Classifier([model], model.classes)

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, fields
 from functools import cached_property
 from itertools import combinations, pairwise
@@ -131,6 +131,14 @@ def replaced(classifier: Classifier, **changes: Any) -> Classifier:
     return Classifier(**kept | changes)
 
 
+def with_pairs(classifier: Classifier, pairs: Sequence[Model]) -> Classifier:
+    """A copy with other pairs, which rows from a wider LIBSVM file may have made wider."""
+    extra = (_width(pairs[0]) or 0) - (_width(classifier.pairs[0]) or 0)
+    scaling = classifier.scaling and _padded(classifier.scaling, extra)
+    names = None if extra else classifier.feature_names
+    return replaced(classifier, pairs=pairs, scaling=scaling, feature_names=names)
+
+
 def prepared(classifier: Classifier, X: Any) -> tuple[Rows, tuple[Model, ...]]:
     """The rows as the models see them, and the models, both of one width."""
     rows = seen_rows(classifier, X)
@@ -149,10 +157,7 @@ def seen_rows(classifier: Classifier, X: Any, *, borrow: bool = False) -> Rows:
     extra = rows.shape[1] - width
     if extra < 0 or (extra and not (from_file and (sparse.issparse(rows) or names is None))):
         raise InvalidProblem(f"X has {rows.shape[1]} features, but the model has {width}.")
-    if scaling is None:
-        return rows
-    factor, offset = scaling
-    return scaled(rows, (np.pad(factor, (0, extra), constant_values=1), np.pad(offset, (0, extra))))
+    return rows if scaling is None else scaled(rows, _padded(scaling, extra))
 
 
 def scaled(X: Rows, scaling: tuple[Floats, Floats]) -> Rows:
@@ -161,6 +166,12 @@ def scaled(X: Rows, scaling: tuple[Floats, Floats]) -> Rows:
     stays_sparse = sparse.issparse(X) and not offset.any()
     result = X.multiply(factor) if stays_sparse else arrays.dense(X) * factor + offset
     return as_rows(result, "The scaled X")
+
+
+def _padded(scaling: tuple[Floats, Floats], extra: int) -> tuple[Floats, Floats]:
+    """The scaling for so many more features, which it leaves as they are."""
+    factor, offset = scaling
+    return np.pad(factor, (0, extra), constant_values=1), np.pad(offset, (0, extra))
 
 
 def _widened(models: tuple[Model, ...], rows: Rows) -> tuple[Model, ...]:

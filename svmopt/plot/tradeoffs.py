@@ -11,7 +11,7 @@ from matplotlib.ticker import NullLocator, PercentFormatter
 
 from svmopt.compression.distillation.fidelity import CONFIDENCE
 from svmopt.compression.distillation.report import Compressed
-from svmopt.compression.teachers import opened
+from svmopt.compression.teachers import as_teacher
 from svmopt.errors import InvalidProblem
 from svmopt.models.classifier import Classifier
 from svmopt.models.model import Model
@@ -42,7 +42,7 @@ def tradeoff(
         name, level = "test error", None
         curves = {"compressed": [_error(result.model, X, y) for result in results]}
         if teacher is not None:
-            level = _error(opened(teacher), X, y)
+            level = _error(as_teacher(teacher), X, y)
     elif all(result.held_out for result in results):
         name, level = "disagreement with the teacher", None
         curves = {

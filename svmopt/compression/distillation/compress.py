@@ -8,7 +8,7 @@ from typing import Any
 
 import numpy as np
 
-from svmopt.compression.distillation.distiller import Compression
+from svmopt.compression.distillation.distiller import Distiller
 from svmopt.compression.distillation.fidelity import binomial_bound, rows_to_show
 from svmopt.compression.distillation.report import Compressed
 from svmopt.errors import InvalidProblem
@@ -53,21 +53,22 @@ def compress(
     most = as_positive(max_disagreement, "max_disagreement")
     if most >= 1:
         raise InvalidProblem(f"max_disagreement is a share below 1, not {most:g}: 1% is 0.01.")
-    job = Compression(teacher, X, y, held_out, _as_seed(seed))
-    sizes = _ladder(min(job.size - 1, LARGEST_SEARCHED))
+    distiller = Distiller(teacher, X, y, held_out, _as_seed(seed))
+    sizes = _ladder(min(distiller.size - 1, LARGEST_SEARCHED))
     if not sizes:
-        return job.report(job.teacher, 1)
-    needed, rows = rows_to_show(most, len(sizes)), job.fitting.shape[0]
+        return distiller.report(distiller.teacher, 1)
+    needed, rows = rows_to_show(most, len(sizes)), distiller.fitting.shape[0]
     if held_out is None:
-        job.hold_out(min(max(rows // 5, SPARE * needed), rows // 2))
-    if job.held.shape[0] < needed:
+        distiller.hold_out(min(max(rows // 5, SPARE * needed), rows // 2))
+    if distiller.held.shape[0] < needed:
         source = f"X has {rows:,} and can spare half"
-        source = source if held_out is None else f"held_out has {job.held.shape[0]:,} that X lacks"
+        if held_out is not None:
+            source = f"held_out has {distiller.held.shape[0]:,} that X lacks"
         raise InvalidProblem(
             f"Showing a disagreement of at most {most:g} takes at least {needed:,} distinct "
             f"held-out rows, but {source}. Pass more rows, allow more disagreement, or give a size."
         )
-    return _search(job, sizes, most)
+    return _search(distiller, sizes, most)
 
 
 @blas_on_one_thread()
@@ -89,12 +90,13 @@ def compress_path(
         sizes = [as_count(size, "size") for size in sizes] if np.iterable(sizes) else []
         if not sizes:
             raise InvalidProblem("sizes must list at least one size, such as [8, 16, 32].")
-    job = Compression(teacher, X, y, held_out, _as_seed(seed))
+    distiller = Distiller(teacher, X, y, held_out, _as_seed(seed))
     if held_out is None:
-        job.hold_out(min(job.fitting.shape[0] // 10, MOST_HELD))
+        distiller.hold_out(min(distiller.fitting.shape[0] // 10, MOST_HELD))
     if sizes is None:
-        sizes = [2**power for power in range(max(min(job.size - 1, LARGEST_DRAWN), 1).bit_length())]
-    return [job.report(job.small(size), 1) for size in sizes]
+        largest = max(min(distiller.size - 1, LARGEST_DRAWN), 1)
+        sizes = [2**power for power in range(largest.bit_length())]
+    return [distiller.report(distiller.small(size), 1) for size in sizes]
 
 
 def _ladder(largest: int) -> list[int]:
@@ -103,22 +105,23 @@ def _ladder(largest: int) -> list[int]:
     return sorted(size for size in sizes if size <= largest)
 
 
-def _search(job: Compression, sizes: list[int], most: float) -> Compressed:
+def _search(distiller: Distiller, sizes: list[int], most: float) -> Compressed:
     """Climb until a size passes, and then bisect.
 
     The ladder is fixed beforehand and no model on it depends on the held-out rows. So bounds that
     hold for all of its models at once hold for the one chosen, however it was chosen.
     """
-    failed, passed, best = -1, len(sizes), job.teacher
+    failed, passed, best = -1, len(sizes), distiller.teacher
     while passed - failed > 1:
-        climbing = best is job.teacher
+        climbing = best is distiller.teacher
         at = min(failed + 8, passed - 1) if climbing else (failed + passed) // 2
-        small = job.small(sizes[at])
-        if binomial_bound(job.disagreements(small), job.held.shape[0], len(sizes)) <= most:
+        small = distiller.small(sizes[at])
+        bound = binomial_bound(distiller.disagreements(small), distiller.held.shape[0], len(sizes))
+        if bound <= most:
             passed, best = at, small
         else:
             failed = at
-    return job.report(best, len(sizes))
+    return distiller.report(best, len(sizes))
 
 
 def _as_seed(seed: Any) -> int:

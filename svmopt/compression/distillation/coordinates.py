@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import math
+from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Any
 
@@ -15,25 +16,27 @@ from svmopt.support import arrays
 from svmopt.support.arrays import Floats, Indices, Rows
 
 MOST_COLUMNS = 4096  # a centre is dense, so on wide sparse rows it keeps to those that matter most
-TALLEST_IN_SINGLE = 1000.0  # past this γ‖x‖², single precision blurs the exponent
-TALLEST_IN_DOUBLE = 1e13
+LARGEST_IN_SINGLE = 1000.0  # past this γ‖x‖², single precision blurs the exponent
+LARGEST_IN_DOUBLE = 1e13
 
 
 @dataclass(frozen=True)
 class Points:
-    """Rows in a Frame. `heights` are their squared norms, with the columns that it leaves out."""
+    """Rows in the Coordinates. Their `squared_norms` count the columns that X leaves out too."""
 
     X: Rows
-    heights: Floats
+    squared_norms: Floats
 
     def __len__(self) -> int:
-        return len(self.heights)
+        return len(self.squared_norms)
 
     def __getitem__(self, rows: slice | Indices) -> Points:
-        return Points(self.X[rows], self.heights[rows])
+        return Points(self.X[rows], self.squared_norms[rows])
 
 
-class Frame:
+class Coordinates:
+    """A row x becomes scale·(x[columns] − origin), in the precision `dtype`."""
+
     def __init__(self, teacher: Expansion, X: Rows) -> None:
         self.kernel = kernel = teacher.kernel
         self.differentiable = kernel.differentiable()
@@ -46,7 +49,7 @@ class Frame:
         if kernel.is_radial and not sparse.issparse(X):
             self.origin = X.mean(axis=0)
         self.dtype: Any = np.float64
-        if kernel.is_radial and self.points(X).heights.max() <= TALLEST_IN_SINGLE:
+        if kernel.is_radial and self.points(X).squared_norms.max() <= LARGEST_IN_SINGLE:
             self.dtype = np.float32
 
     def points(self, X: Rows) -> Points:
@@ -54,12 +57,12 @@ class Frame:
             moved = (self.scale * (X - self.origin)).astype(self.dtype)
             return Points(moved, arrays.squared_norms(moved))
         kept = X if len(self.columns) == X.shape[1] else X[:, self.columns]
-        heights = self.differentiable.gamma * arrays.squared_norms(X)
-        return Points((self.scale * kept).astype(self.dtype), heights.astype(self.dtype))
+        squares = self.differentiable.gamma * arrays.squared_norms(X)
+        return Points((self.scale * kept).astype(self.dtype), squares.astype(self.dtype))
 
     def unpacked(self, points: Points) -> Points:
         """A few points in the form that multiplies fastest."""
-        return Points(arrays.dense(points.X), points.heights) if self.by_blas else points
+        return Points(arrays.dense(points.X), points.squared_norms) if self.by_blas else points
 
     def restored(self, centers: Floats) -> Floats:
         """Centres in the teacher's units, with one entry for each of `columns`."""
@@ -71,15 +74,15 @@ def without_outliers(kernel: Kernel, X: Rows) -> Rows:
     if not kernel.is_radial:
         return X
     gamma = kernel.differentiable().gamma
-    near = gamma * arrays.squared_norms(X) <= TALLEST_IN_DOUBLE
+    near = gamma * arrays.squared_norms(X) <= LARGEST_IN_DOUBLE
     if not (near.all() or sparse.issparse(X)):
-        near = gamma * arrays.squared_norms(X - np.median(X, axis=0)) <= TALLEST_IN_DOUBLE
+        near = gamma * arrays.squared_norms(X - np.median(X, axis=0)) <= LARGEST_IN_DOUBLE
     return X[np.flatnonzero(near)] if 0.5 < near.mean() < 1 else X
 
 
-def joined(blocks: list[Points]) -> Points:
-    heights = np.concatenate([block.heights for block in blocks])
-    return Points(arrays.stack([block.X for block in blocks]), heights)
+def joined(blocks: Sequence[Points]) -> Points:
+    squares = np.concatenate([block.squared_norms for block in blocks])
+    return Points(arrays.stack([block.X for block in blocks]), squares)
 
 
 def _weightiest_columns(teacher: Expansion, X: Rows) -> Indices:

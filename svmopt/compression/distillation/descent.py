@@ -14,10 +14,10 @@ from numpy.random import Generator
 from scipy.special import expit
 
 from svmopt.compression.distillation.adam import Adam
-from svmopt.compression.distillation.initial_centers import placed
+from svmopt.compression.distillation.initial_centers import initial_student
 from svmopt.compression.distillation.pruning import backward_elimination
 from svmopt.compression.distillation.student import Student
-from svmopt.compression.distillation.transfer_set import Practice
+from svmopt.compression.distillation.transfer_set import TransferSet
 from svmopt.errors import InvalidProblem
 from svmopt.support.arrays import Floats, Indices
 from svmopt.support.threads import for_each, tiles
@@ -38,9 +38,9 @@ SPARES_PER_CENTER, MOST_SPARES, PRUNING = 3, 16, (0.15, 0.5)
 FEWEST_ROUNDS, PRUNED_ON = 10, 8000
 
 
-def trained(practice: Practice, size: int, random: Generator) -> Student:
-    student = placed(practice, size + min(SPARES_PER_CENTER * size, MOST_SPARES), random)
-    _Descent(practice, student, random).run(size)
+def trained(transfer: TransferSet, size: int, random: Generator) -> Student:
+    student = initial_student(transfer, size + min(SPARES_PER_CENTER * size, MOST_SPARES), random)
+    _Descent(transfer, student, random).run(size)
     return student
 
 
@@ -53,10 +53,10 @@ def require_finite(*values: Floats) -> None:
 
 
 class _Descent:
-    def __init__(self, practice: Practice, student: Student, random: Generator) -> None:
-        self.practice, self.student, self.random = practice, student, random
-        self.margins = practice.margins.astype(practice.frame.dtype)
-        self.adam = Adam(_rates(practice), _steps(practice))
+    def __init__(self, transfer: TransferSet, student: Student, random: Generator) -> None:
+        self.transfer, self.student, self.random = transfer, student, random
+        self.margins = transfer.margins.astype(transfer.coordinates.dtype)
+        self.adam = Adam(_rates(transfer), _steps(transfer))
         self.sharpness = SHARPNESS[0]
 
     def run(self, size: int) -> None:
@@ -76,7 +76,7 @@ class _Descent:
 
         Their weights undo half of that preference, so hard points still count for more.
         """
-        seen = self.practice.sample(REVIEWED, self.random)
+        seen = self.transfer.sample(REVIEWED, self.random)
         needs = np.empty(len(seen))
 
         def review(part: slice) -> None:
@@ -93,10 +93,10 @@ class _Descent:
         return seen[drawn], (weights / weights.mean()).astype(self.margins.dtype)
 
     def _learn(self, drawn: Indices, weights: Floats) -> None:
-        student, gathered = self.student, self.practice.gathered(drawn)
+        student, gathered = self.student, self.transfer.gathered(drawn)
         targets = self._sureness(self.margins[drawn])
         for batch in tiles(len(drawn), BATCH):
-            points, winners = gathered[batch], self.practice.winners[drawn[batch]]
+            points, winners = gathered[batch], self.transfer.winners[drawn[batch]]
             features = student.features(points)
             own = self._sureness(student.margins(features[0], winners))
             pulls = (own - targets[batch]) * weights[batch]
@@ -113,24 +113,25 @@ class _Descent:
 
     def _answers(self, at: Indices) -> tuple[Floats, Floats]:
         """The student's features at some points, and how sure it is of the teacher's winners."""
-        features = self.student.features(self.practice.gathered(at))[0]
-        return features, self._sureness(self.student.margins(features, self.practice.winners[at]))
+        features = self.student.features(self.transfer.gathered(at))[0]
+        return features, self._sureness(self.student.margins(features, self.transfer.winners[at]))
 
     def _sureness(self, margins: Floats) -> Floats:
         # Most rival classes are far behind, and together they must not outweigh the nearest.
-        return expit((self.sharpness + math.log(self.practice.classes - 1)) * margins)
+        return expit((self.sharpness + math.log(self.transfer.classes - 1)) * margins)
 
 
-def _steps(practice: Practice) -> int:
-    columns = len(practice.frame.columns) / (1 if practice.frame.by_blas else 4)
-    affordable = MOST_WORK / (columns + OVERHEAD + PER_CLASS * (practice.classes - 2))
-    return max(int(min(affordable, MOST_PASSES * len(practice.points) / BATCH)), FEWEST_STEPS)
+def _steps(transfer: TransferSet) -> int:
+    columns = len(transfer.coordinates.columns) / (1 if transfer.coordinates.by_blas else 4)
+    affordable = MOST_WORK / (columns + OVERHEAD + PER_CLASS * (transfer.classes - 2))
+    return max(int(min(affordable, MOST_PASSES * len(transfer.points) / BATCH)), FEWEST_STEPS)
 
 
-def _rates(practice: Practice) -> list[float]:
+def _rates(transfer: TransferSet) -> list[float]:
     """The unit of a centre's step is a radial kernel's width, or else goes with a row's length."""
-    frame, unit = practice.frame, 1.0
-    if not frame.kernel.is_radial:
-        unit = 1.5 * math.sqrt(practice.points.heights.mean()) / frame.differentiable.steepness
-    coef = COEF_RATE / math.sqrt(practice.classes - 1)
-    return [CENTER_RATE * unit / math.sqrt(len(frame.columns)), LEVEL_RATE, coef, coef]
+    coordinates, unit = transfer.coordinates, 1.0
+    if not coordinates.kernel.is_radial:
+        length = math.sqrt(transfer.points.squared_norms.mean())
+        unit = 1.5 * length / coordinates.differentiable.steepness
+    coef = COEF_RATE / math.sqrt(transfer.classes - 1)
+    return [CENTER_RATE * unit / math.sqrt(len(coordinates.columns)), LEVEL_RATE, coef, coef]

@@ -12,10 +12,10 @@ from scipy import sparse
 from svmopt.compression.distillation.descent import require_finite, trained
 from svmopt.compression.distillation.fidelity import binomial_bound, differences
 from svmopt.compression.distillation.report import Compressed
-from svmopt.compression.distillation.teacher_margins import as_teacher
-from svmopt.compression.distillation.transfer_set import Practice, practice_for
+from svmopt.compression.distillation.transfer_set import TransferSet, transfer_set_for
+from svmopt.compression.teachers import as_classifier, as_teacher
 from svmopt.errors import InvalidProblem
-from svmopt.models.classifier import Classifier, prepared, replaced
+from svmopt.models.classifier import Classifier, prepared, replaced, with_pairs
 from svmopt.models.expansion import expansion_of
 from svmopt.models.model import Model
 from svmopt.support import arrays
@@ -23,13 +23,13 @@ from svmopt.support.arrays import Indices, Rows
 from svmopt.support.validation import as_labels
 
 
-class Compression:
+class Distiller:
     """Until `report`, models take the rows as the teacher's pairs see them: scaled already."""
 
     def __init__(self, teacher: Any, X: Any, y: Any, held_out: Any, seed: int) -> None:
         self.given, self.seed = as_teacher(teacher), seed
-        whole = self.given
-        whole = whole if isinstance(whole, Classifier) else Classifier([whole], whole.classes)
+        whole = as_classifier(self.given)
+        _require_movable_centers(whole)
         self.X, pairs = prepared(whole, X)
         if not self.X.shape[0]:
             raise InvalidProblem("X has no rows. Pass rows like those that the model is to label.")
@@ -50,17 +50,17 @@ class Compression:
         """It depends on the size, the seed and the fitting rows, and on no earlier call."""
         if size >= self.size:
             return self.teacher
-        practice, used = self.practice
-        student = trained(practice, size, np.random.default_rng([self.seed, size]))
-        centers = sparse.csr_array(practice.frame.restored(student.centers.T))
-        places = used[practice.frame.columns][centers.indices]
+        transfer, used = self._transfer_set
+        student = trained(transfer, size, np.random.default_rng([self.seed, size]))
+        centers = sparse.csr_array(transfer.coordinates.restored(student.centers.T))
+        places = used[transfer.coordinates.columns][centers.indices]
         shape = centers.shape[0], self.X.shape[1]
         centers = sparse.csr_array((centers.data, places, centers.indptr), shape)
         centers = centers if sparse.issparse(self.X) else centers.toarray()
-        coef = student.coef * (practice.unit * np.exp(student.log_amplitudes().astype(float)))
+        coef = student.coef * (transfer.unit * np.exp(student.log_amplitudes().astype(float)))
         require_finite(coef, student.bias, student.centers)
         pairs = [
-            Model(old.kernel, centers, row, practice.unit * float(bias), old.classes)
+            Model(old.kernel, centers, row, transfer.unit * float(bias), old.classes)
             for old, row, bias in zip(self.teacher.pairs, coef, student.bias, strict=True)
         ]
         return replaced(self.teacher, pairs=pairs)
@@ -76,13 +76,14 @@ class Compression:
         distance, shift, f = differences(self.teacher, small, self.X, self.labels)
         if small is self.teacher:
             return Compressed(self.given, self.size, self.size, rows, 0, 0.0, 0.0, 0.0, f)
-        bound, model = binomial_bound(count, rows, tries), self._dressed(small)
+        bound, given = binomial_bound(count, rows, tries), self.given
+        model = small.pairs[0] if isinstance(given, Model) else with_pairs(given, small.pairs)
         return Compressed(
             model, small.distinct_size, self.size, rows, count, bound, distance, shift, f
         )
 
     @cached_property
-    def practice(self) -> tuple[Practice, Indices]:
+    def _transfer_set(self) -> tuple[TransferSet, Indices]:
         """On those columns alone that anything uses, which are returned with it."""
         teacher = expansion_of(self.teacher.pairs)
         used = np.union1d(arrays.used_columns(self.fitting), arrays.used_columns(teacher.centers))
@@ -90,7 +91,7 @@ class Compression:
         full = arrays.non_zeros(X) >= arrays.BOTH_SIDES_DENSE * X.shape[0] * X.shape[1]
         X, centers = map(arrays.dense if full else sparse.csr_array, (X, centers))
         classes, random = len(self.teacher.classes), np.random.default_rng([self.seed, 0, 1])
-        return practice_for(replace(teacher, centers=centers), classes, X, random), used
+        return transfer_set_for(replace(teacher, centers=centers), classes, X, random), used
 
     @cached_property
     def _held_labels(self) -> np.ndarray[Any, Any]:
@@ -108,18 +109,14 @@ class Compression:
             raise InvalidProblem("held_out has no row that is not in X. Pass other rows, or none.")
         return both[distinct[distinct >= count]]
 
-    def _dressed(self, small: Classifier) -> Model | Classifier:
-        """It takes raw rows as the teacher does. Rows from a wider file have made it wider."""
-        given = self.given
-        if isinstance(given, Model):
-            return small.pairs[0]
-        extra = self.X.shape[1] - given.pairs[0].centers.shape[1]
-        scaling = given.scaling and (
-            np.pad(given.scaling[0], (0, extra), constant_values=1),
-            np.pad(given.scaling[1], (0, extra)),
+
+def _require_movable_centers(teacher: Classifier) -> None:
+    kernel, *others = {pair.kernel for pair in teacher.pairs}
+    if others:
+        raise InvalidProblem(
+            "The pairs have different kernels, so they cannot share centres. Compress each alone."
         )
-        names = None if extra else given.feature_names
-        return replaced(given, pairs=small.pairs, scaling=scaling, feature_names=names)
+    kernel.differentiable()  # or it refuses
 
 
 def _places(y: Any, length: int, classes: tuple[Any, ...]) -> Indices:

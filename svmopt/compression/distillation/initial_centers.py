@@ -1,4 +1,4 @@
-"""Where the centres start: on the practice points whose kernels best explain the teacher."""
+"""Where the centres start: on the points whose kernels best explain the teacher."""
 
 from __future__ import annotations
 
@@ -8,7 +8,8 @@ import numpy as np
 from numpy.random import Generator
 
 from svmopt.compression.distillation.student import Student, column_squares
-from svmopt.compression.distillation.transfer_set import Practice, near_the_boundary
+from svmopt.compression.distillation.synthetic_rows import near_the_boundary
+from svmopt.compression.distillation.transfer_set import TransferSet
 from svmopt.support import arrays
 from svmopt.support.arrays import Floats
 from svmopt.support.threads import tiles
@@ -18,14 +19,14 @@ RIDGE = 1e-3
 FIRST_LEVEL = -1.0  # the logarithm of each feature's root mean square
 
 
-def placed(practice: Practice, size: int, random: Generator) -> Student:
+def initial_student(transfer: TransferSet, size: int, random: Generator) -> Student:
     """A student with at most `size` centres, features of equal scale, and coefficients of zero."""
-    frame, classes = practice.frame, practice.classes
-    sample = near_the_boundary(practice.margins, max(SAMPLE, size), random)
-    points, size = practice.points[sample], min(size, len(sample))
+    coordinates, classes = transfer.coordinates, transfer.classes
+    sample = near_the_boundary(transfer.margins, max(SAMPLE, size), random)
+    points, size = transfer.points[sample], min(size, len(sample))
 
     def features(centers: Floats) -> tuple[Floats, Floats]:
-        K = Student(frame, centers, 2).features(points)[0]
+        K = Student(coordinates, centers, 2).features(points)[0]
         scales = np.sqrt(column_squares(K) / len(K))
         return K, np.where(scales > 0, scales, 1)
 
@@ -35,10 +36,10 @@ def placed(practice: Practice, size: int, random: Generator) -> Student:
         K /= scales
         K -= K.mean(axis=0)
         targets = np.zeros((len(sample), classes), K.dtype)
-        sureness = np.clip(practice.margins[sample].min(axis=1), 0, 1)
-        targets[np.arange(len(sample)), practice.winners[sample]] = sureness
+        sureness = np.clip(transfer.margins[sample].min(axis=1), 0, 1)
+        targets[np.arange(len(sample)), transfer.winners[sample]] = sureness
         homes = homes[forward_selection(K, targets - targets.mean(axis=1, keepdims=True), size)]
-    student = Student(frame, homes[:size], classes)
+    student = Student(coordinates, homes[:size], classes)
     for part in tiles(size, FEWEST_CANDIDATES):
         student.levels[part] = FIRST_LEVEL - np.log(features(homes[part])[1])
     student.home_levels = student.levels.copy()

@@ -12,7 +12,7 @@ from __future__ import annotations
 
 import numpy as np
 
-from svmopt.compression.distillation.coordinates import Frame, Points
+from svmopt.compression.distillation.coordinates import Coordinates, Points
 from svmopt.compression.distillation.teacher_margins import pairs_of
 from svmopt.support.arrays import Floats, Indices
 
@@ -22,8 +22,8 @@ LEASH = 16.0  # on ‖c − h‖², so that coefficients stay well within single
 class Student:
     """g(x) = Σ_j coef_j · amplitude_j · K(centre_j, x) + bias, for each pair of classes."""
 
-    def __init__(self, frame: Frame, centers: Floats, classes: int) -> None:
-        self.kernel, dtype = frame.differentiable, frame.dtype
+    def __init__(self, coordinates: Coordinates, centers: Floats, classes: int) -> None:
+        self.kernel, dtype = coordinates.differentiable, coordinates.dtype
         self.pairs, signs = pairs_of(classes)
         self.signs = signs.astype(dtype)
         self.centers = np.array(centers.T, dtype=dtype, order="C")  # one a column
@@ -63,7 +63,7 @@ class Student:
     def features(self, points: Points) -> tuple[Floats, Floats]:
         """amplitude·K for each point and centre, and its slope in ⟨x, centre⟩ / steepness."""
         products, squares = points.X @ self.centers, self._decays(self.centers)
-        return self.kernel.features(products, points.heights, squares, self.log_amplitudes())
+        return self.kernel.features(products, points.squared_norms, squares, self.log_amplitudes())
 
     def margins(self, features: Floats, winners: Indices) -> Floats:
         """Of each point's winning class, against each of the other classes."""

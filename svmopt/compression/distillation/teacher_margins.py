@@ -1,36 +1,18 @@
-"""What may be compressed, and how it labels the points that a small model practises on."""
+"""How the teacher labels the transfer set."""
 
 from __future__ import annotations
 
-from typing import Any
-
 import numpy as np
 
-from svmopt.compression.teachers import opened
 from svmopt.errors import InvalidProblem
 from svmopt.kernels.gram import WORTH_COMPILING, Gram
-from svmopt.models.classifier import Classifier
 from svmopt.models.expansion import Expansion
-from svmopt.models.model import Model
 from svmopt.support import arrays
 from svmopt.support.arrays import Floats, Indices, Rows
 from svmopt.support.threads import tiles
 
 MOST_VALUES = 2**22
-CLOSE_ENOUGH = 1e-2  # in a decision value, for practice; reports use double precision
-
-
-def as_teacher(teacher: Any) -> Model | Classifier:
-    model = opened(teacher)
-    kernel, *others = {
-        p.kernel for p in (model.pairs if isinstance(model, Classifier) else [model])
-    }
-    if others:
-        raise InvalidProblem(
-            "The pairs have different kernels, so they cannot share centres. Compress each alone."
-        )
-    kernel.differentiable()  # or it refuses
-    return model
+CLOSE_ENOUGH = 1e-2  # in a decision value, for training; reports use double precision
 
 
 def pairs_of(classes: int) -> tuple[Indices, Floats]:
@@ -40,7 +22,7 @@ def pairs_of(classes: int) -> tuple[Indices, Floats]:
     return at, np.where(greater[at] == np.arange(classes)[:, None], 1.0, -1.0)
 
 
-def verdicts(teacher: Expansion, classes: int, X: Rows) -> tuple[Indices, Floats]:
+def winners_and_margins(teacher: Expansion, classes: int, X: Rows) -> tuple[Indices, Floats]:
     """The class that wins each row, and its margin against each of the other classes.
 
     A model that keeps those margins positive picks the same class, whatever its other pairs say.

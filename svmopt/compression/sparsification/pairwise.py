@@ -9,10 +9,9 @@ from typing import Any
 import numpy as np
 
 from svmopt.compression.sparsification.sparsify import Sparsified, checked_options, sparsify_sharing
-from svmopt.compression.teachers import opened
+from svmopt.compression.teachers import as_classifier, as_teacher
 from svmopt.errors import InvalidProblem, SolverFailed
-from svmopt.models.classifier import Classifier, prepared, replaced
-from svmopt.models.model import Model
+from svmopt.models.classifier import Classifier, prepared, with_pairs
 from svmopt.problems import BiasOptimized, NormConstrained
 from svmopt.results import Report
 from svmopt.support.validation import as_flag, as_labels, plain
@@ -55,9 +54,7 @@ def sparsify_classifier(
     """
     options = checked_options(eps, prefer_support, refine)
     kind = BiasOptimized if as_flag(fit_bias, "fit_bias") else NormConstrained
-    teacher = opened(teacher)
-    if isinstance(teacher, Model):
-        teacher = Classifier([teacher], teacher.classes)
+    teacher = as_classifier(as_teacher(teacher))
     rows, models = prepared(teacher, X)
     numbers = _class_numbers(teacher, y, rows.shape[0])
     if len(models) > 1 and models[0].kernel.is_precomputed:
@@ -76,7 +73,7 @@ def sparsify_classifier(
             raise type(error)(f"For the classes {lesser!r} and {greater!r}: {error}") from None
         shared[own] |= used
         results.append(result)
-    return SparsifiedClassifier(_with_pairs(teacher, [r.model for r in results]), tuple(results))
+    return SparsifiedClassifier(with_pairs(teacher, [r.model for r in results]), tuple(results))
 
 
 def _class_numbers(teacher: Classifier, y: Any, length: int) -> np.ndarray[Any, Any]:
@@ -90,16 +87,3 @@ def _class_numbers(teacher: Classifier, y: Any, length: int) -> np.ndarray[Any, 
         raise InvalidProblem(f"The data has no row of the model's class {absent[0]!r}. {advice}")
     numbers = {label: number for number, label in enumerate(classes)}
     return np.array([numbers[plain(label)] for label in labels.tolist()])
-
-
-def _with_pairs(teacher: Classifier, pairs: list[Model]) -> Classifier:
-    """Wider data, as a LIBSVM file may be, has made the pairs wider than the teacher's."""
-    if pairs[0].kernel.is_precomputed:
-        return replaced(teacher, pairs=pairs)
-    extra = pairs[0].centers.shape[1] - teacher.pairs[0].centers.shape[1]
-    scaling = teacher.scaling and (
-        np.pad(teacher.scaling[0], (0, extra), constant_values=1),
-        np.pad(teacher.scaling[1], (0, extra)),
-    )
-    names = None if extra else teacher.feature_names
-    return replaced(teacher, pairs=pairs, scaling=scaling, feature_names=names)

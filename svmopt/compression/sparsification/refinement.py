@@ -18,7 +18,7 @@ from svmopt.compression.sparsification.surrogate import Surrogate
 from svmopt.errors import InvalidProblem
 from svmopt.kernels.gram import WORTH_COMPILING, Gram
 from svmopt.models.model import on_rows, scores_and_norm
-from svmopt.problems import SparseProblem, fixed_bias
+from svmopt.problems import SparseProblem, form_of
 from svmopt.solvers.common.bias import balancing_bias
 from svmopt.support import arrays
 from svmopt.support.arrays import Floats, Indices, Mask
@@ -46,11 +46,12 @@ class _Fit:
     ridge: float
 
 
-def within(problem: SparseProblem, coef: Floats, bias: float, eps: float) -> Checked | None:
+def checked_within(problem: SparseProblem, coef: Floats, bias: float, eps: float) -> Checked | None:
     """The model with one coefficient a row, if it has f ≤ ε, and not by the luck of rounding."""
-    model = on_rows(problem.kernel, problem.X, coef, bias, problem.classes)
+    form = form_of(problem)
+    model = on_rows(form.kernel, form.X, coef, bias, problem.classes)
     p = np.zeros(len(coef))  # only the upper bound matters, and this dual point costs least
-    p[[np.argmax(problem.active & (problem.y == sign)) for sign in (-1, 1)]] = 1.0
+    p[[np.argmax(form.counts & (form.sign == sign)) for sign in (-1, 1)]] = 1.0
     checked = check(problem, model, p)
     return checked if max(checked.objective, checked.certificate.upper - ROUNDING) <= eps else None
 
@@ -72,7 +73,7 @@ def refined(
             found.append((fit.centers, fit.coef, fit.bias))
     for centers, values, bias in reversed(found):
         coef = np.bincount(centers, values, len(coef)).astype(float)
-        if checked := within(problem, coef, bias, eps):
+        if checked := checked_within(problem, coef, bias, eps):
             return checked, coef
     return None
 
@@ -80,17 +81,18 @@ def refined(
 class _Search:
     def __init__(self, problem: SparseProblem, eps: float, shared: Mask, size: int) -> None:
         self.problem, self.eps, self.shared = problem, eps, shared
-        (active,) = np.nonzero(problem.active)
-        self.rows = active[np.unique(arrays.first_copies(problem.X[active]))]
-        self.y = problem.y[self.rows]
-        self.targets = problem.targets[self.rows] - self.y * fixed_bias(problem)
-        self.free = int(problem.fit_bias)  # then the first column of the surrogate is the bias
+        form = form_of(problem)
+        (active,) = np.nonzero(form.counts)
+        self.rows = active[np.unique(arrays.first_copies(form.X[active]))]
+        self.y = form.sign[self.rows]
+        self.targets = form.target[self.rows] - self.y * form.fixed_bias
+        self.free = int(form.fit_bias)  # then the first column of the surrogate is the bias
         self.rng = np.random.default_rng(0)
         compiled = len(self.rows) * size > WORTH_COMPILING / 4  # it is evaluated in every round
-        self.gram = Gram(problem.kernel, problem.X, compiled=compiled)
+        self.gram = Gram(form.kernel, form.X, compiled=compiled)
         # The surrogate's unit of length is the teacher, shrunk if need be to fit in the ball.
         self.unit = min(problem.teacher_norm, problem.radius) or 1.0
-        scores = scores_and_norm(problem.teacher, problem.X, with_norm=False)[0]
+        scores = scores_and_norm(problem.teacher, form.X, with_norm=False)[0]
         self.taught = scores / (problem.teacher_norm or 1.0) / self.unit
         self.loyalty = LOYALTY * len(self.rows)
         self.concern = np.full(len(self.rows), -math.inf)  # each row's worst recent violation

@@ -19,7 +19,7 @@ from svmopt.compression.sparsification.refinement import refined
 from svmopt.compression.sparsification.subsets import Subsets
 from svmopt.errors import ConvergenceWarning, InvalidProblem, SolverFailed
 from svmopt.models.model import Model
-from svmopt.problems import SparseProblem, as_imitation
+from svmopt.problems import SparseProblem, as_imitation, form_of
 from svmopt.results import Report
 from svmopt.support import arrays
 from svmopt.support.arrays import Floats, Indices
@@ -94,7 +94,7 @@ def _points(problem: SparseProblem) -> Indices:
         raise InvalidProblem(
             "sparsest needs a finite radius: without a ball, no lower bound survives rounding."
         )
-    order = np.argsort(~problem.active, kind="stable")
+    order = np.argsort(~form_of(problem).counts, kind="stable")
     points = order[np.unique(arrays.first_copies(problem.X)[order], return_index=True)[1]]
     if len(points) > MOST_POINTS:
         raise InvalidProblem(

@@ -20,7 +20,7 @@ from flint import arb, arb_mat, ctx, fmpq, fmpq_mat
 
 from svmopt.errors import InvalidProblem
 from svmopt.kernels.rational import ExactKernel, exact
-from svmopt.problems import SparseProblem, fixed_bias
+from svmopt.problems import SparseProblem, form_of
 from svmopt.support.arrays import Floats, Indices
 
 BITS = 256
@@ -40,15 +40,16 @@ class Refuter:
 
     def __init__(self, problem: SparseProblem, points: Indices, eps: float) -> None:
         self.problem, self.eps = problem, exact(eps)
-        (self.rows,) = np.nonzero(problem.active[points])
-        self.y, bias = problem.y[points][self.rows], exact(fixed_bias(problem))
-        targets = zip(problem.targets[points][self.rows].tolist(), self.y.tolist(), strict=True)
+        form = form_of(problem)
+        (self.rows,) = np.nonzero(form.counts[points])
+        self.y, bias = form.sign[points][self.rows], exact(form.fixed_bias)
+        targets = zip(form.target[points][self.rows].tolist(), self.y.tolist(), strict=True)
         self.targets = [exact(h) - int(y) * bias for h, y in targets]
-        self.rational = problem.kernel.is_rational
-        if not (self.rational or problem.kernel.is_radial):
-            raise InvalidProblem(f"sparsest has no bound on the rounding of {problem.kernel}.")
+        self.rational = form.kernel.is_rational
+        if not (self.rational or form.kernel.is_radial):
+            raise InvalidProblem(f"sparsest has no bound on the rounding of {form.kernel}.")
         with ctx.workprec(BITS):
-            K = ExactKernel(problem.kernel, problem.X).block(points.tolist(), points.tolist())
+            K = ExactKernel(form.kernel, form.X).block(points.tolist(), points.tolist())
             if not self.rational:
                 K = arb_mat([[entry + arb(0, RADIAL_ERROR) for entry in row] for row in K.tolist()])
             self.K, self.entries, self.balls = K, K.tolist(), arb_mat(K).tolist()

@@ -9,11 +9,11 @@ import cvxpy as cp
 import numpy as np
 
 from svmopt.certificate import Checked
-from svmopt.compression.sparsification.refinement import ROUNDING, within
+from svmopt.compression.sparsification.refinement import ROUNDING, checked_within
 from svmopt.compression.sparsification.subset_proofs import Refuter, Witness
 from svmopt.formulations.solvers import run_solver
 from svmopt.kernels.gram import Gram
-from svmopt.problems import SparseProblem, fixed_bias
+from svmopt.problems import SparseProblem, form_of
 from svmopt.support.arrays import Floats, Indices
 
 KEPT = 1024  # distributions, since one that refutes a subset often refutes its neighbours
@@ -33,10 +33,11 @@ class Subsets:
 
     def __init__(self, problem: SparseProblem, points: Indices, eps: float) -> None:
         self.problem, self.points, self.eps = problem, points, eps
-        self.K = Gram(problem.kernel, problem.X).block(points, points)
+        form = form_of(problem)
+        self.K = Gram(form.kernel, form.X).block(points, points)
         self.refuter = Refuter(problem, points, eps + ROUNDING)
         self.rows, self.y = self.refuter.rows, self.refuter.y
-        self.targets = problem.targets[points][self.rows] - self.y * fixed_bias(problem)
+        self.targets = form.target[points][self.rows] - self.y * form.fixed_bias
         self.lengths = np.sqrt(np.where(self.K.diagonal() > 0, self.K.diagonal(), 1.0))
         self._programs: dict[int, Any] = {}
         # The witnesses so far, and in doubles what tells which of them is worth trying.
@@ -74,7 +75,7 @@ class Subsets:
             coef = np.zeros(len(self.problem.y))
             coef[self.points[S]] = basis @ program.var_dict["z"].value
             bias = float(program.var_dict["bias"].value) if free else 0.0
-            if checked := within(self.problem, coef, bias, self.eps):
+            if checked := checked_within(self.problem, coef, bias, self.eps):
                 return checked, coef
         witness = self.refuter.witness(program.constraints[0].dual_value)
         if witness is None:

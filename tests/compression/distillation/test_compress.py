@@ -36,7 +36,7 @@ def _hurried(monkeypatch):
     monkeypatch.setattr(descent, "MOST_PASSES", 0)
     monkeypatch.setattr(descent, "FEWEST_STEPS", 60)
     monkeypatch.setattr(initial_centers, "SAMPLE", 300)
-    monkeypatch.setattr(transfer_set, "PER_ROW", 3)
+    monkeypatch.setattr(transfer_set, "PER_REAL_ROW", 3)
 
 
 hurried = pytest.mark.usefixtures("_hurried")
@@ -138,10 +138,12 @@ def test_a_path_doubles_up_to_the_teachers_size(teacher):
 
 
 @hurried
-def test_held_out_rows_and_their_repeats_are_never_practised_on(teacher, monkeypatch):
-    seen, practice_for = [], distiller.practice_for
+def test_held_out_rows_and_their_repeats_are_never_trained_on(teacher, monkeypatch):
+    seen, transfer_set_for = [], distiller.transfer_set_for
     monkeypatch.setattr(
-        distiller, "practice_for", lambda *given: seen.append(given[2]) or practice_for(*given)
+        distiller,
+        "transfer_set_for",
+        lambda *given: seen.append(given[2]) or transfer_set_for(*given),
     )
     result = so.compress(teacher, np.tile(X, (5, 1)), size=1)
     held = np.array(list({*map(tuple, X)} - {*map(tuple, seen[0])}))

@@ -6,20 +6,20 @@ from scipy import sparse
 
 import svmopt as so
 from svmopt.compression.distillation import pruning, teacher_margins
-from svmopt.compression.distillation.coordinates import Frame
+from svmopt.compression.distillation.coordinates import Coordinates
 from svmopt.compression.distillation.initial_centers import RIDGE, forward_selection
 from svmopt.compression.distillation.student import LEASH, Student, column_squares
-from svmopt.compression.distillation.transfer_set import practice_for
+from svmopt.compression.distillation.transfer_set import transfer_set_for
 from svmopt.models.expansion import expansion_of
 
 
 def student_for(kernel, X, classes, rng):
-    frame = Frame(expansion_of([so.Model(kernel, X, np.ones(X.shape[0]))]), X)
-    frame.dtype = np.float64
-    student = Student(frame, rng.normal(size=(4, 3)), classes)
+    coordinates = Coordinates(expansion_of([so.Model(kernel, X, np.ones(X.shape[0]))]), X)
+    coordinates.dtype = np.float64
+    student = Student(coordinates, rng.normal(size=(4, 3)), classes)
     for parameter in student.parameters:
         parameter += 0.3 * rng.normal(size=parameter.shape)
-    return student, frame.points(X)
+    return student, coordinates.points(X)
 
 
 @pytest.mark.parametrize("form", [np.asarray, sparse.csr_array])
@@ -65,14 +65,14 @@ def test_forward_selection_takes_the_best_column_each_time():
 
 @pytest.mark.parametrize("classes", [2, 4])
 @pytest.mark.parametrize("threshold", [0, 10**9], ids=["compiled", "plain"])
-def test_verdicts_are_the_classifiers(classes, threshold, monkeypatch):
+def test_the_winners_and_margins_are_the_classifiers(classes, threshold, monkeypatch):
     monkeypatch.setattr(teacher_margins, "WORTH_COMPILING", threshold)
     rng, count = np.random.default_rng(0), classes * (classes - 1) // 2
     pairs = [
         so.Model(so.RBF(0.5), rng.normal(size=(5, 3)), rng.normal(size=5)) for _ in range(count)
     ]
     X, classifier = rng.normal(size=(50, 3)), so.Classifier(pairs, range(classes))
-    winners, margins = teacher_margins.verdicts(expansion_of(pairs), classes, X)
+    winners, margins = teacher_margins.winners_and_margins(expansion_of(pairs), classes, X)
     assert np.array_equal(winners, classifier.predict(X))
     table = np.zeros((50, classes, classes))  # [row, i, j] is positive where j beats i
     table[:, *np.triu_indices(classes, 1)] = classifier.decision_function(X).reshape(50, -1)
@@ -84,7 +84,9 @@ def test_verdicts_are_the_classifiers(classes, threshold, monkeypatch):
 def test_a_sample_has_the_rows_however_many_points_are_made_up():
     rng = np.random.default_rng(0)
     X = rng.normal(size=(50, 3))
-    seen = practice_for(expansion_of([so.Model(so.RBF(1), X, X[:, 0])]), 2, X, rng).sample(60, rng)
+    seen = transfer_set_for(expansion_of([so.Model(so.RBF(1), X, X[:, 0])]), 2, X, rng).sample(
+        60, rng
+    )
     assert seen[:50].tolist() == list(range(50))
     assert len(set(seen[50:])) == 60
 
