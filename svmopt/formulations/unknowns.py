@@ -6,7 +6,6 @@ gives the feature space finite coordinates. So every formulation is written once
 
 from __future__ import annotations
 
-import math
 from typing import Any
 
 import cvxpy as cp
@@ -26,7 +25,7 @@ MOST_KERNEL_ROWS = 10_000
 class _Unknowns:
     def __init__(self, problem: Problem) -> None:
         self.form = form_of(problem)
-        if self.form.radius == math.inf:
+        if self.form.is_unconfined:
             raise InvalidProblem(
                 "With radius=inf there is no ball to write down. Give a finite radius, or call "
                 "sparsify, which needs none."

@@ -143,6 +143,11 @@ class StandardForm:
         return self.level_price == 1 and isinstance(self.penalty, Ball) and self.constraints_only
 
     @property
+    def is_unconfined(self) -> bool:
+        """Nothing keeps w from growing: it has neither a price nor a finite ball."""
+        return self.penalty.degree == 0 and self.radius == math.inf
+
+    @property
     def _only_a_penalty(self) -> bool:
         return self.level_price is None and self.fixed_bias == 0 and self.penalty.degree > 0
 

@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import math
 import warnings
 from collections.abc import Callable, Iterator
 from contextlib import AbstractContextManager, closing, nullcontext
@@ -86,7 +85,7 @@ def solve(
     )
     if callback is not None and not callable(callback):
         raise InvalidProblem(f"callback must be a function of one Step, not {callback!r}.")
-    if form_of(problem).is_minimax and math.isinf(form_of(problem).radius):
+    if form_of(problem).is_unconfined:
         raise _without_a_ball(problem)
     with limit_threads(method.threads if isinstance(method, Tuned) else None):
         solution = drive(problem, method, tol, budget, _checked_start(problem, start), callback)

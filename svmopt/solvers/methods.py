@@ -111,7 +111,7 @@ class Subgradient:
         array([1, 0])
         """
         problem = as_problem(problem)
-        if form_of(problem).is_minimax and form_of(problem).radius == float("inf"):
+        if form_of(problem).is_unconfined:
             raise InvalidProblem("With radius=inf there is no optimum to approach. Use sparsify.")
         best, budget = Incumbent(Space(problem), self.tol), Budget(self._max_iter)
         rule = StoppingRule(best, budget, self._patience, self._collapse)
