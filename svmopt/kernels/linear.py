@@ -13,7 +13,14 @@ from svmopt.support.arrays import Floats, Rows, squared_norms
 
 @dataclass(frozen=True)
 class Linear(Kernel):
-    """K(x, x') = ⟨x, x'⟩."""
+    """The linear kernel, K(x, x') = ⟨x, x'⟩. It is the default of every margin problem.
+
+    Examples
+    --------
+    >>> import svmopt as so
+    >>> so.Model(so.Linear(), centers=[[1, 2]], coef=[1]).decision_function([[3, 4]])
+    array([11.])
+    """
 
     name = "linear"
     is_linear = True

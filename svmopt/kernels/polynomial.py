@@ -18,7 +18,23 @@ from svmopt.support.validation import as_count, as_number, as_positive
 
 @dataclass(frozen=True)
 class Polynomial(Kernel):
-    """K(x, x') = (gamma ⟨x, x'⟩ + coef0) ^ degree."""
+    """The polynomial kernel, K(x, x') = (gamma ⟨x, x'⟩ + coef0) ^ degree.
+
+    Parameters
+    ----------
+    degree : int
+        At least 1.
+    gamma : float
+        Greater than 0.
+    coef0 : float
+        At least 0, since below that the problem is not convex.
+
+    Examples
+    --------
+    >>> import svmopt as so
+    >>> so.Model(so.Polynomial(2, 1, 1), centers=[[2]], coef=[1]).decision_function([[3]])
+    array([49.])
+    """
 
     degree: int
     gamma: float

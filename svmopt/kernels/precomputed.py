@@ -19,7 +19,17 @@ from svmopt.support.validation import read_only
 
 @dataclass(frozen=True)
 class Precomputed(Kernel):
-    """X is the Gram matrix itself. Centres are row indices; `predict` takes K(new, training)."""
+    """A kernel that you have evaluated: X is the Gram matrix itself.
+
+    A model's centres are then row indices, and its `predict` takes K(new, training).
+
+    Examples
+    --------
+    >>> import svmopt as so
+    >>> problem = so.HardMargin([[2, 1], [1, 2]], ["no", "yes"], kernel=so.Precomputed())
+    >>> so.solve(problem).model.predict([[0.5, 1.5]]).tolist()
+    ['yes']
+    """
 
     name = "precomputed"
     is_precomputed = True

@@ -24,7 +24,19 @@ LEAST_EXPONENT = -40.0  # products with anything less could be subnormal, and sl
 
 @dataclass(frozen=True)
 class RBF(Kernel):
-    """K(x, x') = exp(−gamma ‖x − x'‖²)."""
+    """The Gaussian kernel, K(x, x') = exp(−gamma ‖x − x'‖²).
+
+    Parameters
+    ----------
+    gamma : float
+        Greater than 0. The larger it is, the shorter the reach of each centre.
+
+    Examples
+    --------
+    >>> import svmopt as so
+    >>> so.Model(so.RBF(0.5), centers=[[0]], coef=[1]).decision_function([[0], [2]]).round(3)
+    array([1.   , 0.135])
+    """
 
     gamma: float
 

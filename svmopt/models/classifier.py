@@ -29,13 +29,30 @@ MOST_VALUES = 2**22  # decision values that `predict` holds at a time
 class Classifier(CachesStayBehind):
     """One Model for each pair of classes; they vote, and a tie goes to the lesser label.
 
-    `pairs` follows the order of `itertools.combinations(classes, 2)`.
-    `scaling` is (factor, offset): the models see x·factor + offset.
-    `index_base` is the index of the first feature in the LIBSVM file that it was trained on.
-    Such files do not state their width, so with it set, sparse rows of any width are accepted,
-    and wider dense ones. With `feature_names`, a data frame's columns are matched by name.
-    `tie_order` lists the labels to break ties as LIBSVM does with them in that order: a tied vote
-    goes to the label listed first, and a decision value of exactly 0 to the pair's later one.
+    Parameters
+    ----------
+    pairs : list of Model
+        In the order of `itertools.combinations(classes, 2)`.
+    classes : list
+        Two or more labels, in rising order.
+    scaling : pair of arrays, optional
+        (factor, offset): the models see x·factor + offset.
+    feature_names : list of str, optional
+        With them, a data frame's columns are matched by name.
+    index_base : 0 or 1, optional
+        The index of the first feature in the LIBSVM file that it was trained on. Such files do not
+        state their width, so with it set, sparse rows of any width are accepted, and wider dense
+        ones.
+    tie_order : list, optional
+        The labels, to break ties as LIBSVM does with them in that order: a tied vote goes to the
+        label listed first, and a decision value of exactly 0 to the pair's later one.
+
+    Examples
+    --------
+    >>> import svmopt as so
+    >>> pairs = [so.Model.linear([1], bias) for bias in (-0.5, -1, -1.5)]
+    >>> so.Classifier(pairs, ["a", "b", "c"]).predict([[0], [1], [2]]).tolist()
+    ['a', 'b', 'c']
     """
 
     pairs: tuple[Model, ...]
@@ -90,12 +107,34 @@ class Classifier(CachesStayBehind):
         return int(distinct_centers(self.pairs)[0].shape[0])
 
     def decision_function(self, X: Any) -> Floats:
-        """One column a pair, positive for its greater label. Two classes give a plain vector."""
+        """Each pair's decision value for each row of X.
+
+        Parameters
+        ----------
+        X : array, sparse matrix or data frame
+            One row an example, before any `scaling`.
+
+        Returns
+        -------
+        array
+            One column a pair, positive for its greater label. Two classes give a plain vector.
+        """
         values = self._values(seen_rows(self, X, borrow=True))
         return values[:, 0] if len(self.pairs) == 1 else values
 
     def predict(self, X: Any) -> np.ndarray[Any, Any]:
-        """The label of each row of X."""
+        """The label of each row of X.
+
+        Parameters
+        ----------
+        X : array, sparse matrix or data frame
+            One row an example, before any `scaling`.
+
+        Returns
+        -------
+        array
+            For each row, the class with the most votes.
+        """
         rows, rules = seen_rows(self, X, borrow=True), voting_of(self.classes, self.tie_order)
         parts = tiles(rows.shape[0], MOST_VALUES // len(self.pairs) + 1)
         batches = [rows] if len(parts) < 2 else (rows[part] for part in parts)

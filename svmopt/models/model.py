@@ -29,7 +29,30 @@ class GramFacts:
 
 @dataclass(frozen=True, eq=False, init=False, repr=False)
 class Model(CachesStayBehind):
-    """g(x) = Σ coef_j K(center_j, x) + bias. It predicts `classes[1]` where g(x) > 0."""
+    """A function that tells two classes apart: g(x) = Σ coef_j K(center_j, x) + bias.
+
+    It predicts `classes[1]` where g(x) > 0.
+
+    Parameters
+    ----------
+    kernel : Linear, RBF, Polynomial or Precomputed
+        K.
+    centers : array or sparse matrix
+        One row a centre. With a precomputed kernel, the indices of training rows.
+    coef : array
+        One number a centre.
+    bias : float
+        The constant term.
+    classes : pair of labels
+        The lesser (negative) one first.
+
+    Examples
+    --------
+    >>> import svmopt as so
+    >>> model = so.Model(so.RBF(1), [[0], [3]], [-1, 1], classes=("no", "yes"))
+    >>> model.predict([[1], [2]]).tolist()
+    ['no', 'yes']
+    """
 
     kernel: Kernel
     centers: Rows
@@ -54,7 +77,25 @@ class Model(CachesStayBehind):
 
     @classmethod
     def linear(cls, w: Any, bias: float = 0.0, classes: Any = (-1, 1)) -> Model:
-        """g(x) = ⟨w, x⟩ + bias. Its one centre is w."""
+        """g(x) = ⟨w, x⟩ + bias. Its one centre is w.
+
+        Parameters
+        ----------
+        w : array
+            One weight a feature.
+        bias, classes
+            As for a Model.
+
+        Returns
+        -------
+        Model
+
+        Examples
+        --------
+        >>> import svmopt as so
+        >>> so.Model.linear([3, 4], bias=-1).norm
+        5.0
+        """
         return cls(Linear(), as_vector(w, "w")[None, :], [1.0], bias, classes)
 
     @property
@@ -84,7 +125,18 @@ class Model(CachesStayBehind):
         return _norm(Gram(self.kernel, self.centers), np.arange(self.size), self.coef)
 
     def decision_function(self, X: Any) -> Floats:
-        """g(x) for each row of X."""
+        """g(x) for each row of X.
+
+        Parameters
+        ----------
+        X : array or sparse matrix
+            One row an example. With a precomputed kernel, K(new, training).
+
+        Returns
+        -------
+        array
+            One value a row, which is positive for the greater label.
+        """
         X = as_rows(X, borrow=True)
         require_width(self, X.shape[1])
         scores = small_scores(self.kernel, self.centers, self.coef, X)
@@ -93,7 +145,18 @@ class Model(CachesStayBehind):
         return scores + self.bias
 
     def predict(self, X: Any) -> np.ndarray[Any, Any]:
-        """The label of each row of X."""
+        """The label of each row of X.
+
+        Parameters
+        ----------
+        X : array or sparse matrix
+            One row an example. With a precomputed kernel, K(new, training).
+
+        Returns
+        -------
+        array
+            One of `classes` for each row.
+        """
         return np.array(self.classes)[(self.decision_function(X) > 0).astype(int)]
 
     def __repr__(self) -> str:

@@ -33,15 +33,39 @@ def compress(
 ) -> Compressed:
     """A small model that labels rows like those of X as `teacher` does, and what it lost.
 
-    The teacher has an RBF or polynomial kernel. It is a Model, Classifier or Solution, a fitted SVC
-    (alone or ending a Pipeline), or the path of a model file. The labels y serve only to measure f.
+    Give either `size` or `max_disagreement`.
 
-    Give either `size`, the number of centres, which all pairs of classes share, or
-    `max_disagreement`, a share such as 0.01, to search for the least size whose confidence bound
-    is within it. Where nothing smaller will do, the result holds the teacher itself.
+    Parameters
+    ----------
+    teacher : Model, Classifier, Solution, fitted SVC or path
+        It has an RBF or polynomial kernel. An SVC may stand alone or end a Pipeline.
+    X : array, sparse matrix or data frame
+        Rows like those that the small model is to label, as the teacher takes them.
+    y : array, optional
+        Their labels, which serve only to measure f.
+    size : int, optional
+        The number of centres, which all pairs of classes share.
+    max_disagreement : float, optional
+        A share such as 0.01, to search for the least size whose confidence bound is within it.
+    held_out : array, sparse matrix or data frame, optional
+        The rows on which disagreement is counted. By default, some rows of X are set aside. Rows
+        that the teacher was not trained on give a bound that holds for new rows.
+    seed : int
+        The same seed gives the same model.
 
-    Disagreement is counted on `held_out`, or else on some rows of X that are set aside. Rows that
-    the teacher was not trained on give a bound that holds for new rows.
+    Returns
+    -------
+    Compressed
+        Where nothing smaller will do, it holds the teacher itself.
+
+    Examples
+    --------
+    >>> import svmopt as so
+    >>> X = [[x / 10] for x in range(-20, 20)]
+    >>> teacher = so.Model(so.RBF(1), X, [x for (x,) in X])
+    >>> small = so.compress(teacher, X, size=2).model
+    >>> small.size, small.predict([[-1], [1]]).tolist()
+    (2, [-1, 1])
     """
     if (size is None) == (max_disagreement is None):
         raise InvalidProblem(
@@ -83,8 +107,28 @@ def compress_path(
 ) -> list[Compressed]:
     """What `compress` gives at each of `sizes`, with the preparation done once.
 
-    By default they are the powers of two up to 256 that are below the teacher's size. Each result's
-    confidence bound is its own: to choose a size by it, use `max_disagreement`.
+    Parameters
+    ----------
+    teacher, X, y
+        As for `compress`.
+    sizes : list of int, optional
+        By default, the powers of two up to 256 that are below the teacher's size.
+    held_out, seed
+        As for `compress`.
+
+    Returns
+    -------
+    list of Compressed
+        One for each size. Each one's confidence bound is its own: to choose a size by it, use
+        `compress` with `max_disagreement`.
+
+    Examples
+    --------
+    >>> import svmopt as so
+    >>> X = [[x / 10] for x in range(-20, 20)]
+    >>> teacher = so.Model(so.RBF(1), X, [x for (x,) in X])
+    >>> [result.size for result in so.compress_path(teacher, X, sizes=[2, 4])]
+    [2, 4]
     """
     if sizes is not None:
         sizes = [as_count(size, "size") for size in sizes] if np.iterable(sizes) else []

@@ -18,13 +18,22 @@ FRESH_ROWS = "for new rows like those held out; if the teacher trained on those,
 class Compressed(Report):
     """A small model, and what it lost.
 
-    It gave another label than the teacher on `disagreements` of `held_out` distinct rows that it
-    was not fitted to. With 95% confidence, it does so on at most `disagreement_bound` of such rows.
-
-    For every input x and every pair of classes, the two decision values differ by at most
-    `distance`·√K(x, x) + `bias_difference`. With the RBF kernel, K(x, x) is 1.
-
-    `violation` is an upper bound on the paper's f over all the rows, or None without labels.
+    Attributes
+    ----------
+    model : Model or Classifier
+        It takes rows as the teacher does.
+    size, teacher_size : int
+        The number of distinct centres in each.
+    held_out, disagreements : int
+        Of `held_out` distinct rows that it was not fitted to, it gave another label than the
+        teacher on `disagreements`.
+    disagreement_bound : float
+        With 95% confidence, it disagrees on at most this share of such rows.
+    distance, bias_difference : float
+        For every input x and every pair of classes, the two decision values differ by at most
+        `distance`·√K(x, x) + `bias_difference`. With the RBF kernel, K(x, x) is 1.
+    violation : float or None
+        An upper bound on the paper's f over all the rows, or None without labels.
     """
 
     model: Model | Classifier

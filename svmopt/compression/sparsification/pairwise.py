@@ -47,10 +47,38 @@ def sparsify_classifier(
     prefer_support: bool = True,
     refine: bool = False,
 ) -> SparsifiedClassifier:
-    """`sparsify` for a Classifier, a fitted SVC (alone or ending a Pipeline) or a model file.
+    """`sparsify` for a whole classifier, with its scaling and all its classes.
 
-    X holds raw rows, as the teacher takes them. Each pair of classes is a C.1 on the rows of those
-    two, or with `fit_bias` a D.1, and prefers rows that an earlier pair has made vectors.
+    Each pair of classes is a problem on the rows of those two, and prefers rows that an earlier
+    pair has made vectors.
+
+    Parameters
+    ----------
+    teacher : Model, Classifier, Solution, fitted SVC or path
+        An SVC may stand alone or end a Pipeline.
+    X : array, sparse matrix or data frame
+        The raw training rows, as the teacher takes them.
+    y : array
+        Their labels.
+    eps : float
+        How far a margin may fall short of its target.
+    fit_bias : bool
+        Choose each pair's bias afresh (D.1), in place of keeping the teacher's (C.1).
+    prefer_support, refine : bool
+        As for `sparsify`.
+
+    Returns
+    -------
+    SparsifiedClassifier
+        The sparse Classifier, and the result for each pair.
+
+    Examples
+    --------
+    >>> import svmopt as so
+    >>> X, y = [[0], [1], [4], [5], [8], [9]], ["a", "a", "b", "b", "c", "c"]
+    >>> result = so.sparsify_classifier(so.SVC().fit(X, y), X, y)
+    >>> result.model.predict([[0], [4.5], [9]]).tolist()
+    ['a', 'b', 'c']
     """
     options = checked_options(eps, prefer_support, refine)
     kind = BiasOptimized if as_flag(fit_bias, "fit_bias") else NormConstrained

@@ -33,9 +33,18 @@ INSTEAD = "sparsify(problem, refine=True) takes large problems."
 
 @dataclass(frozen=True, eq=False, repr=False)
 class Sparsest(Report):
-    """A model with f ≤ ε (`violation`, as the checker measured it). None has under `lower` vectors.
+    """A model with f ≤ ε, and a proof that none has fewer than `lower` vectors.
 
-    `undecided` counts the subsets that were too close to call.
+    Attributes
+    ----------
+    model : Model
+        The smallest that was found.
+    violation : float
+        Its objective f, as the checker measured it.
+    lower : int
+        No model with f ≤ ε has fewer vectors.
+    undecided : int
+        The number of subsets that were too close to call.
     """
 
     model: Model
@@ -60,8 +69,28 @@ class Sparsest(Report):
 def sparsest(problem: SparseProblem, eps: float = 0.5, *, max_subsets: int = 200_000) -> Sparsest:
     """The model in the ball with f ≤ `eps` on the fewest rows, for a small C.1 or D.1.
 
-    It refuses more than 200 distinct rows, or a size that has more than `max_subsets` subsets.
-    If the minimum cannot be proved, it warns, and `lower` is less than the model's size.
+    Parameters
+    ----------
+    problem : NormConstrained or BiasOptimized
+        It must have a finite radius, and at most 200 distinct rows.
+    eps : float
+        How far a margin may fall short of its target.
+    max_subsets : int
+        A size that has more subsets than this is refused.
+
+    Returns
+    -------
+    Sparsest
+        If the minimum cannot be proved, it warns, and `lower` is less than the model's size.
+
+    Examples
+    --------
+    >>> import svmopt as so
+    >>> X, y = [[-2], [-1], [1], [2]], [-1, -1, 1, 1]
+    >>> teacher = so.Model(so.RBF(0.1), X, y)
+    >>> result = so.sparsest(so.BiasOptimized(X, y, teacher))
+    >>> result.model.size, result.exact
+    (1, True)
     """
     problem, eps = as_imitation(problem, "sparsest"), as_positive(eps, "eps")
     max_subsets, points = as_count(max_subsets, "max_subsets"), _points(problem)

@@ -31,11 +31,20 @@ MOST_STEPS = 2_000_000
 
 @dataclass(frozen=True, eq=False, repr=False)
 class Sparsified(Report):
-    """A sparse model, and its objective f (`violation`) as the checker measured it.
+    """A sparse model, and how the paper's method came to it.
 
-    The paper's method took `steps`, of at most `step_bound`, and left `unrefined_size` vectors, of
-    at most `vector_bound`. `compression_size` is the k of Theorem B.1, or None if that theorem
-    does not cover the model.
+    Attributes
+    ----------
+    model : Model
+        Its centres are rows of the problem.
+    violation : float
+        Its objective f, as the checker measured it.
+    steps, step_bound : int
+        The steps that the method took, and the most that it could have needed.
+    unrefined_size, vector_bound : int
+        The vectors that it left, and the most that it could have left.
+    compression_size : int or None
+        The k of Theorem B.1, or None if that theorem does not cover the model.
     """
 
     model: Model
@@ -60,11 +69,39 @@ class Sparsified(Report):
 def sparsify(
     problem: SparseProblem, eps: float = 0.5, *, prefer_support: bool = True, refine: bool = False
 ) -> Sparsified:
-    """A model on few of the rows with f ≤ `eps`, for a NormConstrained or BiasOptimized problem.
+    """A model on few of the rows that keeps a teacher's margins: its objective f is at most `eps`.
 
-    With `prefer_support`, a step goes to a row that is already a vector whenever one will do. That
-    keeps the guarantee, and gives fewer vectors. `refine` then drops and swaps vectors and refits
-    their coefficients, for as long as the model stays in the ball and keeps f ≤ `eps`.
+    Parameters
+    ----------
+    problem : NormConstrained or BiasOptimized
+        The rows, their labels and the teacher.
+    eps : float
+        How far a margin may fall short of its target.
+    prefer_support : bool
+        Step to a row that is already a vector whenever one will do. That keeps the guarantee, and
+        gives fewer vectors.
+    refine : bool
+        Then drop and swap vectors and refit their coefficients, for as long as the model stays in
+        the ball and keeps f ≤ `eps`.
+
+    Returns
+    -------
+    Sparsified
+        The model, its f, and the paper's bounds.
+
+    Raises
+    ------
+    SolverFailed
+        If f does not reach `eps`, as in a ball that is too small.
+
+    Examples
+    --------
+    >>> import svmopt as so
+    >>> X, y = [[-2], [-1], [1], [2]], [-1, -1, 1, 1]
+    >>> teacher = so.Model(so.RBF(0.1), X, y)
+    >>> result = so.sparsify(so.BiasOptimized(X, y, teacher))
+    >>> result.model.size, result.violation <= 0.5
+    (2, True)
     """
     problem = as_imitation(problem, "sparsify")
     options = checked_options(eps, prefer_support, refine)
