@@ -262,5 +262,7 @@ def test_a_row_of_weight_zero_may_have_any_loss():
 )
 def test_the_gap_is_between_the_bounds_and_not_the_values(lower, gap, rounding):
     measured = Measured(np.array([-2.0, 2]), np.zeros(2), Norm(2, 4))
-    checked = _conclude(PROBLEMS["hinge"], so.Model.linear([2]), measured, lower, nudge=False)
+    checked = _conclude(
+        form_of(PROBLEMS["hinge"]), so.Model.linear([2]), measured, lower, nudge=False
+    )
     assert (checked.certificate.gap, checked.certificate.rounding) == pytest.approx((gap, rounding))

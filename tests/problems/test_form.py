@@ -57,7 +57,8 @@ def test_a_problem_in_one_file_is_solved_certified_and_proved(kernel, options):
     assert solution.status == "optimal"
     assert solution.objective == pytest.approx(optimum, rel=2e-6)
     assert solution.dual.min() < 0 < solution.dual.max()
-    assert so.certify(problem, solution.model).gap < 1e-3
+    assert so.certify(problem, solution.model, solution.dual).gap <= 1e-6
+    assert so.certify(problem, solution.model).lower <= solution.objective
     proof = so.prove(problem)
     assert so.verify(proof, problem)
     assert float(proof.lower) == pytest.approx(optimum, rel=1e-6)
