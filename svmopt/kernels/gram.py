@@ -16,9 +16,6 @@ from svmopt.support.threads import for_each, tiles
 TILE_ROWS, TILE_COLUMNS = 256, 512  # one megabyte: it is still in cache when exp reads it
 WORTH_COMPILING = 2 * 10**7  # kernel entries
 
-# Past this value of gamma·‖x‖², ‖x‖² − 2⟨x, x'⟩ + ‖x'‖² has lost three digits to cancellation.
-CANCELLATION_LIMIT = 1e3
-
 
 class Gram:
     """The kernel between any two sets of rows of X, each named by an array of indices.

@@ -1,4 +1,8 @@
-"""The Gaussian radial basis function."""
+"""The Gaussian radial basis function.
+
+Its matrix in floating point is in `rbf_evaluators`, which `compiled_rbf` speeds up. Here are its
+values in FLINT's precision, and those for a few centres, where preparing the rows would not pay.
+"""
 
 from __future__ import annotations
 
@@ -76,9 +80,8 @@ class RBF(Kernel):
 
         def sums(rows: Rows) -> Floats:
             with np.errstate(over="ignore", invalid="ignore"):
-                exponents, row_squares = rows @ right, self.gamma * squared_norms(rows)
-                exponents -= center_squares
-                exponents -= row_squares[:, None]
+                row_squares = self.gamma * squared_norms(rows)
+                exponents = _exponents(rows @ right, row_squares, center_squares)
             exponents[np.isinf(row_squares)] = -1e3  # or ∞ − ∞ would give NaN where K is zero
             return exp_times(exponents, weights)
 
@@ -103,6 +106,13 @@ class RBF(Kernel):
         return Differentiable(self.gamma, decay=1, steepness=2, features=_features)
 
 
+def _exponents(twice_products: Floats, row_squares: Floats, center_squares: Floats) -> Floats:
+    """−‖x − c‖² = 2⟨x, c⟩ − ‖c‖² − ‖x‖², in place, for each row x and centre c."""
+    twice_products -= center_squares
+    twice_products -= row_squares[:, None]
+    return twice_products
+
+
 def _exp_times(exponents: Floats, weights: Floats) -> Floats:
     return np.exp(exponents, out=exponents) @ weights
 
@@ -111,7 +121,6 @@ def _features(
     products: Floats, row_squares: Floats, center_squares: Floats, log_amplitudes: Floats
 ) -> tuple[Floats, Floats]:
     products *= 2
-    products += log_amplitudes - center_squares
-    products -= row_squares[:, None]
-    values = np.exp(np.maximum(products, LEAST_EXPONENT, out=products), out=products)
+    exponents = _exponents(products, row_squares, center_squares - log_amplitudes)
+    values = np.exp(np.maximum(exponents, LEAST_EXPONENT, out=exponents), out=exponents)
     return values, values

@@ -6,9 +6,11 @@ import numpy as np
 from scipy import sparse
 
 from svmopt.kernels.evaluator import Evaluator, InnerProducts
-from svmopt.kernels.gram import CANCELLATION_LIMIT
 from svmopt.support import arrays
 from svmopt.support.arrays import Floats, Rows
+
+# Past this value of gamma·‖x‖², ‖x‖² − 2⟨x, x'⟩ + ‖x'‖² has lost three digits to cancellation.
+CANCELLATION_LIMIT = 1e3
 
 
 def rbf_evaluator(gamma: float, X: Rows, dense_right: bool) -> ByProducts | ByDifferences:

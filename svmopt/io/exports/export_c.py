@@ -17,7 +17,7 @@ from scipy import sparse
 from svmopt.io.exports import c_templates as templates
 from svmopt.io.models.kernel_names import unknown_kernel
 from svmopt.kernels import RBF, Linear, Polynomial
-from svmopt.kernels.gram import CANCELLATION_LIMIT
+from svmopt.kernels.rbf_evaluators import CANCELLATION_LIMIT
 from svmopt.models.classifier import Classifier
 from svmopt.models.expansion import Expansion, expansion_of
 from svmopt.models.voting import voting_of

@@ -14,7 +14,7 @@ from scipy import sparse
 from svmopt.errors import InvalidProblem
 from svmopt.io.models.kernel_names import unknown_kernel
 from svmopt.kernels import RBF, Kernel, Linear, Polynomial
-from svmopt.kernels.gram import CANCELLATION_LIMIT
+from svmopt.kernels.rbf_evaluators import CANCELLATION_LIMIT
 from svmopt.models.classifier import Classifier
 from svmopt.models.expansion import expansion_of
 from svmopt.models.voting import voting_of
