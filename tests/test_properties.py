@@ -8,7 +8,7 @@ from hypothesis import assume, given
 from scipy import sparse
 
 import svmopt as so
-from svmopt.problems import relevant_rows
+from svmopt.problems import form_of
 from tests import oracle
 from tests.strategies import KERNELS, KINDS, problems, solved
 
@@ -80,7 +80,7 @@ def test_the_tuned_engine_leaves_alone_the_rows_outside_the_margin(kind):
         problem = reference.problem
         margins = problem.y * reference.model.decision_function(problem.X)
         needed = problem.targets - reference.objective if hasattr(problem, "teacher") else 1
-        outside = (margins > needed + 0.01) | ~relevant_rows(problem)
+        outside = (margins > needed + 0.01) | ~form_of(problem).counts
         assert not so.solve(problem).dual[outside].any()
 
     holds()

@@ -17,7 +17,8 @@ from svmopt.auditing.trainers import claim_of
 from svmopt.certificate import Checked, check
 from svmopt.errors import InvalidProblem
 from svmopt.models.model import scores_and_norm
-from svmopt.results import Solution, gap_between
+from svmopt.problems import form_of
+from svmopt.results import Solution
 from svmopt.solvers.common.budget import Budget
 from svmopt.solvers.driver import drive
 from svmopt.solvers.methods import Tuned
@@ -78,7 +79,7 @@ def verdict_of(checked: Checked, best: Solution, tol: float) -> Verdict:
         return Verdict.OPTIMAL
     # The objective is convex, so rounding can hide no more below its value than above it.
     at_least = checked.objective - (checked.certificate.upper - checked.objective)
-    surely = gap_between(best.problem, best.certificate.upper, at_least)
+    surely = form_of(best.problem).gap(best.certificate.upper, at_least)
     return Verdict.SUBOPTIMAL if tol < surely < math.inf else Verdict.INCONCLUSIVE
 
 

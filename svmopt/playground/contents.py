@@ -58,7 +58,7 @@ def _facts(answer: Answer) -> dict[str, str]:
 
 def _size(answer: Answer) -> dict[str, str]:
     norm, radius = answer.model.norm, form_of(answer.problem).radius
-    if radius is not None:
+    if radius < math.inf:
         return {"norm, ‖u‖": f"{norm:.4g}, of at most {radius:.4g}"}
     if math.isinf(answer.certificate.upper):
         return {"margin, 1/‖w‖": "none yet"}

@@ -2,8 +2,6 @@
 
 from __future__ import annotations
 
-import math
-
 import numpy as np
 from matplotlib.axes import Axes
 
@@ -53,7 +51,7 @@ def rate(
     """
     problem, tol = as_problem(problem), as_positive(tol, "tol")
     form, budget = form_of(problem), Budget(as_count(max_iter, "max_iter"))
-    if form.radius == math.inf:
+    if form.is_unconfined:
         raise InvalidProblem("With radius=inf there is no optimum to approach. Give a finite one.")
     proved = guarantee(problem, tol)
     history = drive(problem, Subgradient(proved.step if proved else None), tol, budget).history

@@ -29,7 +29,7 @@ def guarantee(problem: Problem, tol: float) -> Guarantee | None:
     if form.is_separation:
         eps = tol / form.penalty.degree / solve(problem).model.norm
         return _in_a_ball(step_size(problem, eps), eps, r2, "r^2")
-    if form.is_minimax and form.radius is not None:
+    if form.is_minimax:
         return _in_a_ball(step_size(problem, tol), tol, r2 * form.radius**2, "r^2 R^2")
     if not (form.is_penalised and form.one_piece_a_row and form.unit_targets):
         raise InvalidProblem(f"No rate is known for {problem!r}.")

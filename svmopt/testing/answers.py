@@ -9,10 +9,9 @@ from typing import Any
 import numpy as np
 
 from svmopt.errors import InvalidProblem
-from svmopt.kernels import Precomputed
 from svmopt.models.classifier import Classifier, as_model
 from svmopt.models.model import Model
-from svmopt.problems import MarginProblem, Problem, SoftMargin, require_fit
+from svmopt.problems import Problem, StandardForm, form_of, require_fit
 from svmopt.results import Report, Solution, Status
 from svmopt.support import arrays
 from svmopt.support.arrays import Floats
@@ -53,16 +52,12 @@ def as_answer(returned: Any, problem: Problem) -> Answer:
         returned = Answer(returned, dual=_dual_of_svc(returned, problem))
     model = _as_model(returned.model)
     require_fit(problem, model, "answer")
-    dual, status, objective, bounds = (
-        returned.dual,
-        returned.status,
-        returned.objective,
-        returned.bounds,
-    )
-    if bounds is not None and (
-        np.shape(bounds) != (2,) or np.asarray(bounds).dtype.kind not in "if"
-    ):
-        raise InvalidProblem(f"bounds must be two numbers, lower and upper, not {bounds!r}.")
+    dual, status, objective = returned.dual, returned.status, returned.objective
+    bounds = np.asarray(returned.bounds)
+    if returned.bounds is not None and (bounds.shape != (2,) or bounds.dtype.kind not in "if"):
+        raise InvalidProblem(
+            f"bounds must be two numbers, lower and upper, not {returned.bounds!r}."
+        )
     # A hard-margin model that does not separate the rows has an infinite objective.
     if objective is not None and not (isinstance(objective, float) and objective == math.inf):
         objective = as_number(objective, "objective")
@@ -105,13 +100,11 @@ def _as_model(given: Any) -> Model:
 
 def _dual_of_svc(svc: Any, problem: Problem) -> Floats | None:
     """Its α, if it was fitted on this very problem, and not on one that shares its model."""
-    if not (hasattr(svc, "dual_coef_") and isinstance(problem, MarginProblem)):
+    form, shape = form_of(problem), getattr(svc, "shape_fit_", None)
+    if not hasattr(svc, "dual_coef_") or shape != problem.X.shape or form.kernel.is_precomputed:
         return None
-    same_shape = getattr(svc, "shape_fit_", None) == problem.X.shape
-    hinge = problem.penalty == "squared" and getattr(problem, "loss", "hinge") == "hinge"
-    if not (same_shape and hinge) or isinstance(problem.kernel, Precomputed):
-        return None
-    if _copies_differ_in_cost(problem):
+    libsvm_dual = form.penalty.degree == 2 and (form.boxes_only or form.is_separation)
+    if not libsvm_dual or _copies_differ_in_cost(form):
         return None
     rows, coef = svc.support_, arrays.dense(svc.dual_coef_)[0]
     same_rows = np.array_equal(arrays.dense(svc.support_vectors_), arrays.dense(problem.X[rows]))
@@ -120,9 +113,7 @@ def _dual_of_svc(svc: Any, problem: Problem) -> Floats | None:
     return np.bincount(rows, np.abs(coef), len(problem.y)).astype(float)
 
 
-def _copies_differ_in_cost(problem: MarginProblem) -> bool:
+def _copies_differ_in_cost(form: StandardForm) -> bool:
     """Then nothing shows which copy an α is for: `support_` skips rows of weight zero."""
-    if not isinstance(problem, SoftMargin):
-        return False
-    copies = np.column_stack([arrays.first_copies(problem.X), problem.y])
-    return bool((problem.costs != problem.costs[arrays.first_copies(copies)]).any())
+    copies = np.column_stack([arrays.first_copies(form.X), form.sign])
+    return bool((form.cost != form.cost[arrays.first_copies(copies)]).any())

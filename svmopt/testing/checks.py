@@ -7,14 +7,15 @@ from functools import partial
 from typing import Any, TypeAlias
 
 from svmopt.errors import InvalidProblem
-from svmopt.problems import BiasOptimized, NormConstrained, Problem, SparseProblem
+from svmopt.problems import NormConstrained, Problem, as_imitation, form_of
 from svmopt.support.validation import as_positive
 from svmopt.testing import sparsifiers
-from svmopt.testing.calling import Solver
 from svmopt.testing.claims import Problems
-from svmopt.testing.conditions import CONDITIONS
 from svmopt.testing.data import ILL_SCALED
+from svmopt.testing.editing import takes
 from svmopt.testing.invariances import INVARIANCES
+from svmopt.testing.kkt import CONDITIONS
+from svmopt.testing.outcomes import Solver
 from svmopt.testing.properties import CONVERGENCE, FEASIBILITY, HONEST_STATUS, OPTIMALITY
 from svmopt.testing.reports import Tally
 from svmopt.testing.search import Search, Subject
@@ -121,5 +122,6 @@ def check_sparsifier(
 
 def _the_teacher_is_feasible(problems: Problems | list[Problem]) -> bool:
     if isinstance(problems, Problems):
-        return set(problems.kind) <= {NormConstrained, BiasOptimized} and not problems.radius
-    return all(isinstance(p, SparseProblem) and p.radius >= p.teacher_norm for p in problems)
+        return all(takes(kind, "teacher") for kind in problems.kind) and not problems.radius
+    imitations = [as_imitation(p, "check_sparsifier") for p in problems if form_of(p).is_minimax]
+    return len(imitations) == len(problems) and all(p.radius >= p.teacher_norm for p in imitations)

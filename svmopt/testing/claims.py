@@ -1,11 +1,16 @@
-"""Which problems a solver claims to solve."""
+"""Which problems a solver claims to solve, and examples of them."""
 
 from __future__ import annotations
 
+from collections.abc import Sequence
+from contextlib import suppress
 from dataclasses import dataclass
+from itertools import product
 from typing import Any
 
+from hypothesis import assume
 from hypothesis import strategies as st
+from scipy import sparse
 
 from svmopt.errors import InvalidProblem
 from svmopt.problems import (
@@ -18,11 +23,16 @@ from svmopt.problems import (
     SoftMargin,
 )
 from svmopt.support.validation import as_flag, as_positive
-from svmopt.testing.data import DATA, WELL_SCALED, WITHOUT_A_SEPARATOR
-from svmopt.testing.drawing import problems_on
+from svmopt.testing import strategies
+from svmopt.testing.data import DATA, WELL_SCALED, WITHOUT_A_SEPARATOR, Needs
+from svmopt.testing.editing import takes
+from svmopt.testing.ground_truth import truth_of
 
 KINDS = (SoftMargin, HardMargin, NormConstrained, BiasOptimized)
 KERNELS = ("linear", "rbf", "polynomial", "precomputed")
+NEED_A_SEPARATOR = (HardMargin,)
+USUAL_C = (1.0, 0.1, 10.0, 0.5, 3.0)
+EXTREME_C = (1e4, 1e-4, 1e6, 1e-6, 1e8, 1e-8)
 
 
 @dataclass(frozen=True, init=False)
@@ -35,7 +45,7 @@ class Problems:
     rows or a radius of their own. `margin` is the least margin of the data "separable".
     """
 
-    kind: tuple[type, ...]
+    kind: tuple[type[Problem], ...]
     kernel: tuple[str, ...]
     fit_bias: tuple[bool, ...]
     penalty: tuple[str, ...]
@@ -62,13 +72,14 @@ class Problems:
         margin: float | None = None,
     ) -> None:
         kinds = some_of(kind, "kind", KINDS)
-        for name, given, owners in (
-            ("fit_bias", fit_bias is not None, KINDS[:2]),
-            ("penalty", penalty is not None, KINDS[:2]),
-            ("loss", loss is not None, KINDS[:1]),
-            ("weights", as_flag(weights, "weights"), KINDS[:1]),
-            ("radius", as_flag(radius, "radius"), KINDS[2:]),
+        for name, given, argument in (
+            ("fit_bias", fit_bias is not None, "fit_bias"),
+            ("penalty", penalty is not None, "penalty"),
+            ("loss", loss is not None, "loss"),
+            ("weights", as_flag(weights, "weights"), "sample_weight"),
+            ("radius", as_flag(radius, "radius"), "radius"),
         ):
+            owners = tuple(kind for kind in KINDS if takes(kind, argument))
             if given and not set(owners) & set(kinds):
                 raise InvalidProblem(f"{name} applies only to {_listed(owners, ' and ')}.")
         self.__dict__.update(
@@ -91,22 +102,89 @@ class Problems:
             raise InvalidProblem('margin applies only to the data "separable".')
         if self.margin > 1e6:
             raise InvalidProblem(f"margin must be at most 1e6, not {margin!r}.")
-        if self.penalty == ("norm",) and "squared_hinge" in self.loss:
-            raise InvalidProblem('The squared hinge is offered only with penalty="squared".')
-        if self.loss == ("squared_hinge",) and "norm" in self.penalty and HardMargin not in kinds:
-            raise InvalidProblem('The norm penalty is offered only with loss="hinge".')
+        self._require_every_term_in_some_mix()
 
     def strategy(self) -> st.SearchStrategy[Problem]:
         """These problems, for `hypothesis.given`."""
         return st.one_of([problems_on(self, name) for name in self.data])
 
-    def _kinds_on(self, data: str) -> tuple[type, ...]:
+    def _kinds_on(self, data: str) -> tuple[type[Problem], ...]:
         """A hard-margin solver meets data with no separator only if it asks for that data."""
         if data == "extreme_C":
-            return tuple(kind for kind in self.kind if kind is SoftMargin)
+            return tuple(kind for kind in self.kind if takes(kind, "C"))
         if data in WITHOUT_A_SEPARATOR and not self._hard_without_separator:
-            return tuple(kind for kind in self.kind if kind is not HardMargin)
+            return tuple(kind for kind in self.kind if kind not in NEED_A_SEPARATOR)
         return self.kind
+
+    def _require_every_term_in_some_mix(self) -> None:
+        for loss in self.loss:
+            if not _mixes(self.penalty, [loss]):
+                name, needed = loss.replace("_", " "), _mixes(PENALTIES, [loss])[0]["penalty"]
+                raise InvalidProblem(f'The {name} is offered only with penalty="{needed}".')
+        without_a_loss = any(takes(k, "penalty") and not takes(k, "loss") for k in self.kind)
+        for penalty in self.penalty:
+            if not (without_a_loss or _mixes([penalty], self.loss)):
+                needed = _mixes([penalty], LOSSES)[0]["loss"]
+                raise InvalidProblem(f'The {penalty} penalty is offered only with loss="{needed}".')
+
+
+def examples(claim: Problems, count: int, seed: int) -> list[tuple[str, Problem]]:
+    """`count` problems, each with the name of its data. The kinds of data take turns."""
+    turns = len(claim.data)
+    drawn = [
+        strategies.sample(
+            problems_on(claim, name), len(range(turn, count, turns)), f"{seed} {name}"
+        )
+        for turn, name in enumerate(claim.data)
+    ]
+    return [
+        (name, problems[lap])
+        for lap in range(len(drawn[0]))
+        for name, problems in zip(claim.data, drawn, strict=True)
+        if lap < len(problems)
+    ]
+
+
+@st.composite
+def problems_on(draw: st.DrawFn, claim: Problems, data: str) -> Problem:
+    """Each kind of problem gets the arguments that it takes."""
+    kind: Any = draw(st.sampled_from(claim._kinds_on(data)))
+    fit_bias = not takes(kind, "fit_bias") or draw(st.sampled_from(claim.fit_bias))
+    separable = kind in NEED_A_SEPARATOR and data not in WITHOUT_A_SEPARATOR
+    X, y = DATA[data](draw, Needs(separable, fit_bias, claim.margin))
+    kernel = strategies.kernel_named(draw, draw(st.sampled_from(claim.kernel)), X)
+    if kernel.is_precomputed:
+        X = strategies.exact_gram_matrix(X)
+    options: dict[str, Any] = {"kernel": kernel, "fit_bias": fit_bias}
+    if takes(kind, "teacher"):
+        options = {"radius": draw(st.sampled_from([None, 0.5, 5.0])) if claim.radius else None}
+        options["teacher"] = strategies.teacher(draw, X, y, kernel, kind.fit_bias)
+    if takes(kind, "loss"):
+        options |= draw(st.sampled_from(_mixes(claim.penalty, claim.loss)))
+    elif takes(kind, "penalty"):
+        options["penalty"] = draw(st.sampled_from(claim.penalty))
+    if takes(kind, "C"):
+        options["C"] = draw(st.sampled_from(EXTREME_C if data == "extreme_C" else USUAL_C))
+    if takes(kind, "sample_weight") and claim.weights and draw(st.integers(0, 3)):
+        options["sample_weight"] = strategies.sample_weights(draw, y)
+    rows = sparse.csr_array(X) if claim.sparse and draw(st.booleans()) else X
+    try:
+        problem: Problem = kind(rows, y, **options)
+    except InvalidProblem:
+        assume("teacher" not in options)  # the teacher gets too few rows right
+        raise
+    assume(not separable or truth_of(problem).separable)
+    return problem
+
+
+def _mixes(penalties: Sequence[str], losses: Sequence[str]) -> list[dict[str, str]]:
+    """Those that the soft margin accepts."""
+    accepted = []
+    for penalty, loss in product(penalties, losses):
+        with suppress(InvalidProblem):
+            SoftMargin([[0], [1]], [-1, 1], penalty=penalty, loss=loss)
+            accepted.append({"penalty": penalty, "loss": loss})
+    return accepted
 
 
 def some_of(given: Any, name: str, choices: tuple[Any, ...]) -> tuple[Any, ...]:

@@ -1,29 +1,53 @@
-"""Make one problem from another. Each function raises InvalidProblem if the result is none."""
+"""Make one problem from another, through its class's own arguments, whichever those are.
+
+Each function raises InvalidProblem if the result is no problem.
+"""
 
 from __future__ import annotations
 
-from collections.abc import Callable
+import inspect
+from collections.abc import Callable, Mapping
+from functools import cache
 from typing import Any
 
 import numpy as np
 from scipy import sparse
 
-from svmopt.kernels import Linear, Precomputed
 from svmopt.models.model import Model
-from svmopt.problems import Problem, SoftMargin, SparseProblem
+from svmopt.problems import Problem, as_imitation
 from svmopt.support.arrays import Floats, Indices, dense
+
+
+def takes(kind: type[Problem], name: str) -> bool:
+    return name in _parameters(kind)
 
 
 def arguments(problem: Problem) -> dict[str, Any]:
     """What its class would make this problem from, with the labels as ±1."""
-    data = {"X": problem.X, "y": problem.y.astype(int)}
-    if isinstance(problem, SparseProblem):
-        radius = None if problem.radius == problem.teacher_norm else problem.radius
-        return data | {"teacher": remodelled(problem.teacher), "radius": radius}
-    names = ["kernel", "fit_bias", "penalty"]
-    if isinstance(problem, SoftMargin):
-        names = ["C", *names, "loss", "sample_weight"]
-    return data | {name: getattr(problem, name) for name in names}
+    given = {name: getattr(problem, name) for name in _parameters(type(problem))}
+    if teacher := teacher_of(problem):
+        by_default = given["radius"] == as_imitation(problem, "A teacher").teacher_norm
+        given |= {"teacher": teacher, "radius": None if by_default else given["radius"]}
+    return given | {"y": problem.y.astype(int)}
+
+
+def unusual_options(problem: Problem) -> set[str]:
+    """The options that do not have their default."""
+    given = arguments(problem)
+    return {
+        name
+        for name, option in _parameters(type(problem)).items()
+        if option.kind is option.KEYWORD_ONLY and not np.array_equal(given[name], option.default)
+    }
+
+
+def teacher_of(problem: Problem) -> Model | None:
+    teacher = getattr(problem, "teacher", None)
+    return teacher and remodelled(teacher)
+
+
+def weights_of(problem: Problem) -> Floats | None:
+    return getattr(problem, "sample_weight", None)
 
 
 def edited(problem: Problem, **changes: Any) -> Problem:
@@ -40,28 +64,32 @@ def densified(problem: Problem) -> Problem:
 
 def remodelled(model: Model, **changes: Any) -> Model:
     parts = {name: getattr(model, name) for name in ("kernel", "centers", "coef", "bias")}
-    if isinstance(model.kernel, Linear):
+    if model.kernel.is_linear:
         parts |= {"centers": model.w[None, :], "coef": np.ones(1)}
     return Model(**parts | changes)
 
 
-def with_rows(problem: Problem, rows: Indices, **changes: Any) -> Problem:
+def keeping_rows(problem: Problem, rows: Indices, **changes: Any) -> Problem:
     """With a precomputed kernel, a teacher loses the centres whose rows are left out."""
     X = dense(problem.X)[rows]
-    if isinstance(problem, SoftMargin) and problem.sample_weight is not None:
-        changes.setdefault("sample_weight", problem.sample_weight[rows])
-    if isinstance(problem.kernel, Precomputed):
+    if (weights := weights_of(problem)) is not None:
+        changes.setdefault("sample_weight", weights[rows])
+    if problem.kernel.is_precomputed:
         X = X[:, rows]
-        if isinstance(problem, SparseProblem):
-            teacher = problem.teacher
+        if teacher := teacher_of(problem):
             kept, centers = np.nonzero(teacher.centers[:, None] == rows)
             changes["teacher"] = remodelled(teacher, centers=centers, coef=teacher.coef[kept])
     return edited(problem, X=X, y=problem.y[rows].astype(int), **changes)
 
 
-def with_features(problem: Problem, change: Callable[[Floats], Floats], **changes: Any) -> Problem:
+def with_features(problem: Problem, change: Callable[[Floats], Floats]) -> Problem:
     """Apply a linear `change` to the rows, and to a teacher's centres."""
-    if isinstance(problem, SparseProblem):
-        teacher = remodelled(problem.teacher)
+    changes = {}
+    if teacher := teacher_of(problem):
         changes["teacher"] = remodelled(teacher, centers=change(dense(teacher.centers)))
     return edited(problem, X=change(dense(problem.X)), **changes)
+
+
+@cache
+def _parameters(kind: type[Problem]) -> Mapping[str, inspect.Parameter]:
+    return inspect.signature(kind).parameters

@@ -17,14 +17,13 @@ import numpy as np
 from svmopt.errors import NotSeparable, SolverFailed
 from svmopt.formulations import Formulation
 from svmopt.formulations.solvers import run_solver
-from svmopt.kernels import Linear
 from svmopt.models.model import Model, on_rows
-from svmopt.problems import HardMargin, MarginProblem, Problem
+from svmopt.problems import Problem, form_of
 from svmopt.testing.answers import Answer, ValueOnly
-from svmopt.testing.calling import Ending, Unusable
+from svmopt.testing.ground_truth import difficulty, truth_of
+from svmopt.testing.outcomes import Ending, Unusable
 from svmopt.testing.properties import FEASIBILITY, OPTIMALITY
 from svmopt.testing.trial import Failure, Property, Trial, only_if
-from svmopt.testing.truth import difficulty, truth_of
 
 MOST_DIFFICULTY = 1e5
 USUAL_COSTS = 1e-3, 1e3
@@ -46,7 +45,7 @@ def solve_formulation(formulation: Callable[[Any], Any], tol: float, problem: Pr
     other = program.value
     first = run_solver(program, "CLARABEL")
     if first.status in cp.settings.INF_OR_UNB and second.status in cp.settings.INF_OR_UNB:
-        if isinstance(problem, HardMargin):
+        if form_of(problem).is_separation:
             raise NotSeparable(first.status)
         raise Unusable(f"The model is {first.status}, but the problem has an optimum.")
     if not (first.converged and second.converged and _agree(program.value, other, problem, tol)):
@@ -58,7 +57,7 @@ def solve_formulation(formulation: Callable[[Any], Any], tol: float, problem: Pr
 
 
 def _agree(value: float, other: float, problem: Problem, tol: float) -> bool:
-    if not isinstance(problem, MarginProblem):
+    if form_of(problem).absolute_gap:
         return math.isclose(value, other, rel_tol=tol / 10, abs_tol=tol / 10)
     size = max(abs(value), abs(other))
     resolved = tol * size > ZERO  # or the solvers' own gap could be more than tol allows
@@ -95,7 +94,7 @@ def _model(problem: Problem, w: Any, b: Any) -> Model:
     if w is None or b is None:
         raise Unusable("w or b has no value: it is not part of the CVXPY problem.")
     w, bias = np.ravel(w), np.asarray(b, dtype=float).item()
-    if isinstance(problem.kernel, Linear):
+    if problem.kernel.is_linear:
         return Model.linear(w, bias)
     if len(w) != len(problem.y):
         raise Unusable(f"With a kernel, w is one coefficient a row, but it has {len(w)}.")

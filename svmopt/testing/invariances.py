@@ -10,18 +10,27 @@ from __future__ import annotations
 from collections.abc import Callable
 from dataclasses import dataclass, replace
 from functools import partial
+from typing import Any, cast
 
 import numpy as np
 from scipy import sparse
 
 from svmopt.errors import InvalidProblem
-from svmopt.kernels import RBF, Linear, Polynomial, Precomputed
-from svmopt.problems import MarginProblem, Problem, SoftMargin, SparseProblem, relevant_rows
+from svmopt.problems import Problem, form_of
 from svmopt.support.arrays import Floats, dense
-from svmopt.testing.calling import Ending
-from svmopt.testing.editing import densified, edited, remodelled, with_features, with_rows
-from svmopt.testing.trial import Failure, Inapplicable, Property, Trial, only_if
-from svmopt.testing.truth import truth_of
+from svmopt.testing.editing import (
+    densified,
+    edited,
+    keeping_rows,
+    remodelled,
+    takes,
+    teacher_of,
+    weights_of,
+    with_features,
+)
+from svmopt.testing.ground_truth import truth_of
+from svmopt.testing.outcomes import Ending
+from svmopt.testing.trial import Failure, Inapplicable, Property, Trial, only_if, shortfalls
 
 MOST_REPEATS = 10
 
@@ -36,20 +45,19 @@ class Twin:
 
 
 def row_order(problem: Problem) -> Twin:
-    return Twin(with_rows(problem, np.arange(len(problem.y))[::-1]))
+    return Twin(keeping_rows(problem, np.arange(len(problem.y))[::-1]))
 
 
 def label_flip(problem: Problem) -> Twin:
     y = -problem.y.astype(int)
-    if isinstance(problem, MarginProblem):
+    if (teacher := teacher_of(problem)) is None:
         return Twin(edited(problem, y=y))
-    teacher = remodelled(problem.teacher)
     opposite = remodelled(teacher, coef=-teacher.coef, bias=-teacher.bias)
     return Twin(edited(problem, y=y, teacher=opposite))
 
 
 def rotation(problem: Problem) -> Twin:
-    only_if(problem.X.shape[1] > 1 and not isinstance(problem.kernel, Precomputed))
+    only_if(problem.X.shape[1] > 1 and not problem.kernel.is_precomputed)
 
     def turned(X: Floats) -> Floats:
         return np.hstack([X[:, :2] @ [[3, 4], [-4, 3]] / 5, X[:, 2:]])
@@ -58,49 +66,47 @@ def rotation(problem: Problem) -> Twin:
 
 
 def translation(problem: Problem) -> Twin:
-    absorbed = isinstance(problem.kernel, Linear) and problem.fit_bias
-    only_if(isinstance(problem, MarginProblem) and (absorbed or isinstance(problem.kernel, RBF)))
+    absorbed = problem.kernel.is_linear and problem.fit_bias
+    only_if(teacher_of(problem) is None and (absorbed or problem.kernel.is_radial))
     return Twin(edited(problem, X=dense(problem.X) + 3))
 
 
 def scaling(problem: Problem) -> Twin:
     """Rows twice as long need half the w. Where the kernel has a gamma, that can undo it."""
-    if not isinstance(problem, MarginProblem):
-        raise Inapplicable
-    kernel = problem.kernel
-    X = problem.X * (4 if isinstance(kernel, Precomputed) else 2)
-    if isinstance(kernel, RBF | Polynomial):
+    only_if(teacher_of(problem) is None)
+    form, kernel = form_of(problem), cast(Any, problem.kernel)
+    X = problem.X * (4 if kernel.is_precomputed else 2)
+    if hasattr(kernel, "gamma"):
         return Twin(edited(problem, X=X, kernel=replace(kernel, gamma=kernel.gamma / 4)))
-    factor = 1 / 2 if problem.penalty == "norm" else 1 / 4
-    matching = {"C": factor * problem.C} if isinstance(problem, SoftMargin) else {}
+    only_if(kernel.is_linear or kernel.is_precomputed)
+    factor = 0.5**form.penalty.degree
+    matching = {"C": factor * form.C} if form.is_penalised else {}
     return Twin(edited(problem, X=X, **matching), factor, factor)
 
 
 def weights_as_repeats(problem: Problem) -> Twin:
-    weights = problem.sample_weight if isinstance(problem, SoftMargin) else None
+    weights = weights_of(problem)
     if weights is None or (weights % 1).any() or weights.max() > MOST_REPEATS:
         raise Inapplicable
     rows = np.repeat(np.arange(len(weights)), weights.astype(int))
-    return Twin(with_rows(problem, rows, sample_weight=None))
+    return Twin(keeping_rows(problem, rows, sample_weight=None))
 
 
 def idle_row(problem: Problem) -> Twin:
     solution = truth_of(problem).solution
     if solution is None or not solution.certificate.gap < 1e-6:
         raise Inapplicable
-    needed = problem.targets - solution.objective if isinstance(problem, SparseProblem) else 1.0
-    room = problem.y * solution.model.decision_function(problem.X) - needed
-    room[~relevant_rows(problem)] = np.inf
-    if isinstance(problem, SparseProblem) and isinstance(problem.kernel, Precomputed):
-        room[problem.teacher.centers] = 0.0
+    form, scores = form_of(problem), solution.model.decision_function(problem.X)
+    room = np.where(form.counts, -shortfalls(form, form.sign * scores, solution.objective), np.inf)
+    if form.kernel.is_precomputed and (teacher := teacher_of(problem)):
+        room[teacher.centers] = 0.0
     only_if(room.max() > 0.01)
-    return Twin(with_rows(problem, np.delete(np.arange(len(room)), room.argmax())))
+    return Twin(keeping_rows(problem, np.delete(np.arange(len(room)), room.argmax())))
 
 
 def monotone_in_C(problem: Problem) -> Twin:
-    if not isinstance(problem, SoftMargin):
-        raise Inapplicable
-    return Twin(edited(problem, C=2 * problem.C), 1.0, 2.0)
+    only_if(takes(type(problem), "C"))
+    return Twin(edited(problem, C=2 * form_of(problem).C), 1.0, 2.0)
 
 
 def dense_and_sparse(problem: Problem) -> Twin:

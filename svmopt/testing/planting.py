@@ -18,6 +18,7 @@ from hypothesis import strategies as st
 from svmopt.errors import InvalidProblem
 from svmopt.problems import HardMargin, MarginProblem, SoftMargin
 from svmopt.support.validation import as_flag
+from svmopt.testing.editing import takes
 
 
 class Planted(NamedTuple):
@@ -33,7 +34,7 @@ def planted(
     """A strategy for linear problems, each with its exact `w`, `bias` and `objective`."""
     if kind not in (SoftMargin, HardMargin):
         raise InvalidProblem(f"kind must be SoftMargin or HardMargin, not {kind!r}.")
-    return _planted(kind is SoftMargin, as_flag(fit_bias, "fit_bias"))
+    return _planted(takes(kind, "C"), as_flag(fit_bias, "fit_bias"))
 
 
 @st.composite

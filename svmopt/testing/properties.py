@@ -12,13 +12,10 @@ import numpy as np
 
 from svmopt.certificate.evaluation import measure
 from svmopt.certificate.kernel_sums import ROUNDOFF
-from svmopt.kernels import Linear
-from svmopt.problems import HardMargin, MarginProblem, SparseProblem, fixed_bias, form_of
-from svmopt.results import gap_between
 from svmopt.support.arrays import Floats
-from svmopt.testing.calling import Ending
+from svmopt.testing.ground_truth import difficulty, reach
+from svmopt.testing.outcomes import Ending
 from svmopt.testing.trial import Failure, Property, Trial, least_norm, only_if
-from svmopt.testing.truth import difficulty, reach
 
 EASY = 100  # up to this difficulty, even the subgradient method has no excuse
 
@@ -38,35 +35,35 @@ def feasibility(trial: Trial) -> Failure | None:
 
 
 def _primal_fault(trial: Trial) -> str | None:
-    problem, model, tol = trial.problem, trial.answer.model, trial.tol
-    bias = fixed_bias(problem)
-    if not problem.fit_bias and abs(model.bias - bias) > tol * max(1, abs(bias)):
+    form, model, tol = trial.form, trial.answer.model, trial.tol
+    bias = form.fixed_bias
+    if not form.fit_bias and abs(model.bias - bias) > tol * max(1, abs(bias)):
         return f"The bias is {model.bias:.9g}, but this problem fixes it at {bias:.9g}."
-    if isinstance(problem, HardMargin):
+    if form.is_separation:
         margins = trial.margins(model)
         row = int(np.argmin(margins.values + margins.errors))
         if margins.values[row] + margins.errors[row] < 1 - tol:
             advice = " No separator exists: raise NotSeparable." * trial.truth.inseparable
             return f"Row {row} has a margin of {margins.values[row]:.9g}, below 1.{advice}"
-    if isinstance(problem, SparseProblem):
-        norm, r = trial.margins(model).least_norm, reach(problem)
-        if r * (norm - problem.radius) > tol * max(1, r * problem.radius):
-            return f"The model's norm is {norm:.9g}, outside the radius {problem.radius:.9g}."
+    if form.is_minimax:
+        norm, r = trial.margins(model).least_norm, reach(trial.problem)
+        if r * (norm - form.radius) > tol * max(1, r * form.radius):
+            return f"The model's norm is {norm:.9g}, outside the radius {form.radius:.9g}."
     return None
 
 
 def _dual_fault(trial: Trial, dual: Floats) -> str | None:
-    problem, tol, tops = trial.problem, trial.tol, form_of(trial.problem).ceiling
+    form, tol, tops = trial.form, trial.tol, trial.form.ceiling
     allowed = tol * np.abs(dual).sum()
     outside = np.maximum(-dual, dual - tops)
     if outside[row := int(outside.argmax())] > allowed:
         return f"Row {row} has the multiplier {dual[row]:.9g}, outside [0, {tops[row]:.9g}]."
-    if problem.fit_bias and abs(dual @ problem.y) > allowed:
-        return f"Σαy is {dual @ problem.y:.9g}, but a free bias needs 0."
-    if isinstance(problem, SparseProblem):
+    if form.fit_bias and abs(dual @ form.sign) > allowed:
+        return f"Σαy is {dual @ form.sign:.9g}, but a free bias needs 0."
+    if form.is_minimax:
         return f"Σp is {dual.sum():.9g}, not 1." if abs(dual.sum() - 1) > tol else None
-    if problem.penalty == "norm":
-        v = measure(form_of(problem), trial.checked.model, [np.maximum(dual, 0.0)], tol / 20)[1][0]
+    if form.penalty.degree == 1:
+        v = measure(form, trial.checked.model, [np.maximum(dual, 0.0)], tol / 20)[1][0]
         if least_norm(v) > 1 + tol:
             return f"‖Σ α·y·Φ(x)‖ is {v.value:.9g}, but the norm penalty allows at most 1."
     return None
@@ -94,11 +91,11 @@ def _blur(trial: Trial) -> float:
 
     That optimum holds the term R·‖v‖, and a kernel gives only ‖v‖². Near v = 0, half the digits go.
     """
-    problem, best = trial.problem, trial.truth.solution
-    if isinstance(problem, MarginProblem) or isinstance(problem.kernel, Linear) or best is None:
+    form, best = trial.form, trial.truth.solution
+    if not form.is_minimax or form.kernel.is_linear or best is None:
         return 0.0
-    v = least_norm(measure(form_of(problem), best.model, [best.dual], 0.0)[1][0])
-    return problem.radius * (math.hypot(v, math.sqrt(ROUNDOFF) * reach(problem)) - v)
+    v = least_norm(measure(form, best.model, [best.dual], 0.0)[1][0])
+    return form.radius * (math.hypot(v, math.sqrt(ROUNDOFF) * reach(trial.problem)) - v)
 
 
 def honest_status(trial: Trial) -> Failure | None:
@@ -134,10 +131,10 @@ def _false_refusal(trial: Trial) -> Failure | None:
 
 def _shortfall(trial: Trial) -> str:
     objective, optimum = trial.checked.objective, trial.truth.upper
-    if isinstance(trial.problem, HardMargin) and objective == np.inf:
+    if trial.form.is_separation and objective == np.inf:
         return "The model does not separate the rows."
-    kind = "relative gap" if isinstance(trial.problem, MarginProblem) else "gap"
-    gap = gap_between(trial.problem, optimum, objective)
+    kind = "gap" if trial.form.absolute_gap else "relative gap"
+    gap = trial.form.gap(optimum, objective)
     return (
         f"The objective is {objective:.9g} and the optimum {optimum:.9g}: "
         f"a {kind} of {gap:.3g}, where tol is {trial.tol:g}."

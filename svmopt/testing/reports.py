@@ -2,22 +2,20 @@
 
 from __future__ import annotations
 
-import math
 import textwrap
 from collections import Counter
 from collections.abc import Iterable
 from dataclasses import dataclass, field
 from fractions import Fraction
 
-from svmopt.kernels import Linear
 from svmopt.models.model import Model
 from svmopt.problems import Problem
 from svmopt.results.proof import Proof, decimal
 from svmopt.support.arrays import dense
 from svmopt.support.typesetting import printable
-from svmopt.testing.source import problem_source
+from svmopt.testing.ground_truth import proof_of
+from svmopt.testing.reproducers import problem_source
 from svmopt.testing.trial import Failure, Property, Trial
-from svmopt.testing.truth import proof_of
 
 WIDTH, INDENT = 100, 12
 MOST_SHOWN = 20
@@ -99,7 +97,7 @@ def _received(trial: Trial) -> list[str]:
 
 
 def _exact(trial: Trial) -> list[str]:
-    if getattr(trial.problem, "radius", 0) == math.inf:  # there may be no optimum
+    if trial.form.is_unconfined:  # there may be no optimum
         return []
     truth = trial.truth
     if truth.inseparable:
@@ -125,7 +123,7 @@ def _proved(proof: Proof) -> list[str]:
 
 
 def _model(model: Model) -> str:
-    if isinstance(model.kernel, Linear):
+    if model.kernel.is_linear:
         return f"w = {_vector(model.w)}, b = {_number(model.bias)}"
     centers = dense(model.centers)
     points = _vector(centers) if centers.ndim == 1 else _listed(map(_vector, centers))

@@ -13,19 +13,18 @@ from typing import Any, Self
 import numpy as np
 
 from svmopt.errors import InvalidProblem
-from svmopt.kernels import Linear, Precomputed
-from svmopt.problems import HardMargin, Problem, SparseProblem
+from svmopt.kernels import LINEAR
+from svmopt.problems import HardMargin, Problem, form_of
 from svmopt.support.typesetting import printable
 from svmopt.support.validation import as_count, as_positive
-from svmopt.testing.calling import Ending, Outcome, Solver, call
-from svmopt.testing.claims import Problems, some_of
-from svmopt.testing.drawing import examples
+from svmopt.testing.claims import Problems, examples, some_of
+from svmopt.testing.ground_truth import truth_of
+from svmopt.testing.outcomes import Ending, Outcome, Solver, call
 from svmopt.testing.properties import ALWAYS
 from svmopt.testing.reports import Counterexample, Tally, counterexample
+from svmopt.testing.reproducers import regression_test
 from svmopt.testing.shrinking import shrink
-from svmopt.testing.source import regression_test
 from svmopt.testing.trial import Failure, Inapplicable, Property, Trial
-from svmopt.testing.truth import truth_of
 from svmopt.testing.worker import Worker
 
 MOST_SHRINKS, MOST_SHRINK_SECONDS = 1000, 120
@@ -135,10 +134,8 @@ class Search:
             idle = ["every property"]
         if not idle:
             return
-        count, advice = (
-            self.tally.examples.total(),
-            "Claim problems, and return an answer, to which it applies.",
-        )
+        count = self.tally.examples.total()
+        advice = "Claim problems, and return an answer, to which it applies."
         if count and self.tally.gave_up.total() == count:
             advice = f"It gave up on every one. {printable(self.excuse)}"
         raise InvalidProblem(
@@ -203,13 +200,14 @@ def _judge(each: Property, trial: Trial) -> Failure | None:
 
 def _still_claimed(problem: Problem, original: Problem, claim: Problems) -> bool:
     """Shrinking must not take away a separator, or a margin, that the solver was promised."""
-    promised = isinstance(problem, HardMargin) and truth_of(original).separable
+    form = form_of(problem)
+    promised = form.is_separation and truth_of(original).separable
     if promised and not truth_of(problem).separable:
         return False
     if claim.data != ("separable",):
         return True
-    kernel = Precomputed() if isinstance(problem.kernel, Precomputed) else Linear()
-    fit_bias = isinstance(problem, SparseProblem) or problem.fit_bias
+    kernel = form.kernel if form.kernel.is_precomputed else LINEAR
+    fit_bias = form.is_minimax or form.fit_bias
     widest = HardMargin(problem.X, problem.y, kernel=kernel, fit_bias=fit_bias, penalty="norm")
     return truth_of(widest).upper * claim.margin <= 1 + 1e-9
 
@@ -223,6 +221,11 @@ def _as_problems(problems: Any) -> Problems | list[Problem]:
             "problems must be Problems(...), or a list of problems such as SoftMargin(X, y), "
             f"not {problems!r}."
         )
+    for problem in listed:
+        form = form_of(problem)
+        known = form.is_separation or form.is_minimax or (form.is_penalised and form.unit_targets)
+        if not (known and form.one_piece_a_row):
+            raise InvalidProblem(f"The testing kit does not know the conditions of {problem!r}.")
     return listed
 
 

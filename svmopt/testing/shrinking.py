@@ -8,7 +8,7 @@ suits solvers that are random.
 from __future__ import annotations
 
 import math
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from contextlib import suppress
 from dataclasses import replace
 from functools import partial
@@ -19,17 +19,20 @@ import numpy as np
 from scipy import sparse
 
 from svmopt.errors import InvalidProblem
-from svmopt.kernels import RBF, Linear, Polynomial, Precomputed
-from svmopt.problems import MarginProblem, Problem, SoftMargin, SparseProblem
+from svmopt.kernels import LINEAR
+from svmopt.problems import Problem, form_of
 from svmopt.support.arrays import Floats, dense
 from svmopt.testing.claims import Problems
 from svmopt.testing.editing import (
-    arguments,
     densified,
     edited,
+    keeping_rows,
     remodelled,
+    takes,
+    teacher_of,
+    unusual_options,
+    weights_of,
     with_features,
-    with_rows,
 )
 
 Moves: TypeAlias = Iterator[Callable[[], Problem]]
@@ -73,36 +76,38 @@ def _fewer_rows(problem: Problem) -> Moves:
     rows, length = np.arange(count), count // 2
     while length:
         for start in range(0, count, length):
-            yield partial(with_rows, problem, np.delete(rows, slice(start, start + length)))
+            yield partial(keeping_rows, problem, np.delete(rows, slice(start, start + length)))
         length //= 2
     if count <= MOST_ROWS_FOR_PAIRS:  # two rows may balance each other
         for pair in combinations(rows, 2):
-            yield partial(with_rows, problem, np.delete(rows, pair))
+            yield partial(keeping_rows, problem, np.delete(rows, pair))
 
 
 def _fewer_columns(problem: Problem) -> Moves:
-    if not isinstance(problem.kernel, Precomputed):
+    if not problem.kernel.is_precomputed:
         for column in range(problem.X.shape[1]):
             yield partial(with_features, problem, partial(np.delete, obj=column, axis=1))
 
 
 def _plainer_options(claim: Problems, problem: Problem) -> Moves:
     """A claim lists each option's values with the plainest first."""
-    changes: list[dict[str, Any]] = [{"radius": None}]
-    kernel = problem.kernel
-    if isinstance(problem, MarginProblem):
-        changes = [{"fit_bias": claim.fit_bias[0]}, {"penalty": claim.penalty[0]}]
-        if "linear" in claim.kernel:
-            changes.append({"kernel": Linear()})
-        if isinstance(kernel, RBF | Polynomial):
-            gammas = 1.0, kernel.gamma * 10, kernel.gamma / 10
-            changes += [{"kernel": replace(kernel, gamma=_short(gamma))} for gamma in gammas]
-    if isinstance(problem, SoftMargin):
-        changes += [{"loss": claim.loss[0]}, {"sample_weight": None}]
-        changes += [{"C": _short(C)} for C in (1.0, 2.0, 10.0, problem.C / 10, problem.C * 10)]
+    kernel: Any = problem.kernel
+    gammas = (1.0, kernel.gamma * 10, kernel.gamma / 10) if hasattr(kernel, "gamma") else ()
+    kernels = [replace(kernel, gamma=_short(gamma)) for gamma in gammas]
+    C = form_of(problem).C
+    plainer: dict[str, Iterable[Any]] = {
+        "radius": [None],
+        "fit_bias": claim.fit_bias[:1],
+        "penalty": claim.penalty[:1],
+        "kernel": [LINEAR, *kernels] if LINEAR.name in claim.kernel else kernels,
+        "loss": claim.loss[:1],
+        "sample_weight": [None],
+        "C": map(_short, (1.0, 2.0, 10.0, C / 10, C * 10)),
+    }
     yield partial(densified, problem)
-    for change in changes:
-        yield partial(edited, problem, **change)
+    for name, values in plainer.items():
+        if takes(type(problem), name):
+            yield from (partial(edited, problem, **{name: value}) for value in values)
 
 
 def _short(number: float, digits: int = 2) -> float:
@@ -110,16 +115,15 @@ def _short(number: float, digits: int = 2) -> float:
 
 
 def _smaller_numbers(problem: Problem) -> Moves:
-    if not isinstance(problem.kernel, Precomputed):
+    if not problem.kernel.is_precomputed:
         X = dense(problem.X)
         for other in (*_smaller_as_a_whole(X), *_smaller_one_by_one(X)):
             yield partial(edited, problem, X=other)
-    if isinstance(problem, SoftMargin) and problem.sample_weight is not None:
-        for weights in _smaller_one_by_one(problem.sample_weight):
-            yield partial(edited, problem, sample_weight=weights)
-    if isinstance(problem, SparseProblem):
-        teacher = remodelled(problem.teacher)
-        names = ["bias", "coef"] + ["centers"] * (not isinstance(teacher.kernel, Precomputed))
+    if (weights := weights_of(problem)) is not None:
+        for other in _smaller_one_by_one(weights):
+            yield partial(edited, problem, sample_weight=other)
+    if teacher := teacher_of(problem):
+        names = ["bias", "coef"] + ["centers"] * (not teacher.kernel.is_precomputed)
         for name in names:
             for other in _smaller_one_by_one(np.array(dense(getattr(teacher, name)))):
                 yield partial(edited, problem, teacher=remodelled(teacher, **{name: other[()]}))
@@ -151,20 +155,11 @@ def _smaller_one_by_one(values: Floats) -> Iterator[Floats]:
 
 
 def _complexity(problem: Problem) -> tuple[float, ...]:
-    options = arguments(problem)
-    oddities = [
-        sparse.issparse(problem.X),
-        not isinstance(problem.kernel, Linear),
-        options.get("fit_bias") is False,
-        options.get("penalty") == "norm",
-        options.get("loss") == "squared_hinge",
-        options.get("sample_weight") is not None,
-        options.get("radius") is not None,
-    ]
-    factors = [options.get("C", 1.0), getattr(problem.kernel, "gamma", 1.0)]
+    oddities = sparse.issparse(problem.X), not problem.kernel.is_linear
+    factors = form_of(problem).C, getattr(problem.kernel, "gamma", 1.0)
     return (
         *problem.X.shape,
-        sum(oddities),
+        sum(oddities) + len(unusual_options(problem) - {"C", "kernel"}),
         sum(abs(math.log(factor)) + (factor < 1) / 2 for factor in factors),
         math.fsum(map(_cost, _numbers(problem).tolist())),
     )
@@ -178,10 +173,9 @@ def _cost(number: float) -> float:
 
 def _numbers(problem: Problem) -> Floats:
     parts = [dense(problem.X)]
-    if isinstance(problem, SoftMargin) and problem.sample_weight is not None:
-        parts.append(problem.sample_weight)
-    if isinstance(problem, SparseProblem):
-        teacher = remodelled(problem.teacher)
+    if (weights := weights_of(problem)) is not None:
+        parts.append(weights)
+    if teacher := teacher_of(problem):
         parts += [dense(teacher.centers), teacher.coef, np.array(teacher.bias)]
     return np.concatenate([np.ravel(part) for part in parts]) + 0.0
 

@@ -9,11 +9,11 @@ from typing import Any
 
 import numpy as np
 
-from svmopt.problems import Problem, SparseProblem
-from svmopt.testing.calling import Ending
+from svmopt.problems import Problem, SparseProblem, as_imitation
+from svmopt.testing.ground_truth import reach
+from svmopt.testing.outcomes import Ending
 from svmopt.testing.properties import FEASIBILITY
-from svmopt.testing.trial import Failure, Inapplicable, Property, Trial, only_if
-from svmopt.testing.truth import reach
+from svmopt.testing.trial import Failure, Property, Trial, only_if
 
 MOST_STEPS = 5000
 
@@ -88,6 +88,4 @@ def _steps(problem: SparseProblem, eps: float) -> float:
 
 
 def _imitation(problem: Problem) -> SparseProblem:
-    if not isinstance(problem, SparseProblem):
-        raise Inapplicable
-    return problem
+    return as_imitation(problem, "check_sparsifier")

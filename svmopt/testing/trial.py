@@ -12,11 +12,11 @@ import numpy as np
 from svmopt.certificate import Checked, check
 from svmopt.certificate.evaluation import Norm, measure
 from svmopt.models.model import Model
-from svmopt.problems import HardMargin, MarginProblem, Problem
+from svmopt.problems import Problem, StandardForm, form_of
 from svmopt.support.arrays import Floats
 from svmopt.testing.answers import Answer
-from svmopt.testing.calling import Ending, Outcome
-from svmopt.testing.truth import Truth, truth_of
+from svmopt.testing.ground_truth import Truth, truth_of
+from svmopt.testing.outcomes import Ending, Outcome
 
 # The checker allows for its own rounding. Several times that also covers the solver's, in writing
 # an exact answer down as doubles.
@@ -59,7 +59,7 @@ class Margins:
 class Trial:
     def __init__(self, run: Callable[[Problem], Outcome], problem: Problem, tol: float) -> None:
         self.run, self.problem, self.tol = run, problem, tol
-        self.outcome = run(problem)
+        self.form, self.outcome = form_of(problem), run(problem)
 
     @property
     def truth(self) -> Truth:
@@ -87,7 +87,7 @@ class Trial:
         value, bound = self.checked.objective, self.checked.certificate.upper
         if math.isfinite(bound):
             return value - SAFETY * (bound - value)
-        if isinstance(self.problem, HardMargin):
+        if self.form.is_separation:
             margins = self.margins(self.checked.model)
             if (margins.values + margins.errors > 0).all():  # it may separate, for all we can tell
                 return -math.inf
@@ -95,7 +95,7 @@ class Trial:
 
     def allowed(self, objective: float) -> float:
         """How far above the optimum `tol` lets this objective be."""
-        return self.tol * (objective if isinstance(self.problem, MarginProblem) else 1.0)
+        return self.tol * (1.0 if self.form.absolute_gap else objective)
 
     def surely_above(self, optimum: float) -> bool:
         least = self.least_objective
@@ -109,9 +109,14 @@ class Trial:
         return self.surely_above(self.truth.upper)
 
     def margins(self, model: Model) -> Margins:
-        measured = measure(self.problem._form, model, [], self.tol / 20)[0]
-        values, at_least = measured.margins(self.problem.y, 1.0, model.bias)
+        measured = measure(self.form, model, [], self.tol / 20)[0]
+        values, at_least = measured.margins(self.form.sign, 1.0, model.bias)
         return Margins(values, SAFETY * (values - at_least), least_norm(measured.norm))
+
+
+def shortfalls(form: StandardForm, margins: Floats, objective: float) -> Floats:
+    """By how much each row misses the margin that it needs. A minimax objective is its level."""
+    return form.target - (objective if form.is_minimax else 0.0) - margins
 
 
 def least_norm(norm: Norm) -> float:

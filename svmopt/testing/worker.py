@@ -19,7 +19,7 @@ from typing import IO, Any
 from svmopt.errors import InvalidProblem
 from svmopt.problems import Problem
 from svmopt.support.extras import require
-from svmopt.testing.calling import Ending, Outcome, Solver, call
+from svmopt.testing.outcomes import Ending, Outcome, Solver, call
 
 WARM_UP = 15.0  # more seconds for a first call, which may import and compile
 LAST_CHANCE = 1.0  # from the alarm, which stops Python code, to the exit, which stops any

@@ -14,12 +14,11 @@ from collections import Counter
 import svmopt as so
 from svmopt.testing import Problems
 from svmopt.testing.checks import solver_search
-from svmopt.testing.claims import KINDS
-from svmopt.testing.drawing import examples
+from svmopt.testing.claims import KINDS, examples
+from svmopt.testing.ground_truth import difficulty
 from svmopt.testing.invariances import INVARIANCES
 from svmopt.testing.properties import CONVERGENCE, EASY
-from svmopt.testing.source import problem_source
-from svmopt.testing.truth import difficulty
+from svmopt.testing.reproducers import problem_source
 
 BATCH = 1000
 

@@ -10,7 +10,7 @@ from sklearn.svm import SVC
 
 import svmopt as so
 from svmopt.testing import Answer, Counterexample, Problems, check_solver, check_sparsifier
-from svmopt.testing.truth import truth_of
+from svmopt.testing.ground_truth import truth_of
 from tests.testing import zoo
 
 LINE = so.SoftMargin([[0], [2], [5]], [-1, 1, 1])  # w = 1, b = −1, α = (½, ½, 0)

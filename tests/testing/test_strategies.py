@@ -8,12 +8,11 @@ from scipy import sparse
 import svmopt as so
 from svmopt.support.arrays import dense
 from svmopt.testing import Problems, planted
-from svmopt.testing.claims import KINDS
-from svmopt.testing.drawing import examples
+from svmopt.testing.claims import KINDS, examples
+from svmopt.testing.ground_truth import truth_of
 from svmopt.testing.invariances import SENTENCES
-from svmopt.testing.source import problem_source
+from svmopt.testing.reproducers import problem_source
 from svmopt.testing.trial import Inapplicable
-from svmopt.testing.truth import truth_of
 from tests.testing.long_run import everything
 
 

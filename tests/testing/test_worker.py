@@ -9,7 +9,7 @@ import pytest
 
 import svmopt as so
 from svmopt.testing import Counterexample, check_solver
-from svmopt.testing.calling import Ending
+from svmopt.testing.outcomes import Ending
 from svmopt.testing.worker import Worker
 
 LINE = so.SoftMargin([[0], [2], [5]], [-1, 1, 1])

@@ -3,17 +3,17 @@
 Most solve a neighbouring problem exactly, so that their one mistake is all that is wrong.
 """
 
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 
 import numpy as np
 from scipy.optimize import linprog
 from sklearn.svm import SVC, LinearSVC
 
 import svmopt as so
-from svmopt.problems import altered
+from svmopt.problems import form_of, restated
 from svmopt.support.arrays import dense
 from svmopt.testing import Answer, Problems, check_solver, check_sparsifier
-from svmopt.testing.editing import edited, with_rows
+from svmopt.testing.editing import edited, keeping_rows
 
 
 @dataclass
@@ -142,7 +142,7 @@ def rho_for_the_bias(problem):
 @wrong("row_order")
 def last_row_skipped(problem):
     rows = np.arange(len(problem.y) - 1)
-    return so.solve(with_rows(problem, rows) if len(set(problem.y[rows])) == 2 else problem)
+    return so.solve(keeping_rows(problem, rows) if len(set(problem.y[rows])) == 2 else problem)
 
 
 @wrong("label_flip")
@@ -154,7 +154,7 @@ def first_label_is_positive(problem):
 @wrong()
 def repeated_rows_dropped(problem):
     table = np.column_stack([problem.X, problem.y])
-    return so.solve(with_rows(problem, np.unique(table, axis=0, return_index=True)[1]))
+    return so.solve(keeping_rows(problem, np.unique(table, axis=0, return_index=True)[1]))
 
 
 @wrong("translation")
@@ -321,8 +321,8 @@ def D1_as_misprinted(problem):
     scores = problem.y * (problem.X @ w)
     if len(set(problem.y[scores > 0])) < 2:
         return so.solve(problem)
-    targets = np.minimum(1, scores + bias)
-    return so.solve(altered(problem, active=scores > 0, targets=targets))
+    form = replace(form_of(problem), weight=1.0 * (scores > 0), target=np.minimum(1, scores + bias))
+    return so.solve(restated(problem, form))
 
 
 @wrong(problems=Problems(so.BiasOptimized))

@@ -10,13 +10,12 @@ from typing import Any
 import numpy as np
 from scipy import sparse
 
-from svmopt.kernels import Kernel, Linear
+from svmopt.kernels import Kernel
 from svmopt.models.model import Model
 from svmopt.problems import Problem
 from svmopt.support.arrays import dense
-from svmopt.testing.editing import arguments
+from svmopt.testing.editing import arguments, unusual_options
 
-DEFAULTS = {"kernel": Linear(), "fit_bias": True, "penalty": "squared", "loss": "hinge"}
 OWN_NAMES = ("so", "sparse", "testing", "X", "y", "teacher", "problem")
 
 
@@ -25,11 +24,8 @@ def problem_source(problem: Problem) -> list[str]:
     given = arguments(problem)
     named = [name for name in ("X", "y", "teacher") if name in given]
     lines = [f"{name} = {literal(given.pop(name))}" for name in named]
-    options = [
-        f"{name}={literal(value)}"
-        for name, value in given.items()
-        if value is not None and (name not in DEFAULTS or value != DEFAULTS[name])
-    ]
+    shown = unusual_options(problem) | {"C"}
+    options = [f"{name}={literal(value)}" for name, value in given.items() if name in shown]
     return [*lines, f"problem = so.{type(problem).__name__}({', '.join(named + options)})"]
 
 
@@ -50,7 +46,7 @@ def literal(value: Any) -> str:
     if sparse.issparse(value):
         return f"sparse.csr_array({literal(dense(value))})"
     if isinstance(value, Model):
-        if isinstance(value.kernel, Linear):
+        if value.kernel.is_linear:
             return f"so.Model.linear({literal(value.w)}, {literal(value.bias)})"
         parts = value.kernel, dense(value.centers), value.coef, value.bias
         return f"so.Model({', '.join(map(literal, parts))})"

@@ -11,11 +11,11 @@ import math
 
 import numpy as np
 
+from svmopt.auditing.conditions import complementarity_gaps
 from svmopt.certificate import Checked, check
-from svmopt.problems import HardMargin, MarginProblem, Problem, SparseProblem
 from svmopt.results import Solution
 from svmopt.support.arrays import Floats
-from svmopt.testing.trial import SAFETY, Failure, Inapplicable, Property, Trial, only_if
+from svmopt.testing.trial import SAFETY, Failure, Inapplicable, Property, Trial, only_if, shortfalls
 
 
 def stationarity(trial: Trial) -> Failure | None:
@@ -51,7 +51,7 @@ def sparsity(trial: Trial) -> Failure | None:
     only_if(trial.claims_optimum and trial.answer.dual is not None)
     best, checked = _optimum(trial), trial.checked
     margins = trial.margins(best.model)
-    room = -_shortfalls(trial.problem, margins.values, best.objective) - 2 * margins.errors
+    room = -shortfalls(trial.form, margins.values, best.objective) - 2 * margins.errors
     costs = checked.dual * np.maximum(room, 0.0)
     width = best.certificate.upper - best.certificate.lower
     if not costs.sum() > trial.allowed(checked.certificate.upper) + SAFETY * width:
@@ -83,27 +83,15 @@ def _pair(trial: Trial) -> tuple[Checked, float]:
         borrowed = best.certificate.upper - best.certificate.lower
     certificate = pair.certificate
     only_if(math.isfinite(certificate.gap))
-    unit = certificate.upper if isinstance(trial.problem, MarginProblem) else 1.0
+    unit = 1.0 if trial.form.absolute_gap else certificate.upper
     return pair, (trial.tol + SAFETY * certificate.rounding) * unit + SAFETY * borrowed
 
 
 def _row_terms(trial: Trial, pair: Checked) -> tuple[Floats, float]:
     """Each row's part of the gap, and how far rounding may move their sum."""
-    problem, alpha, margins = trial.problem, pair.dual, trial.margins(pair.model)
-    shortfall = _shortfalls(problem, margins.values, pair.objective)
-    terms = -alpha * shortfall
-    if not isinstance(problem, HardMargin | SparseProblem):
-        costs, slack = problem.costs, np.maximum(shortfall, 0.0)
-        if problem.loss == "hinge":
-            terms += costs * slack
-        else:
-            terms += costs * slack**2 + alpha**2 / (4 * np.where(costs > 0, costs, 1.0))
-    return terms, float(alpha @ margins.errors)
-
-
-def _shortfalls(problem: Problem, margins: Floats, objective: float) -> Floats:
-    """By how much each row misses the margin that it needs."""
-    return (problem.targets - objective if isinstance(problem, SparseProblem) else 1.0) - margins
+    margins = trial.margins(pair.model)
+    shortfall = shortfalls(trial.form, margins.values, pair.objective)
+    return complementarity_gaps(trial.form, pair.dual, shortfall), float(pair.dual @ margins.errors)
 
 
 def _whose(trial: Trial) -> str:

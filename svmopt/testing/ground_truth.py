@@ -8,13 +8,8 @@ from contextlib import suppress
 from dataclasses import dataclass
 from functools import lru_cache
 
-from svmopt.errors import (
-    ConvergenceWarning,
-    InvalidProblem,
-    NotSeparable,
-    SolverFailed,
-)
-from svmopt.problems import HardMargin, Problem, SoftMargin
+from svmopt.errors import ConvergenceWarning, InvalidProblem, NotSeparable, SolverFailed
+from svmopt.problems import Problem, form_of
 from svmopt.results import Solution
 from svmopt.results.proof import Proof
 from svmopt.solvers.driver import solve
@@ -66,8 +61,7 @@ def proof_of(problem: Problem) -> Proof | None:
 
 
 def solve_quietly(problem: Problem, tol: float) -> Solution:
-    with warnings.catch_warnings():
-        warnings.simplefilter("ignore", ConvergenceWarning)
+    with warnings.catch_warnings(action="ignore", category=ConvergenceWarning):
         return solve(problem, tol=tol)
 
 
@@ -78,13 +72,13 @@ def reach(problem: Problem) -> float:
 
 def difficulty(problem: Problem) -> float:
     """The number without units that governs the rate of a first-order method."""
-    r = reach(problem)
-    if isinstance(problem, SoftMargin):
-        total = float(problem.costs.sum())
-        return (r * total) ** 2 if problem.penalty == "norm" else r * r * total
-    if isinstance(problem, HardMargin):
-        optimum = truth_of(problem).upper
-        if optimum == math.inf:
-            return math.inf
-        return r * r * (optimum * optimum if problem.penalty == "norm" else 2 * optimum)
-    return (r * problem.radius) ** 2
+    form, r = form_of(problem), reach(problem)
+    if form.is_minimax:
+        return (r * form.radius) ** 2
+    squared = form.penalty.degree == 2
+    if form.is_penalised:
+        total = float(form.cost.sum())
+        return r * r * total if squared else (r * total) ** 2
+    if (optimum := truth_of(problem).upper) == math.inf:
+        return math.inf
+    return r * r * (2 * optimum if squared else optimum * optimum)
