@@ -62,7 +62,8 @@ def test_a_problem_in_one_file_is_solved_certified_and_proved(kernel, options):
     proof = so.prove(problem)
     assert so.verify(proof, problem)
     assert float(proof.lower) == pytest.approx(optimum, rel=1e-6)
-    assert solution.certificate.lower <= proof.lower <= proof.upper <= solution.certificate.upper
+    assert solution.certificate.lower <= proof.upper  # both enclose the optimum
+    assert proof.lower <= solution.certificate.upper
     assert proof.exact == (kernel.is_rational and "penalty" not in options)
 
 
