@@ -20,8 +20,6 @@ from svmopt.errors import FormatError, InvalidProblem
 
 PathLike: TypeAlias = str | os.PathLike[str]
 
-# Tried in this order, after any that a byte-order mark names. The last one takes every byte.
-ENCODINGS = ("utf-8", "windows-1252", "latin-1")
 LONGEST_LINE = 2**28
 MOST_BYTES = 2**34
 FREE_BYTES, LARGEST_RATIO = 2**25, 250  # a file may unpack to the one, and the other times its size
@@ -54,10 +52,14 @@ def read_text(path: PathLike) -> tuple[str, str]:
     from bs4 import UnicodeDammit  # slow to load, and many commands read no text
 
     if (content := _content(path)) in _EMPTY:  # which the library would log as a failure
-        return "", ENCODINGS[0]
-    decoded = UnicodeDammit(content, user_encodings=ENCODINGS)
-    text = str(decoded.unicode_markup).replace("\ufeff", "")  # joined files keep their marks
-    return text.replace("\r\n", "\n").replace("\r", "\n"), str(decoded.original_encoding)
+        return "", "utf-8"
+    decoded = UnicodeDammit(content, user_encodings=["utf-8", "latin-1"])  # after a byte-order mark
+    text, encoding = str(decoded.unicode_markup), str(decoded.original_encoding)
+    if encoding == "latin-1":  # any other bytes, whose names stored models hold in this spelling
+        encoding = "windows-1252"
+        text = content.replace(codecs.BOM_UTF8, b"").decode(encoding, "replace")
+    text = text.replace("\ufeff", "")  # joined files keep their marks
+    return text.replace("\r\n", "\n").replace("\r", "\n"), encoding
 
 
 def _content(path: PathLike) -> bytes:
