@@ -30,6 +30,7 @@ MOVED = {
     "svmopt.reduction.pairwise": "svmopt.compression.sparsification.pairwise",
     "svmopt.reduction.sparsifying": "svmopt.compression.sparsification.sparsify",
     "svmopt.solving": "svmopt.solvers.driver",
+    "svmopt.theory.mistakes": "svmopt.theory.mistake_bound",
 }
 
 

@@ -41,16 +41,36 @@ def audit(
     fit_bias: bool | None = None,
     time_limit: float | None = None,
 ) -> Audit:
-    """Say how far `model` is from the optimum of its problem on its training rows X and y.
+    """Say how far a model is from the optimum of its problem on its training rows.
 
-    `model` is a fitted scikit-learn SVC, NuSVC, LinearSVC or SGDClassifier, or one of svmopt's
-    estimators, alone or ending a Pipeline; the path of a LIBSVM, LIBLINEAR or svmopt model file; a
-    Model or Classifier; or a pair (w, b). Give `C`, `loss` (by default "hinge"), `class_weight` and
-    `fit_bias` (by default True) only where the model does not record them. None records
-    `sample_weight`.
+    Parameters
+    ----------
+    model : estimator, path, Model, Classifier or (w, b)
+        A fitted scikit-learn SVC, NuSVC, LinearSVC or SGDClassifier, or one of svmopt's estimators,
+        alone or ending a Pipeline; or the path of a LIBSVM, LIBLINEAR or svmopt model file.
+    X, y : array
+        The rows that it was trained on, and their labels.
+    C, loss, class_weight, fit_bias : optional
+        The settings of its training. Give them only where the model does not record them. By
+        default, the loss is "hinge" and the bias is free.
+    sample_weight : array, optional
+        The weights of its training, which no model records.
+    tol : float
+        The verdict is "optimal" if the certified gap is at most this, "suboptimal" if it is certain
+        to be more, and otherwise "inconclusive".
+    time_limit : float, optional
+        The most seconds to spend on solving.
 
-    The verdict is `optimal` if the certified gap is at most `tol`, `suboptimal` if it is certain
-    to be more, and otherwise `inconclusive`. `time_limit` caps the solving, in seconds.
+    Returns
+    -------
+    Audit
+        It is true only if the verdict is "optimal", and it prints the likely causes of a failure.
+
+    Examples
+    --------
+    >>> import svmopt as so
+    >>> so.audit(([1.0], 0.0), [[-1], [1]], [-1, 1], C=1).verdict
+    'optimal'
     """
     if (tol := as_positive(tol, "tol")) >= 1:
         raise InvalidProblem(f"tol must be below 1, not {tol:g}: no gap is larger than that.")

@@ -99,10 +99,24 @@ class PairAudit(_Prose):
 
 @dataclass(frozen=True, eq=False, repr=False)
 class Audit(_Prose):
-    """A verdict on each two-class problem of a model, in `pairs`.
+    """What `audit` returns: a verdict on each two-class problem of a model.
 
-    `verdict`, `objective` and `certificate` are those of the `worst` pair. `differing` are the
-    rows of X that the model, as a whole, labels otherwise than the optimum does.
+    Attributes
+    ----------
+    pairs : tuple of PairAudit
+    verdict, objective, certificate
+        Those of the `worst` pair.
+    differing : ndarray
+        The rows of X that the model, as a whole, labels otherwise than the optimum does.
+    trainer, notes
+        What made the model, and how its problem differs from what one might expect.
+
+    Examples
+    --------
+    >>> import svmopt as so
+    >>> report = so.audit(([3.0], 0.0), [[-1], [1]], [-1, 1], C=1)
+    >>> report.passed, report.objective, round(report.worst.optimum.objective, 6)
+    (False, 4.5, 0.5)
     """
 
     pairs: tuple[PairAudit, ...]

@@ -1,8 +1,6 @@
 """`svmopt fit`."""
 
 import warnings
-from collections.abc import Iterator
-from contextlib import contextmanager
 from dataclasses import replace
 from functools import partial
 from pathlib import Path
@@ -35,7 +33,6 @@ from svmopt.models.classifier import replaced, scaled
 
 if TYPE_CHECKING:
     from svmopt.estimators.training.pairs import Effort, PairFit
-    from svmopt.estimators.training.spreading import Progress
     from svmopt.estimators.training.tuning import Search
 
 UNEVEN = 20  # past this, one feature drowns the others, and no setting makes up for it
@@ -119,14 +116,14 @@ def _search(sample: Sample, recipe: Recipe, options: ModelOptions, jobs: int | N
         options.tune_classes or folding.MOST_CLASSES,
         options.seed or 0,
     )
-    with _counting("Tuning") as progress:
+    with stages() as show:
         return tune(
             part,
             recipe,
             vary_C=options.cost is None,
             vary_gamma=options.seeks_gamma,
             n_jobs=jobs,
-            progress=progress,
+            progress=partial(show, "Tuning"),
         )
 
 
@@ -136,11 +133,5 @@ def _solve(sample: Sample, recipe: Recipe, effort: "Effort", jobs: int | None) -
     if len(sample.classes) == 2:
         with closing_gap("Solving", effort.tol) as callback:
             return [fit_pair(recipe, effort, sample, (0, 1), callback=callback)]
-    with _counting("Solving pairs") as progress:
-        return fit_pairs(sample, recipe, effort, jobs, progress)
-
-
-@contextmanager
-def _counting(task: str) -> Iterator["Progress"]:
     with stages() as show:
-        yield partial(show, task)
+        return fit_pairs(sample, recipe, effort, jobs, partial(show, "Solving pairs"))

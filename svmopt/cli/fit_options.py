@@ -88,10 +88,8 @@ class ModelOptions(ProblemOptions):
             object.__setattr__(self, "kernel", "rbf")
         super().__post_init__()
         if not self.tune:
-            refuse({"--folds": self.folds, "--seed": self.seed}, "needs --tune")
-            refuse(
-                {"--tune-rows": self.tune_rows, "--tune-classes": self.tune_classes}, "needs --tune"
-            )
+            sizes = {"--tune-rows": self.tune_rows, "--tune-classes": self.tune_classes}
+            refuse({"--folds": self.folds, "--seed": self.seed} | sizes, "needs --tune")
         elif self.hard:
             raise UsageError("--tune searches soft margins, so it cannot go with --hard.")
         elif self.cost is not None and not self.seeks_gamma:

@@ -21,7 +21,23 @@ FEW = 30  # so few iterations get a marker each, and a linear axis
 
 
 def bounds(run: Solution | History, *, ax: Axes | None = None) -> Axes:
-    """The upper and the lower bound at each iteration of a solve. The optimum lies between."""
+    """The upper and the lower bound at each iteration of a solve. The optimum lies between.
+
+    Parameters
+    ----------
+    run : Solution or History
+    ax : Axes, optional
+
+    Returns
+    -------
+    Axes
+
+    Examples
+    --------
+    >>> import svmopt as so
+    >>> from svmopt import plot
+    >>> ax = plot.bounds(so.solve(so.SoftMargin([[0], [2], [1], [3]], [-1, -1, 1, 1])))
+    """
     history = run.history if isinstance(run, Solution) else run
     if not isinstance(history, History):
         raise InvalidProblem(f"bounds takes a Solution or its history, not {type(run).__name__}.")
@@ -48,6 +64,25 @@ def rate(
     """Run the subgradient method, and draw its gap beside the bound that theory proves for it.
 
     A rate holds only for its own step size, which is why this takes a problem and not a solution.
+
+    Parameters
+    ----------
+    problem : HardMargin, SoftMargin, NormConstrained or BiasOptimized
+    tol : float
+        The certified gap at which to stop.
+    max_iter : int
+        The most steps to take.
+    ax : Axes, optional
+
+    Returns
+    -------
+    Axes
+
+    Examples
+    --------
+    >>> import svmopt as so
+    >>> from svmopt import plot
+    >>> ax = plot.rate(so.SoftMargin([[0], [2], [1], [3]], [-1, -1, 1, 1]), max_iter=50)
     """
     problem, tol = as_problem(problem), as_positive(tol, "tol")
     form, budget = form_of(problem), Budget(as_count(max_iter, "max_iter"))

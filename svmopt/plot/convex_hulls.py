@@ -24,6 +24,23 @@ def hulls(X: Any, y: Any, *, ax: Axes | None = None) -> Axes:
 
     If they are apart, it shows their nearest points, which the widest boundary bisects. If not,
     it shows the witness: a point that is a weighted mean of rows of each class.
+
+    Parameters
+    ----------
+    X, y : array
+        The rows, and their labels.
+    ax : Axes, optional
+
+    Returns
+    -------
+    Axes
+
+    Examples
+    --------
+    >>> import svmopt as so
+    >>> from svmopt import plot
+    >>> plot.hulls([[0, 0], [0, 1], [2, 0], [2, 1]], [-1, -1, 1, 1]).get_title()
+    'Hulls 2 apart: the margin is 1'
     """
     problem = HardMargin(X, y)
     if problem.X.shape[1] != 2:

@@ -22,9 +22,23 @@ MARGIN = "margin $z = y\\,g(x)$"
 
 
 def losses(*names: str, ax: Axes | None = None) -> Axes:
-    """The named losses; by default "hinge", "logistic" and "zero_one".
+    """Draw losses against the margin z.
 
-    The others are "squared_hinge", "slant", "smooth" and "phi".
+    Parameters
+    ----------
+    *names : {"hinge", "logistic", "zero_one", "squared_hinge", "slant", "smooth", "phi"}
+        By default, the first three.
+    ax : Axes, optional
+
+    Returns
+    -------
+    Axes
+
+    Examples
+    --------
+    >>> import svmopt as so
+    >>> from svmopt import plot
+    >>> ax = plot.losses("hinge", "slant")
     """
     names = names or ("hinge", "logistic", "zero_one")
     chosen = dict(LOSSES[as_choice(name, "A loss", tuple(LOSSES))] for name in names)
@@ -38,7 +52,22 @@ def losses(*names: str, ax: Axes | None = None) -> Axes:
 def sandwich(loss: str, *, ax: Axes | None = None) -> Axes:
     """A smooth loss between the losses that bound it, as in Cotter, Shalev-Shwartz and Srebro.
 
-    "smooth" gives their Figure 3, and "phi" their Figure 4.
+    Parameters
+    ----------
+    loss : {"smooth", "phi"}
+        The first gives their Figure 3, and the second their Figure 4.
+    ax : Axes, optional
+
+    Returns
+    -------
+    Axes
+
+    Examples
+    --------
+    >>> import svmopt as so
+    >>> from svmopt import plot
+    >>> plot.sandwich("phi").get_title()
+    '0/1(z)  ≤  φ(z)  ≤  hinge(z)'
     """
     loss = as_choice(loss, "loss", ("smooth", "phi"))
     ax, z = as_axes(ax), np.linspace(-1, 1.5, 2001)

@@ -17,10 +17,27 @@ from svmopt.support.validation import as_choice
 
 
 def path(solutions: Iterable[Solution], of: str = "rows", *, ax: Axes | None = None) -> Axes:
-    """One quantity against C, from solutions of a soft margin on the same rows.
+    """Draw one quantity against C.
 
-    `of` is "rows" (how many are support vectors, have slack, or are misclassified), "margin"
-    (1/‖w‖), "weights" (of a linear model) or "multipliers" (each row's α).
+    Parameters
+    ----------
+    solutions : iterable of Solution
+        Those of a soft margin on the same rows, for at least two values of C.
+    of : {"rows", "margin", "weights", "multipliers"}
+        How many rows are support vectors, have slack or are misclassified; 1/‖w‖; the weights of a
+        linear model; or each row's α.
+    ax : Axes, optional
+
+    Returns
+    -------
+    Axes
+
+    Examples
+    --------
+    >>> import svmopt as so
+    >>> from svmopt import plot
+    >>> X, y = [[0], [2], [1], [3]], [-1, -1, 1, 1]
+    >>> ax = plot.path([so.solve(so.SoftMargin(X, y, C=C)) for C in (0.1, 1, 10)], "margin")
     """
     draw, name = _QUANTITIES[as_choice(of, "of", tuple(_QUANTITIES))]
     by_cost = _by_cost(solutions)

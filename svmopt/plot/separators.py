@@ -34,11 +34,31 @@ def boundary(
     slacks: bool = True,
     ax: Axes | None = None,
 ) -> Axes:
-    """The boundary g = 0, the margins g = ±1, the support vectors and the slacks.
+    """Draw the boundary g = 0, the margins g = ±1, the support vectors and the slacks.
 
-    `fitted` is a Solution, or a Model or two-class Classifier with rows `X` and labels `y`.
-    Rows with a positive entry in `dual` are ringed; a Solution brings its own. Unless there are
-    exactly two features, the horizontal axis is g(x), so that every row is on its true side.
+    Unless there are exactly two features, the horizontal axis is g(x), so that every row is on its
+    true side.
+
+    Parameters
+    ----------
+    fitted : Solution, Model or two-class Classifier
+    X, y : array, optional
+        The rows and their labels. A Solution brings its own.
+    dual : array, optional
+        Rows with a positive entry are ringed. A Solution brings its own.
+    slacks : bool
+        Whether to join each row that falls short to its margin.
+    ax : Axes, optional
+
+    Returns
+    -------
+    Axes
+
+    Examples
+    --------
+    >>> import svmopt as so
+    >>> from svmopt import plot
+    >>> ax = plot.boundary(so.solve(so.HardMargin([[0, 0], [2, 1]], [-1, 1])))
     """
     scene, slacks = as_scene(fitted, X, y, dual), as_flag(slacks, "slacks")
     ax = as_axes(ax)
@@ -52,7 +72,27 @@ def boundary(
 def imitation(
     problem: SparseProblem, model: Model, *, axes: Sequence[Axes] | None = None
 ) -> tuple[Axes, Axes]:
-    """The teacher of a C.1 or D.1 problem beside `model`, each with its vectors ringed."""
+    """The teacher of a C.1 or D.1 problem beside `model`, each with its vectors ringed.
+
+    Parameters
+    ----------
+    problem : NormConstrained or BiasOptimized
+    model : Model
+    axes : two Axes, optional
+
+    Returns
+    -------
+    tuple of Axes
+        The teacher's, and the model's.
+
+    Examples
+    --------
+    >>> import svmopt as so
+    >>> from svmopt import plot
+    >>> problem = so.NormConstrained([[-1, 0], [1, 1]], [-1, 1], so.Model.linear([1, 0]))
+    >>> plot.imitation(problem, so.sparsify(problem).model)[0].get_title()
+    'Teacher: 1 vector, 0.0% wrong'
+    """
     problem = as_imitation(problem, "imitation")
     if not isinstance(model, Model):
         raise InvalidProblem(

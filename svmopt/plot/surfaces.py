@@ -23,6 +23,23 @@ def contours(fitted: Fitted, X: Any = None, y: Any = None, *, ax: Axes | None = 
     """The labelled contours of g over two features, with any rows.
 
     For a linear g, an arrow points along w from one contour to the next.
+
+    Parameters
+    ----------
+    fitted : Solution, Model or two-class Classifier
+    X, y : array, optional
+        Rows and their labels. A Solution brings its own.
+    ax : Axes, optional
+
+    Returns
+    -------
+    Axes
+
+    Examples
+    --------
+    >>> import svmopt as so
+    >>> from svmopt import plot
+    >>> ax = plot.contours(so.Model.linear([3, 4]))
     """
     scene = _flat_scene(fitted, X, y)
     ax = as_axes(ax)
@@ -47,6 +64,24 @@ def plane(fitted: Fitted, X: Any = None, y: Any = None, *, ax: Axes | None = Non
     """The graph of g over two features, which is a plane if g is linear, on 3-D axes.
 
     Its contours lie on it and on the floor g = 0, and a stem shows each row's height.
+
+    Parameters
+    ----------
+    fitted : Solution, Model or two-class Classifier
+    X, y : array, optional
+        Rows and their labels. A Solution brings its own.
+    ax : Axes, optional
+
+    Returns
+    -------
+    Axes
+
+    Examples
+    --------
+    >>> import svmopt as so
+    >>> from svmopt import plot
+    >>> plot.plane(so.Model.linear([3, 4])).name
+    '3d'
     """
     scene = _flat_scene(fitted, X, y)
     space: Any = as_axes(ax, projection="3d")

@@ -27,10 +27,30 @@ def tradeoff(
     teacher: Any = None,
     ax: Axes | None = None,
 ) -> Axes:
-    """Size against error, from the results of `compress_path`.
+    """Draw size against each model's disagreement with its teacher on held-out rows, and its bound.
 
-    It draws each model's disagreement with the teacher on the held-out rows, and its bound. Given
-    test rows X and y, it draws the error on those instead, beside that of `teacher`.
+    Parameters
+    ----------
+    results : iterable of Compressed
+        What `compress_path` returns.
+    X, y : array, optional
+        Test rows and their labels. Then the figure shows the error on those instead.
+    teacher : optional
+        The model that was compressed, whose test error is then drawn too.
+    ax : Axes, optional
+
+    Returns
+    -------
+    Axes
+
+    Examples
+    --------
+    >>> import svmopt as so
+    >>> from svmopt import plot
+    >>> X, y = [[0], [1], [2], [3], [4], [5]], [-1, -1, 1, 1, -1, -1]
+    >>> teacher = so.solve(so.SoftMargin(X, y, kernel=so.RBF(1))).model
+    >>> plot.tradeoff([so.compress(teacher, X, size=2)], X, y, teacher=teacher).get_ylabel()
+    'test error'
     """
     results = list(results) if isinstance(results, Iterable) else []
     if not results or not all(isinstance(result, Compressed) for result in results):

@@ -24,9 +24,26 @@ STATUSES = tuple(str(status) for status in Status if status != Status.UNVERIFIED
 class Answer:
     """For a solver that has more to say than its model. All that it says is checked.
 
-    `model` is a Model, a fitted estimator or (w, b). `dual` is α, or p, one entry a row. `status`
-    is "optimal", or "iteration_limit", "time_limit" or "stalled" if the solver stopped early.
-    `objective` is the optimal value, and `bounds` is a pair of numbers that hold it between them.
+    Parameters
+    ----------
+    model : Model, fitted estimator or (w, b)
+    dual : array, optional
+        α, or p, one entry a row.
+    status : {"optimal", "iteration_limit", "time_limit", "stalled"}, optional
+    objective : float, optional
+        The optimal value.
+    bounds : pair of float, optional
+        Two numbers that hold the optimal value between them.
+
+    Examples
+    --------
+    >>> import svmopt as so
+    >>> from svmopt import testing
+    >>> answer = testing.Answer(([1.0], 0.0), dual=[0.5, 0.5], status="optimal", objective=0.5)
+    >>> given = [so.HardMargin([[-1], [1]], [-1, 1])]
+    >>> tally = testing.check_solver(lambda _: answer, problems=given, properties="honest_status")
+    >>> tally.judged["honest_status", "given"]
+    1
     """
 
     model: Any

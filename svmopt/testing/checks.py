@@ -36,12 +36,35 @@ def check_solver(
     seed: int = 0,
     timeout: float | None = None,
 ) -> Tally:
-    """Look for a problem on which `solver(problem)` is wrong, and raise the smallest one found.
+    """Look for a problem on which a solver is wrong, and raise the smallest as a Counterexample.
 
-    The solver returns a Model, a Solution, a fitted SVC, (w, b) or an Answer. `problems` is what it
-    claims, as Problems(...), or a list of problems to check as they are. `properties` names those
-    to check. `tol` is the gap that it may leave. With `timeout`, in seconds a call, it runs in
-    another process, so that a hang or a segmentation fault is a finding too.
+    Parameters
+    ----------
+    solver : callable
+        It takes a problem, and returns a Model, a Solution, a fitted SVC, (w, b) or an Answer.
+    problems : Problems or list of problems, optional
+        What it claims to solve, by default `Problems()`; or problems to check as they are.
+    properties : str or list of str, optional
+        The names of those to check. By default, all.
+    tol : float
+        The gap that it may leave.
+    max_examples, seed : int
+        How many problems to draw, and which.
+    timeout : float, optional
+        Seconds for a call. The solver then runs in another process, so that a hang or a
+        segmentation fault is a finding too.
+
+    Returns
+    -------
+    Tally
+        How often each property was judged on each kind of data. It prints as a table.
+
+    Examples
+    --------
+    >>> import svmopt as so
+    >>> from svmopt import testing
+    >>> testing.check_solver(so.solve, max_examples=3).examples.total()
+    3
     """
     __tracebackhide__ = True
     return solver_search(solver, problems, properties, tol, max_examples, seed, timeout).verdict()
@@ -62,11 +85,28 @@ def check_formulation(
     seed: int = 0,
     timeout: float | None = None,
 ) -> Tally:
-    """Look for a problem on which the CVXPY model `formulation(problem)` differs from ours.
+    """Look for a problem on which a CVXPY model differs from ours, and raise a Counterexample.
 
-    If it returns (cvxpy_problem, w, b), its minimiser is judged, and its objective may be on any
-    scale. With a kernel, w is one coefficient a row. If it returns only a cvxpy.Problem, as suits a
-    dual, its optimal value is judged. A Formulation is judged on both.
+    Parameters
+    ----------
+    formulation : callable
+        It takes a problem. If it returns (cvxpy_problem, w, b), its minimiser is judged, and its
+        objective may be on any scale. With a kernel, w is one coefficient a row. If it returns only
+        a cvxpy.Problem, as suits a dual, its optimal value is judged. A Formulation is judged on
+        both.
+    problems, properties, tol, max_examples, seed, timeout
+        As for `check_solver`.
+
+    Returns
+    -------
+    Tally
+
+    Examples
+    --------
+    >>> import svmopt as so
+    >>> from svmopt import testing
+    >>> testing.check_formulation(so.formulate, max_examples=3).examples.total()
+    3
     """
     __tracebackhide__ = True
     from svmopt.testing import formulations  # CVXPY loads only if it is needed
@@ -95,9 +135,27 @@ def check_sparsifier(
     seed: int = 0,
     timeout: float | None = None,
 ) -> Tally:
-    """Look for a problem on which `sparsifier(problem, eps)` breaks the paper's guarantees.
+    """Look for a problem on which a sparsifier breaks its guarantees, and raise a Counterexample.
 
-    By default the problems are NormConstrained, with the linear and RBF kernels.
+    Parameters
+    ----------
+    sparsifier : callable
+        It takes a problem and eps, and returns what a solver may, or what `sparsify` does.
+    eps : float
+        The most by which a row's margin may fall short of its target.
+    problems, properties, tol, max_examples, seed, timeout
+        As for `check_solver`. By default the problems are NormConstrained, linear and RBF.
+
+    Returns
+    -------
+    Tally
+
+    Examples
+    --------
+    >>> import svmopt as so
+    >>> from svmopt import testing
+    >>> testing.check_sparsifier(so.sparsify, max_examples=3).properties[-3:]
+    ('approximation', 'size_bound', 'slant_loss')
     """
     __tracebackhide__ = True
     eps = as_positive(eps, "eps")

@@ -37,12 +37,29 @@ EXTREME_C = (1e4, 1e-4, 1e6, 1e-6, 1e8, 1e-8)
 
 @dataclass(frozen=True, init=False)
 class Problems:
-    """The problems that a solver claims. By default: well-scaled soft margins, with the linear
-    kernel, the hinge loss, the squared penalty and a free bias.
+    """The problems that a solver claims to solve. By default, plain linear soft margins.
 
-    `kind`, `kernel`, `fit_bias`, `penalty`, `loss` and `data` each take one value, a list, or
-    "all". With `weights`, `sparse` or `radius`, some of the problems have sample weights, sparse
-    rows or a radius of their own. `margin` is the least margin of the data "separable".
+    Each of kind, kernel, fit_bias, penalty, loss and data takes one value, a list, or "all".
+
+    Parameters
+    ----------
+    kind : {SoftMargin, HardMargin, NormConstrained, BiasOptimized}
+    kernel : {"linear", "rbf", "polynomial", "precomputed"}
+    fit_bias, penalty, loss : optional
+        As the problems take them. By default True, "squared" and "hinge".
+    weights, sparse, radius : bool
+        Whether some of the problems have sample weights, sparse rows, or a radius of their own.
+    data : str, optional
+        The kinds of data, such as "separable" or "wild_scales". By default, the well-scaled ones.
+    margin : float, optional
+        The least margin of the data "separable". By default, 0.5.
+
+    Examples
+    --------
+    >>> import svmopt as so
+    >>> from svmopt import testing
+    >>> testing.Problems(so.HardMargin, penalty="all").penalty
+    ('squared', 'norm')
     """
 
     kind: tuple[type[Problem], ...]

@@ -31,7 +31,28 @@ class Planted(NamedTuple):
 def planted(
     kind: type[MarginProblem] = SoftMargin, *, fit_bias: bool = True
 ) -> st.SearchStrategy[Planted]:
-    """A strategy for linear problems, each with its exact `w`, `bias` and `objective`."""
+    """A Hypothesis strategy for linear problems whose exact answers are known.
+
+    Parameters
+    ----------
+    kind : {SoftMargin, HardMargin}
+    fit_bias : bool
+        Whether the bias is free. If it is not, it is 0.
+
+    Returns
+    -------
+    SearchStrategy of Planted
+        Each has a `problem`, and its `w`, `bias` and `objective` as fractions.
+
+    Examples
+    --------
+    >>> import svmopt as so
+    >>> from svmopt import testing
+    >>> from hypothesis import find, settings
+    >>> case = find(testing.planted(), lambda _: True, settings=settings(database=None))
+    >>> so.prove(case.problem).objective == case.objective
+    True
+    """
     if kind not in (SoftMargin, HardMargin):
         raise InvalidProblem(f"kind must be SoftMargin or HardMargin, not {kind!r}.")
     return _planted(takes(kind, "C"), as_flag(fit_bias, "fit_bias"))

@@ -22,7 +22,29 @@ MOST_SHOWN = 20
 
 
 class Counterexample(AssertionError):
-    """`property` fails on `problem`, and `test` is the source of a test that shows it again."""
+    """What a check raises when a property fails.
+
+    Parameters
+    ----------
+    message : str
+        The finding, the answer that was received, and the exact one.
+    property : str
+        The name of the property that fails.
+    problem : Problem
+        The smallest problem that was found to show it.
+    test : str
+        The source of a test that shows it again.
+
+    Examples
+    --------
+    >>> import svmopt as so
+    >>> from svmopt import testing
+    >>> try:
+    ...     testing.check_solver(lambda _: ([0], 0), problems=[so.SoftMargin([[-1], [1]], [0, 1])])
+    ... except testing.Counterexample as found:
+    ...     print(found.property)
+    optimality
+    """
 
     def __init__(self, message: str, property: str, problem: Problem, test: str) -> None:
         super().__init__(message)

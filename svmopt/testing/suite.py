@@ -15,9 +15,22 @@ from svmopt.testing.search import Search
 
 
 class SolverSuite:
-    """Subclass this under a name that starts with Test, and set `solver`.
+    """The properties as pytest tests, which share one run of examples.
 
-    The other attributes are the options of `check_solver`. The tests share one run of examples.
+    Subclass this under a name that starts with Test, and set `solver`.
+
+    Attributes
+    ----------
+    solver, problems, properties, tol, max_examples, seed, timeout
+        The arguments of `check_solver`.
+
+    Examples
+    --------
+    >>> import svmopt as so
+    >>> from svmopt import testing
+    >>> class TestMySolver(testing.SolverSuite):
+    ...     solver = so.solve
+    ...     problems = testing.Problems(kernel="all")
     """
 
     solver: ClassVar[Any] = None

@@ -10,7 +10,7 @@ from svmopt.theory.deriving import derivation
 from svmopt.theory.distribution import OrthonormalDistribution
 from svmopt.theory.fitting import fit_cost, fit_in_ball
 from svmopt.theory.geometry import angle, contour, distances, heights, margin, slope
-from svmopt.theory.mistakes import perceptron
+from svmopt.theory.mistake_bound import perceptron
 from svmopt.theory.randomized import RandomizedClassifier
 from svmopt.theory.rates import excess_error_rate, learner_sample_rate, uniform_sample_rate
 

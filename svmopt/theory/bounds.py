@@ -31,11 +31,32 @@ class CompressionBound(Report):
 def compression_bound(
     training_loss: float, *, k: int | None, n: int, delta: float, observed: bool = False
 ) -> CompressionBound:
-    """Theorem B.1: L̂ + √(32 L̂ t) + 8t, where t = (k ln n + ln(1/δ))/n.
+    """Theorem B.1: the expected loss is at most L̂ + √(32 L̂ t) + 8t, for t = (k ln n + ln(1/δ))/n.
 
-    It needs n independent rows, a loss in [0, 1], and a model that a list of k of the rows
-    determines. For `sparsify`, pass the result's `compression_size`. If k was `observed` and not
-    fixed beforehand, δ is shared out over every k.
+    Parameters
+    ----------
+    training_loss : float
+        L̂, the mean of a loss whose values are in [0, 1].
+    k : int
+        The length of a list of rows that determines the model: `sparsify`'s `compression_size`.
+    n : int
+        The number of rows, which must be independent.
+    delta : float
+        The chance that the bound fails.
+    observed : bool
+        Whether k was seen and not fixed beforehand. Then δ is shared out over every k.
+
+    Returns
+    -------
+    CompressionBound
+        Its `value`, and whether that is `vacuous`.
+
+    Examples
+    --------
+    >>> import svmopt as so
+    >>> from svmopt import theory
+    >>> round(theory.compression_bound(0, k=10, n=10_000, delta=0.05).value, 3)
+    0.076
     """
     if k is None:
         raise InvalidProblem(
@@ -57,10 +78,30 @@ def compression_bound(
 def hinge_sample_size(
     hinge_loss: float, *, norm: float, eps: float, delta: float, reach: float = 1.0
 ) -> int:
-    """Lemma E.3: rows enough that one fixed u has a training hinge of at most `hinge_loss` + ε.
+    """Lemma E.3: rows enough that one fixed u has a training hinge of at most L + ε.
 
-    That is 2(L + ε)M ln(1/δ)/ε², where M = 1 + r‖u‖ is the most that the hinge can be. `reach` is
-    r, which must bound ‖Φ(x)‖ over the whole distribution. The paper's M = ‖u‖ is too small.
+    That is 2(L + ε)M ln(1/δ)/ε², where M = 1 + r‖u‖ is the most that the hinge can be. The paper's
+    M = ‖u‖ is too small.
+
+    Parameters
+    ----------
+    hinge_loss, norm : float
+        L, the expected hinge loss of u, and ‖u‖.
+    eps, delta : float
+        The excess ε that is allowed, and the chance δ of exceeding it.
+    reach : float
+        r, which must bound ‖Φ(x)‖ over the whole distribution.
+
+    Returns
+    -------
+    int
+
+    Examples
+    --------
+    >>> import svmopt as so
+    >>> from svmopt import theory
+    >>> theory.hinge_sample_size(0.1, norm=1, eps=0.1, delta=0.05)
+    240
     """
     L, eps = as_nonnegative(hinge_loss, "hinge_loss"), as_positive(eps, "eps")
     M = 1 + as_nonnegative(reach, "reach") * as_nonnegative(norm, "norm")

@@ -76,7 +76,26 @@ class Form(PrintsAsMathematics):
 
 
 def derivation(X: Any, y: Any) -> tuple[Form, ...]:
-    """The notes' steps from (5) to (21), each solved afresh on these rows. There is no bias."""
+    """The notes' steps from (5) to (21), each solved afresh on these rows. There is no bias.
+
+    Parameters
+    ----------
+    X, y : array
+        Rows and labels that a plane through the origin separates.
+
+    Returns
+    -------
+    tuple of Form
+        Each prints its mathematics, and has a `model`, a `margin` and whether it is `convex`.
+
+    Examples
+    --------
+    >>> import svmopt as so
+    >>> from svmopt import theory
+    >>> last = theory.derivation([[-2, 0], [2, 1], [2, -1]], [-1, 1, 1])[-1]
+    >>> last.name, last.convex, round(last.margin, 4)
+    ('(19)-(21)', True, 2.0)
+    """
     problem = HardMargin(X, y, fit_bias=False)
     exact = float(2 * widest_margin(problem).upper) ** -0.5
     forms = []

@@ -21,10 +21,27 @@ from svmopt.theory.arguments import as_generator, as_nonnegative
 
 @dataclass(frozen=True, eq=False, init=False)
 class OrthonormalDistribution:
-    """x is one of the `d` unit vectors, and y is `label` but for a chance of `hinge_loss`/2.
+    """x is one of `d` unit vectors, and y is `label` but for a chance of `hinge_loss`/2.
 
-    The lemma has d = R², hinge_loss ≤ ¼, and equal `frequencies`. Every expectation here is a
-    finite sum, which makes this a test bed for the bounds too.
+    Every expectation here is a finite sum, which makes this a test bed for the bounds too.
+
+    Parameters
+    ----------
+    d : int
+        The number of points. The lemma has d = R².
+    hinge_loss : float
+        The expected hinge loss of the `reference` model. The lemma has at most ¼.
+    label : {1, -1}
+    frequencies : array, optional
+        How often each point occurs. By default they are equal, as in the lemma.
+
+    Examples
+    --------
+    >>> import svmopt as so
+    >>> from svmopt import losses, theory
+    >>> world = theory.OrthonormalDistribution(4, hinge_loss=0.25)
+    >>> world.expected(losses.hinge, world.reference), world.error_floor(2)
+    (0.25, 0.25)
     """
 
     d: int

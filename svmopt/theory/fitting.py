@@ -50,9 +50,30 @@ class Fit(Report):
 
 
 def fit_cost(X: Any, y: Any, loss: str, *, C: float = 1.0, fit_bias: bool = True) -> Fit:
-    """Minimise ½‖w‖² + C Σ loss(z_i): the SVM for "hinge", and logistic regression for "logistic".
+    """Minimise ½‖w‖² + C Σ loss(z_i). At the optimum w = Σ pulls_i y_i x_i, with pulls_i ≤ C.
 
-    Either way w = Σ pulls_i y_i x_i, and no row pulls harder than C.
+    Parameters
+    ----------
+    X, y : array
+        The rows, and their labels.
+    loss : {"hinge", "logistic"}
+        The first gives the SVM, and the second logistic regression.
+    C : float
+        The cost of a unit of loss.
+    fit_bias : bool
+        Whether the bias is free. If it is not, it is 0.
+
+    Returns
+    -------
+    Fit
+        The `model`, its `objective`, a `lower` bound on the optimum, and the rows' `pulls`.
+
+    Examples
+    --------
+    >>> import svmopt as so
+    >>> from svmopt import theory
+    >>> round(theory.fit_cost([[-1], [1]], [-1, 1], "hinge").objective, 4)
+    0.5
     """
     problem = SoftMargin(X, y, C=C, fit_bias=fit_bias)
     loss, g = as_choice(loss, "loss", ("hinge", "logistic")), Separator(problem)
@@ -78,7 +99,27 @@ def fit_cost(X: Any, y: Any, loss: str, *, C: float = 1.0, fit_bias: bool = True
 
 
 def fit_in_ball(X: Any, y: Any, radius: float, *, kernel: Kernel = LINEAR) -> Fit:
-    """The learner of Lemma E.1: the least mean hinge loss with ‖w‖ ≤ `radius`, and no bias."""
+    """The learner of Lemma E.1: the least mean hinge loss with ‖w‖ ≤ `radius`, and no bias.
+
+    Parameters
+    ----------
+    X, y : array
+        The rows, and their labels.
+    radius : float
+    kernel : Linear, RBF, Polynomial or Precomputed
+
+    Returns
+    -------
+    Fit
+        As for `fit_cost`.
+
+    Examples
+    --------
+    >>> import svmopt as so
+    >>> from svmopt import theory
+    >>> round(theory.fit_in_ball([[-1], [1]], [-1, 1], 0.25, kernel=so.Linear()).objective, 4)
+    0.75
+    """
     problem = SoftMargin(X, y, kernel=kernel, fit_bias=False)
     radius, n = as_positive(radius, "radius"), len(problem.y)
     g, slack = Separator(problem), cp.Variable(n, name="slack", nonneg=True)
@@ -111,9 +152,8 @@ def _polish(problem: SoftMargin, g: Separator) -> None:
 
     def cost(wb: Floats) -> tuple[float, Floats]:
         z = margins(wb)
-        return wb[:-1] @ wb[:-1] / 2 + C * losses.logistic(z).sum(), penalty_plus(
-            wb, -C * expit(-z)
-        )
+        value = wb[:-1] @ wb[:-1] / 2 + C * losses.logistic(z).sum()
+        return value, penalty_plus(wb, -C * expit(-z))
 
     def hessian_times(wb: Floats, step: Floats) -> Floats:
         z = margins(wb)

@@ -31,35 +31,139 @@ class Contour:
 
 
 def slope(model: Model) -> float:
-    """The rise of g for each unit of run in its steepest direction, which is ‖w‖."""
+    """The rise of g for each unit of run in its steepest direction, which is ‖w‖.
+
+    Parameters
+    ----------
+    model : Model
+
+    Returns
+    -------
+    float
+
+    Examples
+    --------
+    >>> import svmopt as so
+    >>> from svmopt import theory
+    >>> theory.slope(so.Model.linear([3, 4]))
+    5.0
+    """
     return as_model(model, "model").norm
 
 
 def contour(model: Model, level: float = 0.0) -> Contour:
-    """Where a linear model has g(x) = `level`. In two dimensions this is a line."""
+    """Where a linear model has g(x) = `level`. In two dimensions this is a line.
+
+    Parameters
+    ----------
+    model : Model
+    level : float
+
+    Returns
+    -------
+    Contour
+        Its `point` nearest the origin, and the directions `along` it.
+
+    Examples
+    --------
+    >>> import svmopt as so
+    >>> from svmopt import theory
+    >>> theory.contour(so.Model.linear([2, 0], bias=-4)).point
+    array([2., 0.])
+    """
     w, rise = _direction(model), as_number(level, "level") - as_model(model, "model").bias
     return Contour(w * rise / slope(model), null_space(w[None, :]).T)
 
 
 def heights(model: Model, X: Any, y: Any) -> Floats:
-    """y_i g(x_i): how far each row is above sea level, or below it if its label is negative."""
+    """y_i g(x_i): how far each row is above sea level, or below it if its label is negative.
+
+    Parameters
+    ----------
+    model : Model
+    X, y : array
+        The rows, and their labels.
+
+    Returns
+    -------
+    ndarray
+
+    Examples
+    --------
+    >>> import svmopt as so
+    >>> from svmopt import theory
+    >>> theory.heights(so.Model.linear([2]), [[-1], [3]], [-1, 1])
+    array([2., 6.])
+    """
     model = as_model(model, "model")
     g = model.decision_function(X)
     return as_signs(y, model, len(g)) * g
 
 
 def distances(model: Model, X: Any, y: Any) -> Floats:
-    """Each row's distance from the boundary, which is negative on the wrong side."""
+    """Each row's distance from the boundary, which is negative on the wrong side.
+
+    Parameters
+    ----------
+    model : Model
+    X, y : array
+        The rows, and their labels.
+
+    Returns
+    -------
+    ndarray
+
+    Examples
+    --------
+    >>> import svmopt as so
+    >>> from svmopt import theory
+    >>> theory.distances(so.Model.linear([2]), [[1], [3]], [-1, 1])
+    array([-1.,  3.])
+    """
     return heights(model, X, y) / _nonzero_slope(model)
 
 
 def margin(model: Model, X: Any, y: Any) -> float:
-    """The least of the `distances`. It is positive exactly when the model separates the rows."""
+    """The least of the `distances`. It is positive exactly when the model separates the rows.
+
+    Parameters
+    ----------
+    model : Model
+    X, y : array
+        The rows, and their labels.
+
+    Returns
+    -------
+    float
+
+    Examples
+    --------
+    >>> import svmopt as so
+    >>> from svmopt import theory
+    >>> theory.margin(so.Model.linear([2]), [[-1], [3]], [-1, 1])
+    1.0
+    """
     return float(distances(model, X, y).min(initial=math.inf))
 
 
 def angle(model: Model, other: Model) -> float:
-    """The angle between two linear models' w, in degrees."""
+    """The angle between two linear models' w, in degrees.
+
+    Parameters
+    ----------
+    model, other : Model
+
+    Returns
+    -------
+    float
+
+    Examples
+    --------
+    >>> import svmopt as so
+    >>> from svmopt import theory
+    >>> round(theory.angle(so.Model.linear([1, 0]), so.Model.linear([1, 1])), 6)
+    45.0
+    """
     u, v = _direction(model), _direction(other)
     if len(u) != len(v):
         raise InvalidProblem(f"One model has {len(u)} features, and the other {len(v)}.")

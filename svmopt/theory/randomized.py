@@ -17,7 +17,19 @@ from svmopt.theory.geometry import heights
 
 @dataclass(frozen=True)
 class RandomizedClassifier:
-    """Agrees with `model` where `|g| ≥ ½`, and tosses a weighted coin nearer the boundary."""
+    """Agrees with `model` where `|g| ≥ ½`, and tosses a weighted coin nearer the boundary.
+
+    Parameters
+    ----------
+    model : Model
+
+    Examples
+    --------
+    >>> import svmopt as so
+    >>> from svmopt import theory
+    >>> theory.RandomizedClassifier(so.Model.linear([1])).probability([[-1], [0.25], [1]])
+    array([0.  , 0.75, 1.  ])
+    """
 
     model: Model
 

@@ -35,14 +35,18 @@ class Rewriting:
     assumes: str | None = None
 
 
+def _weights_and_heights(X: Rows, y: Floats, name: str) -> tuple[Any, Any]:
+    weights = cp.Variable(X.shape[1], name=name)
+    return weights, cp.multiply(y, X @ weights)
+
+
 def _far_enough(z: Any, w: Any, d: Any) -> LevelSet:
     """Once d is fixed, z ≥ d‖w‖ is a convex cone. A mean height of 1 cuts off its tip, w = 0."""
     return lambda t: (z - t * cp.norm(w), [d == t, cp.mean(z) == 1])
 
 
 def by_distance(X: Rows, y: Floats) -> Rewriting:
-    w, d = cp.Variable(X.shape[1], name="w"), cp.Variable(name="d")
-    z = cp.multiply(y, X @ w)
+    (w, z), d = _weights_and_heights(X, y, "w"), cp.Variable(name="d")
     distances = z / cp.norm(w)
     return Rewriting(
         (5, 6),
@@ -58,8 +62,7 @@ def by_distance(X: Rows, y: Floats) -> Rewriting:
 
 
 def by_height_over_slope(X: Rows, y: Floats) -> Rewriting:
-    w, d = cp.Variable(X.shape[1], name="w"), cp.Variable(name="d")
-    z = cp.multiply(y, X @ w)
+    (w, z), d = _weights_and_heights(X, y, "w"), cp.Variable(name="d")
     return Rewriting(
         (7, 8),
         "Spell out the distance: it is the row's height over the slope.",
@@ -74,8 +77,7 @@ def by_height_over_slope(X: Rows, y: Floats) -> Rewriting:
 
 
 def multiplied_out(X: Rows, y: Floats) -> Rewriting:
-    w, d = cp.Variable(X.shape[1], name="w"), cp.Variable(name="d")
-    z = cp.multiply(y, X @ w)
+    (w, z), d = _weights_and_heights(X, y, "w"), cp.Variable(name="d")
     return Rewriting(
         (9, 10),
         "Multiply by ‖w‖. This lets in w = 0, which would allow any d.",
@@ -90,8 +92,7 @@ def multiplied_out(X: Rows, y: Floats) -> Rewriting:
 
 
 def by_least_height(X: Rows, y: Floats) -> Rewriting:
-    w, gamma = cp.Variable(X.shape[1], name="w"), cp.Variable(name="γ")
-    z = cp.multiply(y, X @ w)
+    (w, z), gamma = _weights_and_heights(X, y, "w"), cp.Variable(name="γ")
     return Rewriting(
         (11, 12),
         "Let γ = d‖w‖, the height of the lowest row, so that d = γ/‖w‖.",
@@ -106,8 +107,7 @@ def by_least_height(X: Rows, y: Floats) -> Rewriting:
 
 
 def rescaled(X: Rows, y: Floats) -> Rewriting:
-    v, gamma = cp.Variable(X.shape[1], name="v"), cp.Variable(name="γ")
-    z = cp.multiply(y, X @ v)
+    (v, z), gamma = _weights_and_heights(X, y, "v"), cp.Variable(name="γ")
     return Rewriting(
         (13, 14),
         "Let v = w/γ. As γ is positive, ‖w‖ = γ‖v‖.",
@@ -125,8 +125,7 @@ def rescaled(X: Rows, y: Floats) -> Rewriting:
 
 
 def cancelled(X: Rows, y: Floats) -> Rewriting:
-    v = cp.Variable(X.shape[1], name="v")
-    z = cp.multiply(y, X @ v)
+    v, z = _weights_and_heights(X, y, "v")
     return Rewriting(
         (15, 16),
         "Divide each constraint by γ, which then appears nowhere.",
@@ -140,8 +139,7 @@ def cancelled(X: Rows, y: Floats) -> Rewriting:
 
 
 def inverted(X: Rows, y: Floats) -> Rewriting:
-    v = cp.Variable(X.shape[1], name="v")
-    z = cp.multiply(y, X @ v)
+    v, z = _weights_and_heights(X, y, "v")
     return Rewriting(
         (17, 18),
         "Turn the objective over: 1/‖v‖ is largest where ‖v‖ is least.",

@@ -49,6 +49,26 @@ def perceptron(X: Any, y: Any, *, max_mistakes: int = 100_000) -> PerceptronRun:
     """From w = 0, go round the rows and add y_i x_i to w at each mistake, until there is none.
 
     There is no bias. If it would never end, this raises NotSeparable and does not start.
+
+    Parameters
+    ----------
+    X, y : array
+        The rows, and their labels.
+    max_mistakes : int
+        After so many, it raises SolverFailed.
+
+    Returns
+    -------
+    PerceptronRun
+        The `model`, the number of `mistakes`, and the `bound` on that number.
+
+    Examples
+    --------
+    >>> import svmopt as so
+    >>> from svmopt import theory
+    >>> run = theory.perceptron([[1, 0], [0, -1]], [1, -1])
+    >>> run.mistakes, run.bound
+    (2, Fraction(2, 1))
     """
     problem, limit = HardMargin(X, y, fit_bias=False), as_count(max_mistakes, "max_mistakes")
     squared_norm = 2 * widest_margin(problem).upper  # 1/m²
