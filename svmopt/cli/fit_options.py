@@ -89,7 +89,7 @@ class ModelOptions(ProblemOptions):
         super().__post_init__()
         if not self.tune:
             sizes = {"--tune-rows": self.tune_rows, "--tune-classes": self.tune_classes}
-            refuse({"--folds": self.folds, "--seed": self.seed} | sizes, "needs --tune")
+            refuse({"--folds": self.folds, "--seed": self.seed, **sizes}, "needs --tune")
         elif self.hard:
             raise UsageError("--tune searches soft margins, so it cannot go with --hard.")
         elif self.cost is not None and not self.seeks_gamma:

@@ -9,7 +9,7 @@ from svmopt.estimators.training.pairs import PairFit, worst_of
 from svmopt.estimators.training.recipes import Recipe, Sample
 from svmopt.estimators.training.tuning import Search, Trial
 from svmopt.models.classifier import Classifier
-from svmopt.problems import MarginProblem, with_rows
+from svmopt.problems import Problem, with_rows
 from svmopt.results import Status
 from svmopt.support.rounding import rounded_down, rounded_up
 
@@ -59,7 +59,7 @@ class Training:
             "iterations": f"{whole['iterations']:,} in {whole['seconds']:.2f} s",
         }
 
-    def _outline(self) -> MarginProblem:
+    def _outline(self) -> Problem:
         """A problem with all the rows and classes, to be described and never solved."""
         sample = self.sample
         problem = self.recipe.problem(sample, (0, 1), np.unique(sample.codes, True)[1][:2])

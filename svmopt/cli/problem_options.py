@@ -18,7 +18,7 @@ from svmopt.errors import InvalidProblem
 from svmopt.estimators.training.scaling import variance_of
 from svmopt.io.models.kernel_names import kernel_entry
 from svmopt.kernels import RBF, Kernel, Linear, Polynomial
-from svmopt.problems import HardMargin, MarginProblem, SoftMargin
+from svmopt.problems import HardMargin, MarginProblem, Problem, SoftMargin
 from svmopt.support.arrays import Rows
 
 KernelName = Annotated[
@@ -96,9 +96,9 @@ class ProblemOptions:
         return Polynomial(self.degree or 3, gamma, self.coef0 or 0.0)
 
 
-def describe(problem: MarginProblem) -> dict[str, object]:
+def describe(problem: Problem) -> dict[str, object]:
     """The problem for a JSON report, with the defaults filled in."""
-    C, loss = (getattr(problem, name, None) for name in ("C", "loss"))
+    C, loss, penalty = (getattr(problem, name, None) for name in ("C", "loss", "penalty"))
     return {
         "problem": "hard" if C is None else "soft",
         "rows": problem.X.shape[0],
@@ -107,7 +107,7 @@ def describe(problem: MarginProblem) -> dict[str, object]:
         "kernel": kernel_entry(problem.kernel),
         "C": C,
         "loss": loss,
-        "penalty": problem.penalty,
+        "penalty": penalty,
         "fit_bias": problem.fit_bias,
     }
 

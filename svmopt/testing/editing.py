@@ -5,9 +5,8 @@ Each function raises InvalidProblem if the result is no problem.
 
 from __future__ import annotations
 
-import inspect
-from collections.abc import Callable, Mapping
-from functools import cache
+from collections.abc import Callable
+from inspect import signature
 from typing import Any
 
 import numpy as np
@@ -19,12 +18,12 @@ from svmopt.support.arrays import Floats, Indices, dense
 
 
 def takes(kind: type[Problem], name: str) -> bool:
-    return name in _parameters(kind)
+    return name in signature(kind).parameters
 
 
 def arguments(problem: Problem) -> dict[str, Any]:
     """What its class would make this problem from, with the labels as ±1."""
-    given = {name: getattr(problem, name) for name in _parameters(type(problem))}
+    given = {name: getattr(problem, name) for name in signature(type(problem)).parameters}
     if teacher := teacher_of(problem):
         by_default = given["radius"] == as_imitation(problem, "A teacher").teacher_norm
         given |= {"teacher": teacher, "radius": None if by_default else given["radius"]}
@@ -36,7 +35,7 @@ def unusual_options(problem: Problem) -> set[str]:
     given = arguments(problem)
     return {
         name
-        for name, option in _parameters(type(problem)).items()
+        for name, option in signature(type(problem)).parameters.items()
         if option.kind is option.KEYWORD_ONLY and not np.array_equal(given[name], option.default)
     }
 
@@ -88,8 +87,3 @@ def with_features(problem: Problem, change: Callable[[Floats], Floats]) -> Probl
     if teacher := teacher_of(problem):
         changes["teacher"] = remodelled(teacher, centers=change(dense(teacher.centers)))
     return edited(problem, X=change(dense(problem.X)), **changes)
-
-
-@cache
-def _parameters(kind: type[Problem]) -> Mapping[str, inspect.Parameter]:
-    return inspect.signature(kind).parameters
