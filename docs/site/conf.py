@@ -5,6 +5,7 @@ import sys
 from pathlib import Path
 
 import svmopt
+from svmopt.kernels import Kernel
 
 HERE = Path(__file__).parent
 sys.path.insert(0, str(HERE.parent.parent))
@@ -47,14 +48,14 @@ os.environ["MPLBACKEND"] = "module://matplotlib_inline.backend_inline"
 os.environ["MATPLOTLIBRC"] = str(HERE / "matplotlibrc")
 
 default_role = "literal"
-autodoc_default_options = {
-    "members": True,
-    # scikit-learn adds these to every estimator, with links into its own manual.
-    "exclude-members": "get_metadata_routing, set_fit_request, set_score_request",
-}
+# scikit-learn adds the first to every estimator, and only our own code calls the second.
+ROUTING = ["get_metadata_routing", "set_fit_request", "set_score_request"]
+KERNEL_METHODS = [name for name, member in vars(Kernel).items() if callable(member)]
+autodoc_default_options = {"members": True, "exclude-members": ", ".join(ROUTING + KERNEL_METHODS)}
 napoleon_google_docstring = False
 napoleon_use_ivar = True  # a list of attributes, like the list of parameters
 napoleon_use_rtype = False
+strip_signature_backslash = True  # or Napoleon drops the underscore of `certificate_`
 autodoc_member_order = "bysource"
 autodoc_typehints = "none"
 add_module_names = False

@@ -25,6 +25,8 @@ def returned_classes(modules: Iterable[str]) -> list[type]:
 
 
 def _handed_out_by(thing: Any) -> Iterator[type]:
+    if thing.__module__.startswith("svmopt.kernels"):  # only our own code calls their methods
+        return
     annotations = getattr(thing, "__annotations__", {})
     if inspect.isclass(thing):
         written = [text for name, text in annotations.items() if not name.startswith("_")]
@@ -42,7 +44,8 @@ def _handed_out_by(thing: Any) -> Iterator[type]:
 def _list_them(app: Sphinx, page: str, source: list[str]) -> None:
     if MARK in source[0]:
         classes = returned_classes(MODULE.findall(source[0]))
-        lines = (f".. autoclass:: {found.__module__}.{found.__name__}()" for found in classes)
+        entry = ".. autoclass:: {0.__module__}.{0.__name__}()\n   :undoc-members:"
+        lines = map(entry.format, classes)
         source[0] = source[0].replace(MARK, "\n".join(["```{eval-rst}", *lines, "```"]))
 
 

@@ -26,8 +26,6 @@ MOST_COPIES = 100_000  # rows that whole-number weights may add
 class CompressedSVC(OneAgainstOne):
     """An SVC that is compressed to a few centres, which all pairs of classes share.
 
-    The parameters that are not listed here are those of `SVC`.
-
     Parameters
     ----------
     size : int, optional
@@ -38,6 +36,10 @@ class CompressedSVC(OneAgainstOne):
         A kernel whose centres can move.
     random_state : int, RandomState or None
         Seeds the compression.
+    C, degree, gamma, coef0, tol, cache_size, class_weight, verbose, max_iter
+        As in `SVC`.
+    decision_function_shape, break_ties, n_jobs
+        As in `SVC`.
 
     Attributes
     ----------

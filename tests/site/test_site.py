@@ -53,10 +53,10 @@ def test_a_link_to_a_python_file_offers_the_file(build, tmp_path):
 
 
 def test_a_docstring_is_shown_by_its_sections(build):
-    page, warnings = build("# API\n\n```{eval-rst}\n.. autofunction:: svmopt.formulate\n```\n")
+    page, warnings = build("# API\n\n```{eval-rst}\n.. autoclass:: svmopt.SVC\n```\n")
     assert warnings == ""
     assert '">Parameters<' in page
-    assert "<strong>form</strong>" in page
+    assert "<strong>certificate_</strong>" in page
 
 
 def test_bad_mathematics_and_dead_links_are_warned_of(build):
@@ -68,4 +68,4 @@ def test_bad_mathematics_and_dead_links_are_warned_of(build):
 def test_the_api_finds_classes_that_are_returned_but_not_exported():
     names = {found.__name__ for found in returned_classes(["svmopt"])}
     assert {"Sparsified", "History", "Unverified"} <= names
-    assert "Solution" not in names
+    assert not {"Solution", "Evaluator"} & names
