@@ -11,6 +11,7 @@ from sphinx.application import Sphinx
 
 MARK = "<!-- returned classes -->"
 MODULE = re.compile(r"^\.\. automodule:: (\S+)$", re.MULTILINE)
+INNER = ("svmopt.kernels", "svmopt.problems.form")  # only our own code calls their methods
 
 
 def returned_classes(modules: Iterable[str]) -> list[type]:
@@ -21,11 +22,12 @@ def returned_classes(modules: Iterable[str]) -> list[type]:
     known = list(exported)
     for thing in known:  # it grows, so that what those classes hold is found too
         known += [found for found in set(_handed_out_by(thing)) if found not in known]
-    return sorted(known[len(exported) :], key=lambda found: found.__name__)
+    shown = [found for found in known[len(exported) :] if not found.__module__.startswith(INNER)]
+    return sorted(shown, key=lambda found: found.__name__)
 
 
 def _handed_out_by(thing: Any) -> Iterator[type]:
-    if thing.__module__.startswith("svmopt.kernels"):  # only our own code calls their methods
+    if thing.__module__.startswith(INNER):
         return
     annotations = getattr(thing, "__annotations__", {})
     if inspect.isclass(thing):

@@ -45,7 +45,7 @@ def audit(
 
     Parameters
     ----------
-    model : estimator, path, Model, Classifier or (w, b)
+    model : estimator, path, Model, Classifier or `(w, b)`
         A fitted scikit-learn SVC, NuSVC, LinearSVC or SGDClassifier, or one of svmopt's estimators,
         alone or ending a Pipeline; or the path of a LIBSVM, LIBLINEAR or svmopt model file.
     X, y : array

@@ -26,7 +26,7 @@ class Answer:
 
     Parameters
     ----------
-    model : Model, fitted estimator or (w, b)
+    model : Model, fitted estimator or `(w, b)`
     dual : array, optional
         α, or p, one entry a row.
     status : {"optimal", "iteration_limit", "time_limit", "stalled"}, optional

@@ -68,4 +68,4 @@ def test_bad_mathematics_and_dead_links_are_warned_of(build):
 def test_the_api_finds_classes_that_are_returned_but_not_exported():
     names = {found.__name__ for found in returned_classes(["svmopt"])}
     assert {"Sparsified", "History", "Unverified"} <= names
-    assert not {"Solution", "Evaluator"} & names
+    assert not {"Solution", "Evaluator", "StandardForm"} & names
