@@ -52,7 +52,7 @@ def _from_losses(form: StandardForm, shortfall: Floats) -> Floats:
     """The slope of each piece's loss."""
     if form.smooth_only:
         return form.cost / form.unit_curvature * shortfall  # `make_feasible` clips it
-    return (form.ceiling if form.boxes_only else 1.0) * (shortfall >= -BANDS[0])
+    return np.where(shortfall >= -BANDS[0], form.ceiling if form.boxes_only else 1.0, 0.0)
 
 
 def _from_coefficients(form: StandardForm, model: Model) -> Floats:

@@ -7,7 +7,7 @@ from collections.abc import Callable
 from dataclasses import dataclass, fields, replace
 from decimal import ROUND_CEILING, ROUND_FLOOR, ROUND_HALF_EVEN, Context, Decimal
 from fractions import Fraction
-from typing import TypeAlias
+from typing import Any, TypeAlias
 
 import numpy as np
 from scipy import sparse
@@ -47,7 +47,7 @@ class Statement:
 
     @staticmethod
     def of(problem: Problem) -> Statement:
-        stated = {
+        stated: dict[str, Any] = {
             name: tuple(value.tolist()) if isinstance(value, np.ndarray) else value
             for name, value in problem._stated().items()
         }

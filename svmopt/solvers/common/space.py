@@ -140,7 +140,7 @@ class Space:
                 whole = np.zeros(X.shape[1])
                 whole[self._columns] = w
                 return Model.linear(whole, bias, classes)
-        coef = np.bincount(self.rows, function.coef, minlength=X.shape[0])
+        coef = np.bincount(self.rows, function.coef, minlength=X.shape[0]).astype(float)
         return on_rows(self.form.kernel, X, coef, bias, classes)
 
     def spread(self, alpha: Floats) -> Floats:
