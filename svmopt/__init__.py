@@ -28,7 +28,8 @@ if TYPE_CHECKING:
     from svmopt.compression.sparsification.pairwise import sparsify_classifier
     from svmopt.compression.sparsification.sparsest import sparsest
     from svmopt.compression.sparsification.sparsify import sparsify
-    from svmopt.estimators import SVC, CompressedSVC
+    from svmopt.estimators.compressed import CompressedSVC
+    from svmopt.estimators.svc import SVC
     from svmopt.formulations import formulate
     from svmopt.io.data.reading import read
     from svmopt.io.exports.exporting import export

@@ -44,19 +44,3 @@ __all__ = [
     "with_options",
     "with_rows",
 ]
-
-
-def altered(problem, **fields):
-    return problem._with_fields(**fields)
-
-
-def with_C(problem, C):
-    return with_options(problem, C=C)
-
-
-def fixed_bias(problem):
-    return form_of(problem).fixed_bias
-
-
-def relevant_rows(problem):
-    return form_of(problem).counts
