@@ -23,20 +23,20 @@ def demo() -> None:
     """Solve and certify all four problems on real data."""
     with working("Loading"):
         X, y, X_test, y_test = _breast_cancer()
-        # Or the first row would time CVXPY's import.
+        # Or the first rows would time the loading of CVXPY, and of the compiled loops.
         import_module("svmopt.solvers.reference.attempts")
+        so.solve(so.SoftMargin(X, y, C=C, kernel=(kernel := so.RBF(GAMMA))))
 
-    kernel = so.RBF(GAMMA)
     solved = {
-        "hard margin": _solve_both_ways(so.HardMargin(X, y, kernel=kernel)),
-        "soft margin": _solve_both_ways(so.SoftMargin(X, y, C=C, kernel=kernel)),
+        "hard margin": _solve_each_way(so.HardMargin(X, y, kernel=kernel)),
+        "soft margin": _solve_each_way(so.SoftMargin(X, y, C=C, kernel=kernel)),
     }
     teacher = solved["soft margin"]["reference"].model
     imitations: dict[str, SparseProblem] = {
         "C.1": so.NormConstrained(X, y, teacher),
         "D.1": so.BiasOptimized(X, y, teacher),
     }
-    solved |= {name: _solve_both_ways(problem) for name, problem in imitations.items()}
+    solved |= {name: _solve_each_way(problem) for name, problem in imitations.items()}
 
     print(f"Wisconsin breast cancer data: {len(y)} rows, {X.shape[1]} standardised features.")
     print(f"RBF kernel, gamma = {GAMMA:g}, C = {C:g}. C.1 and D.1 imitate the soft margin.\n")
@@ -44,7 +44,7 @@ def demo() -> None:
     print("An independent checker bounds each optimum from both sides; that is the gap.\n")
     print(f"Sparsified to eps = {EPS:g}, and tested on {len(y_test)} other rows:\n")
     _print_table(_sparsified_table(teacher, imitations, X_test, y_test))
-    if any(s.status != so.Status.OPTIMAL for both in solved.values() for s in both.values()):
+    if any(s.status != so.Status.OPTIMAL for each in solved.values() for s in each.values()):
         raise typer.Exit(ExitCode.NOT_OPTIMAL)
 
 
@@ -58,9 +58,9 @@ def _breast_cancer() -> tuple[Floats, Any, Floats, Any]:
     return X[train], y[train], X[~train], y[~train]
 
 
-def _solve_both_ways(problem: Problem) -> dict[str, so.Solution]:
+def _solve_each_way(problem: Problem) -> dict[str, so.Solution]:
     solutions = {}
-    for method in (so.Reference(), so.Subgradient()):
+    for method in (so.Tuned(), so.Reference(), so.Subgradient()):
         name = type(method).__name__.lower()
         with closing_gap(f"{type(problem).__name__}, {name}", method.tol) as callback:
             solutions[name] = so.solve(problem, method, callback=callback)
