@@ -14,8 +14,6 @@ from contextlib import contextmanager, suppress
 from pathlib import Path
 from typing import Any, BinaryIO, TypeAlias
 
-from xopen import xopen
-
 from svmopt.errors import FormatError, InvalidProblem
 
 PathLike: TypeAlias = str | os.PathLike[str]
@@ -23,6 +21,7 @@ PathLike: TypeAlias = str | os.PathLike[str]
 LONGEST_LINE = 2**28
 MOST_BYTES = 2**34
 FREE_BYTES, LARGEST_RATIO = 2**25, 250  # a file may unpack to the one, and the other times its size
+ENCODINGS = ["utf-8", "windows-1252", "latin-1"]  # in this order, after a byte-order mark
 _BLOCK = 2**18
 _EMPTY = (b"", codecs.BOM_UTF8, codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE)
 _NOT_TEXT = {
@@ -53,13 +52,9 @@ def read_text(path: PathLike) -> tuple[str, str]:
 
     if (content := _content(path)) in _EMPTY:  # which the library would log as a failure
         return "", "utf-8"
-    decoded = UnicodeDammit(content, user_encodings=["utf-8", "latin-1"])  # after a byte-order mark
-    text, encoding = str(decoded.unicode_markup), str(decoded.original_encoding)
-    if encoding == "latin-1":  # any other bytes, whose names stored models hold in this spelling
-        encoding = "windows-1252"
-        text = content.replace(codecs.BOM_UTF8, b"").decode(encoding, "replace")
-    text = text.replace("\ufeff", "")  # joined files keep their marks
-    return text.replace("\r\n", "\n").replace("\r", "\n"), encoding
+    decoded = UnicodeDammit(content, user_encodings=ENCODINGS)
+    text = re.sub("\ufeff|ï»¿", "", str(decoded.unicode_markup))  # joined files keep their marks
+    return text.replace("\r\n", "\n").replace("\r", "\n"), str(decoded.original_encoding)
 
 
 def _content(path: PathLike) -> bytes:
@@ -112,6 +107,8 @@ def _unpacked(packed: _Counted, name: str) -> bytes:
 
 
 def _blocks(packed: _Counted, name: str) -> Iterator[bytes]:
+    from xopen import xopen
+
     try:
         with xopen(io.BufferedReader(packed), "rb", threads=0) as stream:  # 0: in this process
             yield from iter(lambda: stream.read(_BLOCK), b"")

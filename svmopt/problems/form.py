@@ -109,12 +109,16 @@ class StandardForm:
     @cached_property
     def smooth_only(self) -> bool:
         """Every piece pays in proportion to the square of its shortfall."""
-        return bool(self.unit_ceiling.min() == math.inf and self.unit_curvature.min() > 0)
+        return not self.boxes_only and bool(self._unbounded and self.unit_curvature.min() > 0)
 
     @cached_property
     def constraints_only(self) -> bool:
         """No piece may fall short."""
-        return bool(self.unit_ceiling.min() == math.inf and not self.unit_curvature.any())
+        return not self.boxes_only and self._unbounded and not self.unit_curvature.any()
+
+    @property
+    def _unbounded(self) -> bool:
+        return bool(self.unit_ceiling.min() == math.inf)
 
     @cached_property
     def unit_targets(self) -> bool:
@@ -134,8 +138,9 @@ class StandardForm:
     @cached_property
     def is_separation(self) -> bool:
         """Minimise a penalty, with every margin at least 1. No model may be feasible."""
-        whole = self.one_piece_a_row and bool(self.counts.all())
-        return self._only_a_penalty and whole and self.constraints_only and self.unit_targets
+        if not (self._only_a_penalty and self.constraints_only):
+            return False
+        return self.one_piece_a_row and bool(self.counts.all()) and self.unit_targets
 
     @cached_property
     def is_minimax(self) -> bool:

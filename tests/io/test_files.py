@@ -49,9 +49,10 @@ def test_an_empty_file_is_read_in_silence(path, encoding, caplog):
     assert (read_text(path)[0], caplog.text) == ("", "")
 
 
-def test_a_byte_that_windows_1252_lacks_leaves_the_others_as_they_are(path):
-    path.write_bytes(b"\x81\x80")
-    assert read_text(path) == ("\ufffd€", "windows-1252")
+def test_bytes_that_windows_1252_lacks_stay_distinct(path):
+    """Or labels that differ only in them, as Shift-JIS ones may, would become one class."""
+    path.write_bytes(b"\x81\x8d")
+    assert read_text(path) == ("\x81\x8d", "latin-1")
 
 
 def test_a_marked_file_may_be_joined_to_one_in_windows_1252(path):
