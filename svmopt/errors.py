@@ -5,8 +5,10 @@ from __future__ import annotations
 from fractions import Fraction
 from typing import Any
 
+from svmopt.support.encoding import PrintsAnywhere
 
-class SvmoptError(Exception):
+
+class SvmoptError(PrintsAnywhere):
     """The base of all our errors: catch it to catch any of them.
 
     Examples
@@ -121,7 +123,11 @@ class FormatError(SvmoptError):
     """
 
 
-class ConvergenceWarning(UserWarning):
+class DataWarning(PrintsAnywhere, UserWarning):
+    """It may quote a file's name or its content."""
+
+
+class ConvergenceWarning(PrintsAnywhere, UserWarning):
     """A solve ended before the checker could certify the gap that was asked for.
 
     Examples

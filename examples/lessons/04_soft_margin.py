@@ -43,7 +43,7 @@ squared = solved(0.05, "squared")
 same_price, matched = solved(0.05, "norm"), solved(0.05 / squared.model.norm, "norm")
 print("squared, at C:      ", squared.model.w.round(4))
 print("the notes', at C:   ", same_price.model.w.round(4))
-print("the notes', at C/‖w‖:", matched.model.w.round(4))
+print("the notes', at C/norm(w):", matched.model.w.round(4))
 
 # %%
 figure, axes = plt.subplots(1, 3, figsize=(13, 4.8), layout="constrained")

@@ -20,6 +20,7 @@ from svmopt.auditing.tasks import Task
 from svmopt.problems import StandardForm, form_of
 from svmopt.results import Solution
 from svmopt.support.arrays import Floats, Indices, Mask
+from svmopt.support.encoding import for_stdout
 
 AT_A_BOUND = 1e-6  # a multiplier counts as at its bound when it is this near, relatively
 NEGLIGIBLE = 1e-3  # of the excess: a smaller failure is not worth a line
@@ -33,6 +34,10 @@ class Failure:
     detail: str
     rows: Indices
     share: float
+
+    def __repr__(self) -> str:
+        parts = ", ".join(f"{name}={value!r}" for name, value in vars(self).items())
+        return for_stdout(f"Failure({parts})")
 
 
 def failures(task: Task, best: Solution, scores: Floats, norm: float) -> tuple[Failure, ...]:

@@ -10,6 +10,7 @@ import numpy as np
 
 from svmopt.errors import InvalidProblem
 from svmopt.support.arrays import Floats, Indices
+from svmopt.support.encoding import for_stdout
 from svmopt.support.validation import as_labels, as_positive, as_vector
 
 
@@ -21,7 +22,7 @@ class OptionError(InvalidProblem):
         self.option, self.fault = option, fault
 
     def __str__(self) -> str:
-        return f"{self.option} {self.fault}"
+        return for_stdout(f"{self.option} {self.fault}")
 
 
 @dataclass(frozen=True)

@@ -13,6 +13,7 @@ from svmopt.models.model import Model
 from svmopt.problems import SoftMargin, as_soft_margin
 from svmopt.results import Certificate, Solution, Status
 from svmopt.support.arrays import Indices
+from svmopt.support.encoding import for_stdout
 
 WIDTH = 80
 MOST_ROWS, MOST_PAIRS = 6, 10  # to list
@@ -43,7 +44,7 @@ class _Prose:
         for name, paragraphs in facts.items():
             for number, paragraph in enumerate(paragraphs):
                 lines += textwrap.wrap(
-                    paragraph,
+                    for_stdout(paragraph),
                     WIDTH,
                     initial_indent=("" if number else f"  {name}").ljust(margin),
                     subsequent_indent=" " * (margin + 2 * (len(paragraphs) > 1)),

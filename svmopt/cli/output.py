@@ -10,6 +10,7 @@ import sys
 from collections.abc import Mapping
 from typing import Any
 
+from svmopt.support.encoding import for_stdout
 from svmopt.support.typesetting import printable
 
 
@@ -27,7 +28,7 @@ def print_facts(facts: Mapping[str, object]) -> None:
     shown = {name: value for name, value in facts.items() if value is not None}
     width = max(map(len, shown))
     for name, value in shown.items():
-        print(f"{name:<{width}}  {printable(value)}")
+        print(f"{name:<{width}}  {for_stdout(printable(value))}")
 
 
 def print_json(report: Mapping[str, object]) -> None:

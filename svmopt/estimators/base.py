@@ -20,6 +20,7 @@ from svmopt.estimators.training.pairs import PairFit, complaint, fit_pairs
 from svmopt.estimators.training.recipes import Recipe, Sample, sample_of
 from svmopt.models.classifier import Classifier
 from svmopt.support.arrays import Floats
+from svmopt.support.encoding import for_stdout
 from svmopt.support.validation import as_rows, as_vector
 
 
@@ -109,8 +110,9 @@ class OneAgainstOne(ClassifierMixin, BaseEstimator):  # type: ignore[misc]
         fits = fit_pairs(sample, recipe, effort, self.n_jobs)
         for fit in fits if self.verbose else []:
             print(
-                f"[svmopt] {fit.name}: {fit.status}, gap {fit.certificate.gap:.2g}, objective "
-                f"{fit.objective:.9g}, {len(fit.support)} vectors, {fit.iterations} iterations"
+                f"[svmopt] {for_stdout(fit.name)}: {fit.status}, gap {fit.certificate.gap:.2g}, "
+                f"objective {fit.objective:.9g}, {len(fit.support)} vectors, "
+                f"{fit.iterations} iterations"
             )
         if text := complaint(fits, effort.tol):
             warnings.warn(text, ConvergenceWarning, stacklevel=3)

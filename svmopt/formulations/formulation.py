@@ -189,7 +189,7 @@ class Formulation(PrintsAsMathematics):
         return of_formulation(self)
 
     def __repr__(self) -> str:
-        return self.statement.text
+        return repr(self.statement)
 
 
 # Each problem's file registers its own.

@@ -19,6 +19,7 @@ from svmopt.models.voting import as_tie_order, voting_of
 from svmopt.support import arrays
 from svmopt.support.arrays import Floats, Rows
 from svmopt.support.caching import CachesStayBehind
+from svmopt.support.encoding import for_stdout
 from svmopt.support.threads import tiles
 from svmopt.support.validation import as_rows, as_vector, plain
 
@@ -158,7 +159,7 @@ class Classifier(CachesStayBehind):
         size = f"size={self.size}"
         if len(self.pairs) > 1 and self.distinct_size < self.size:
             size += f", distinct_size={self.distinct_size}"
-        return f"Classifier({self.pairs[0].kernel}, {size}, classes={self.classes})"
+        return for_stdout(f"Classifier({self.pairs[0].kernel}, {size}, classes={self.classes})")
 
 
 def replaced(classifier: Classifier, **changes: Any) -> Classifier:

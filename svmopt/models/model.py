@@ -16,6 +16,7 @@ from svmopt.models.small_models import small_scores
 from svmopt.support import arrays
 from svmopt.support.arrays import Floats, Indices, Rows
 from svmopt.support.caching import CachesStayBehind
+from svmopt.support.encoding import for_stdout
 from svmopt.support.validation import as_number, as_rows, as_vector, plain, read_only
 
 
@@ -164,7 +165,8 @@ class Model(CachesStayBehind):
             body = "w=" + np.array2string(self.w, precision=6, threshold=6, separator=", ")
         else:
             body = f"size={self.size}"
-        return f"Model({self.kernel}, {body}, bias={self.bias:.6g}, classes={self.classes})"
+        classes = for_stdout(repr(self.classes))
+        return f"Model({self.kernel}, {body}, bias={self.bias:.6g}, classes={classes})"
 
 
 def on_rows(kernel: Kernel, X: Rows, coef: Floats, bias: float, classes: Any) -> Model:

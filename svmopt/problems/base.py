@@ -16,6 +16,7 @@ from svmopt.problems import notation
 from svmopt.problems.form import StandardForm
 from svmopt.support.arrays import Floats, Rows
 from svmopt.support.caching import CachesStayBehind
+from svmopt.support.encoding import for_stdout
 from svmopt.support.typesetting import Mathematics, PrintsAsMathematics
 from svmopt.support.validation import as_labels, as_rows, read_only
 
@@ -105,7 +106,8 @@ class Problem(CachesStayBehind, PrintsAsMathematics):
     def __repr__(self) -> str:
         shown = [name for name in ("kernel", *self._options) if name != "sample_weight"]
         settings = "".join(f", {name}={getattr(self, name)!r}" for name in shown)
-        return f"{type(self).__name__}({self.X.shape[0]} × {self.X.shape[1]}{settings})"
+        size = f"{self.X.shape[0]} × {self.X.shape[1]}"
+        return for_stdout(f"{type(self).__name__}({size}{settings})")
 
 
 SomeProblem = TypeVar("SomeProblem", bound=Problem)

@@ -15,6 +15,7 @@ from svmopt.models.model import Model
 from svmopt.problems import Problem, form_of
 from svmopt.results.explanation import Explanation, explain
 from svmopt.support.arrays import Floats, Indices
+from svmopt.support.encoding import for_stdout
 
 
 class Status(StrEnum):
@@ -52,7 +53,7 @@ class Report:
         facts = self._facts()
         width = max(map(len, facts))
         lines = (f"  {name:<{width}}  {value}" for name, value in facts.items())
-        return "\n".join([type(self).__name__, *lines])
+        return for_stdout("\n".join([type(self).__name__, *lines]))
 
     def _repr_html_(self) -> str:
         cell = '<{0} style="text-align:left">{1}</{0}>'.format

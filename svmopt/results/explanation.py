@@ -12,6 +12,7 @@ from svmopt.errors import InvalidProblem
 from svmopt.models.model import Model
 from svmopt.problems import Problem, form_of
 from svmopt.support.arrays import Floats, Indices
+from svmopt.support.encoding import for_stdout
 from svmopt.support.typesetting import printable
 from svmopt.support.validation import as_positive
 
@@ -64,7 +65,7 @@ class Explanation:
         table = self._table()
         widths = [max(map(len, column)) for column in zip(*table, strict=True)]
         lines = ["  ".join(map(str.rjust, cells, widths)) for cells in table]
-        return "\n".join([*lines, "", *self._notes()])
+        return for_stdout("\n".join([*lines, "", *self._notes()]))
 
     def _repr_html_(self) -> str:
         rows = "".join(

@@ -3,8 +3,11 @@
 from __future__ import annotations
 
 import re
+from collections.abc import Callable
 from dataclasses import dataclass
 from typing import Any
+
+from svmopt.support.encoding import for_stdout
 
 _SYMBOLS = {
     "½": r"\tfrac12 ",
@@ -120,12 +123,13 @@ class Mathematics:
 
     @property
     def text(self) -> str:
-        width = max((len(body.text) for _, body, note in self._lines if note.text), default=0)
-        lines = (
-            f"  {lead:<10}  {body.text:<{width}}    {note.text}".rstrip()
-            for lead, body, note in self._lines
-        )
-        return "\n".join([self._title, *lines])
+        return self._laid_out(str)
+
+    def _laid_out(self, spell: Callable[[str], str]) -> str:
+        cells = [(lead, spell(body.text), spell(note.text)) for lead, body, note in self._lines]
+        width = max((len(body) for _, body, note in cells if note), default=0)
+        lines = (f"  {lead:<10}  {body:<{width}}    {note}".rstrip() for lead, body, note in cells)
+        return "\n".join([spell(self._title), *lines])
 
     @property
     def latex(self) -> str:
@@ -137,7 +141,7 @@ class Mathematics:
         return "\\begin{aligned}\n" + " \\\\\n".join(rows) + "\n\\end{aligned}"
 
     def __repr__(self) -> str:
-        return self.text
+        return self._laid_out(for_stdout)
 
     def _repr_latex_(self) -> str:
         return f"$${self.latex}$$"
@@ -151,7 +155,7 @@ class PrintsAsMathematics:
         raise NotImplementedError
 
     def __str__(self) -> str:
-        return self.statement.text
+        return repr(self.statement)
 
     def _repr_mimebundle_(self, **options: Any) -> dict[str, str]:
         return {"text/plain": self.statement.text, "text/latex": self._repr_latex_()}

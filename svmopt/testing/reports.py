@@ -12,6 +12,7 @@ from svmopt.models.model import Model
 from svmopt.problems import Problem
 from svmopt.results.proof import Proof, decimal
 from svmopt.support.arrays import dense
+from svmopt.support.encoding import PrintsAnywhere
 from svmopt.support.typesetting import printable
 from svmopt.testing.ground_truth import proof_of
 from svmopt.testing.reproducers import problem_source
@@ -21,7 +22,7 @@ WIDTH, INDENT = 100, 12
 MOST_SHOWN = 20
 
 
-class Counterexample(AssertionError):
+class Counterexample(PrintsAnywhere, AssertionError):
     """What a check raises when a property fails.
 
     Parameters

@@ -72,7 +72,7 @@ class Form(PrintsAsMathematics):
         return Mathematics(f"{self.name}  {self.change}", lines)
 
     def __repr__(self) -> str:
-        return self.statement.text
+        return repr(self.statement)
 
 
 def derivation(X: Any, y: Any) -> tuple[Form, ...]:

@@ -1,6 +1,7 @@
 """An exported model gives the same answers in its real consumer."""
 
 import json
+import subprocess
 import sys
 from itertools import combinations, product
 from types import SimpleNamespace
@@ -241,3 +242,13 @@ def test_without_onnx_the_message_says_how_to_install_it(tmp_path, monkeypatch):
     monkeypatch.setitem(sys.modules, "onnx", None)
     with pytest.raises(ImportError, match=r'pip install "svmopt\[onnx\]"'):
         so.export(LINE, tmp_path / "m.onnx")
+
+
+@pytest.mark.parametrize("short", ["-Ddouble=float", "-U__DBL_MANT_DIG__ -D__DBL_MANT_DIG__=24"])
+def test_the_c_does_not_compile_where_a_double_is_short(short, tmp_path):
+    so.export(so.Model.linear([1.0]), tmp_path / "m.c")
+    gcc("-fsyntax-only", tmp_path / "m.c")
+    command = ["gcc", "-std=c99", "-fsyntax-only", *short.split(), tmp_path / "m.c"]
+    run = subprocess.run(command, capture_output=True, text=True)
+    assert run.returncode != 0
+    assert "m_needs_a_64_bit_double" in run.stderr

@@ -9,7 +9,7 @@ from dataclasses import replace
 from itertools import islice
 from typing import Any, Literal
 
-from svmopt.errors import FormatError
+from svmopt.errors import DataWarning, FormatError
 from svmopt.io.data.csv.reading import read_csv
 from svmopt.io.data.csv.rows import records
 from svmopt.io.data.data_file import Choices, Column, DataFile, Labels
@@ -86,7 +86,7 @@ def read(
     columns = _several(drop), _several(keep), _several(one_hot)
     data = read_data(path, Choices(label, *columns, missing, header, decimal, index_base))
     for warning in data.warnings:
-        warnings.warn(warning, stacklevel=2)
+        warnings.warn(warning, DataWarning, stacklevel=2)
     return data.X, data.labels
 
 

@@ -32,8 +32,14 @@ $names
 #endif
 
 #ifndef @_DECLARATIONS_ONLY
-$math#include <stddef.h>
+$math#include <float.h>
+#include <limits.h>
+#include <stddef.h>
 #include <stdint.h>
+
+/* Some compilers for small chips have a double of 32 bits, which would change the predictions. */
+typedef char @_needs_a_64_bit_double
+    [sizeof(double) * CHAR_BIT == 64 && DBL_MANT_DIG == 53 ? 1 : -1];
 
 #define @_CENTERS $centers
 

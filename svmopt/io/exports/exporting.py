@@ -9,7 +9,7 @@ from typing import Any
 
 from scipy import sparse
 
-from svmopt.errors import InvalidProblem
+from svmopt.errors import DataWarning, InvalidProblem
 from svmopt.io.exports.export_c import c_source
 from svmopt.io.exports.export_libsvm import COMPANIONS, libsvm_files
 from svmopt.io.exports.export_onnx import onnx_bytes
@@ -80,7 +80,8 @@ def files_of(model: Any, path: Path, format: str) -> dict[Path, bytes]:
         raise InvalidProblem(f"This model needs files beside it, so {path} must be a plain file.")
     for old in (Path(f"{path}{end}") for end in COMPANIONS):
         if old not in files and old.exists():
-            warnings.warn(f"{old} was there already, and is no part of this export.", stacklevel=3)
+            text = f"{old} was there already, and is no part of this export."
+            warnings.warn(text, DataWarning, stacklevel=3)
     return files
 
 
