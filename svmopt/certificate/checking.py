@@ -9,7 +9,8 @@ from typing import Any
 
 import numpy as np
 
-from svmopt.certificate.evaluation import Measured, Norm, measure, measure_together
+from svmopt.certificate.arithmetic import ROUNDOFF
+from svmopt.certificate.evaluation import Measured, Norm, measure_together
 from svmopt.certificate.lower import Lower, lower_bound, make_feasible
 from svmopt.certificate.recovery import LARGEST_DUAL, best_multiple, guess_duals
 from svmopt.certificate.upper import upper_bound
@@ -19,12 +20,15 @@ from svmopt.models.classifier import as_model
 from svmopt.models.model import Model, rescaled
 from svmopt.problems import Problem, StandardForm, as_problem, form_of, require_fit
 from svmopt.results import Certificate
-from svmopt.support.arrays import Floats, first_copies
+from svmopt.support.arrays import Floats
 from svmopt.support.validation import as_vector
 
 SEMIDEFINITE = "the precomputed kernel is positive semidefinite"
 
-RESOLUTION = 1 / 20  # of tol: the rounding allowance that the arithmetic aims to stay under
+RESOLUTION = 1 / 20  # of a gap: an allowance for rounding that is not worth more care
+CERTIFY_TOL = 5e-10  # `certify` takes more care until the gap is within this
+
+Answer = tuple[Model, Floats | None]
 
 
 @dataclass(frozen=True)
@@ -38,7 +42,7 @@ class Checked:
 
     def is_optimal(self, tol: float) -> bool:
         """The only place where `optimal` is awarded. The gap includes the rounding allowance."""
-        return self.certificate.gap <= tol
+        return self.certificate.gap * (1 + 4 * ROUNDOFF) <= tol  # its own rounding too
 
     def is_hopeless(self, tol: float) -> bool:
         """Rounding alone is above `tol`, and is most of the gap: more work would not help."""
@@ -77,48 +81,67 @@ def certify(problem: Problem, model: Model, dual: Any = None) -> Certificate:
         dual = as_vector(dual, "dual", len(problem.y))
         if form_of(problem).by_piece(dual).max() > LARGEST_DUAL:
             raise InvalidProblem("dual is too large to add up in double precision.")
-    return check(problem, model, dual).certificate
+    return check(problem, model, dual, CERTIFY_TOL).certificate
 
 
-@np.errstate(over="ignore", invalid="ignore")  # what overflows ends as an infinite bound
 def check(
     problem: Problem, model: Model, dual: Floats | None, tol: float = 1e-8, *, nudge: bool = False
 ) -> Checked:
     """`certify`, with the repaired answer. `tol` only says how much care the arithmetic needs."""
-    if dual is not None:
-        return check_together([problem], [(model, dual)], tol, nudge=nudge)[0]
-    form = form_of(problem)
-    measured = measure(form, model, [], RESOLUTION * tol)[0]
-    lower = _best_guess(form, model, measured, RESOLUTION * tol)
-    return _conclude(form, model, measured, lower, nudge)
+    return check_together([problem], [(model, dual)], tol, nudge=nudge)[0]
 
 
-@np.errstate(over="ignore", invalid="ignore")
 def check_together(
-    problems: Sequence[Problem], answers: list[tuple[Model, Floats]], tol: float, *, nudge: bool
+    problems: Sequence[Problem], answers: Sequence[Answer], tol: float, *, nudge: bool
 ) -> list[Checked]:
-    """A model and a dual point for each of several problems that differ in their costs alone."""
-    forms, models = list(map(form_of, problems)), [model for model, _ in answers]
-    feasible = [
-        make_feasible(form, form.by_piece(dual))
-        for form, (_, dual) in zip(forms, answers, strict=True)
-    ]
-    duals = [dual for dual, _ in feasible]
-    measured, norms = measure_together(forms[0], models, duals, RESOLUTION * tol)
+    """An answer for each of several problems that differ in their costs alone.
+
+    A quick pass settles most. Those in which its rounding may be in the way get a careful one.
+    """
+    forms = list(map(form_of, problems))
+    checks, errors = _one_pass(forms, answers, nudge, careful=False)
+    again = [k for k, error in enumerate(errors) if _needs_care(checks[k], error, tol)]
+    if again:
+        chosen = [forms[k] for k in again], [answers[k] for k in again]
+        for k, checked in zip(again, _one_pass(*chosen, nudge, careful=True)[0], strict=True):
+            checks[k] = min(checked, checks[k], key=lambda each: each.certificate.gap)
+    return checks
+
+
+def _needs_care(checked: Checked, score_error: float, tol: float) -> bool:
+    gap, blur = checked.certificate.gap, max(score_error, checked.certificate.rounding)
+    negligible = blur <= RESOLUTION * max(tol, gap if math.isfinite(gap) else 0.0)
+    return not (checked.is_optimal(tol) or negligible)
+
+
+@np.errstate(over="ignore", invalid="ignore")  # what overflows ends as an infinite bound
+def _one_pass(
+    forms: list[StandardForm], answers: Sequence[Answer], nudge: bool, *, careful: bool
+) -> tuple[list[Checked], list[float]]:
+    """The checks, and the most by which each model's scores may be off."""
+    models = [model for model, _ in answers]
+    feasible = {
+        k: make_feasible(forms[k], forms[k].by_piece(dual))
+        for k, (_, dual) in enumerate(answers)
+        if dual is not None
+    }
+    duals = [dual for dual, _ in feasible.values()]
+    measured, norms = measure_together(forms[0], models, duals, careful=careful)
+    lowers = {}
+    for (k, (dual, repairs)), v in zip(feasible.items(), norms, strict=True):
+        lower = lower_bound(forms[k], dual, v)
+        lowers[k] = replace(lower, repairs=repairs + lower.repairs)
     checks = []
     for k, form in enumerate(forms):
-        lower = lower_bound(form, duals[k], norms[k])
-        lower = replace(lower, repairs=feasible[k][1] + lower.repairs)
+        lower = lowers.get(k) or _best_guess(form, models[k], measured[k], careful)
         checks.append(_conclude(form, models[k], measured[k], lower, nudge))
-    return checks
+    return checks, [float(each.errors.max()) for each in measured]
 
 
 def _conclude(
     form: StandardForm, model: Model, measured: Measured, lower: Lower, nudge: bool
 ) -> Checked:
     upper = upper_bound(form, measured, model.bias, nudge=nudge)
-    if form.is_penalised and upper.factor != 1 and _has_opposed_centers(model):
-        upper = upper_bound(form, measured, model.bias, nudge=False)
     # Bounds that cross refute the premise of weak duality, so the lower one proves nothing.
     bound = lower.bound if lower.bound <= upper.bound else -math.inf
     gap = form.gap(bound, upper.bound)
@@ -135,19 +158,13 @@ def _conclude(
     return Checked(model, upper.value, form.by_row(lower.dual), certificate)
 
 
-def _has_opposed_centers(model: Model) -> bool:
-    """Their coefficients cancel exactly as measured, but would not once each is rescaled."""
-    if isinstance(model.kernel, Precomputed):
-        return False
-    return bool(((model.coef > 0) != (model.coef > 0)[first_copies(model.centers)]).any())
-
-
-def _best_guess(form: StandardForm, model: Model, measured: Measured, resolution: float) -> Lower:
+def _best_guess(form: StandardForm, model: Model, measured: Measured, careful: bool) -> Lower:
     guesses = [np.zeros(len(form.row)), *guess_duals(form, model, measured)]
     duals = [make_feasible(form, guess)[0] for guess in guesses]
-    lowers = []
-    for dual, v in zip(duals, measure(form, model, duals, resolution)[1], strict=True):
+    lowers, norms = [], measure_together(form, [model], duals, careful=careful)[1]
+    for dual, v in zip(duals, norms, strict=True):
         factor = best_multiple(form, dual, v)
-        shorter = Norm(factor * v.value, factor * v.at_most)
+        # `at_most` already allows for the rounding of factor·dual.
+        shorter = Norm(factor * v.value, math.nextafter(factor * v.at_most, math.inf))
         lowers.append(replace(lower_bound(form, factor * dual, shorter), repairs=()))
     return max(lowers, key=lambda lower: lower.bound)

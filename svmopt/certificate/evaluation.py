@@ -8,7 +8,15 @@ from dataclasses import dataclass
 import numpy as np
 from scipy import sparse
 
-from svmopt.certificate.kernel_sums import ROUNDOFF, UNDERFLOW, kernel_sums, lengths
+from svmopt.certificate.arithmetic import (
+    ROUNDOFF,
+    SLACK,
+    UNDERFLOW,
+    product,
+    rounded_sum,
+)
+from svmopt.certificate.kernel_entries import lengths
+from svmopt.certificate.kernel_sums import kernel_sums
 from svmopt.certificate.scope import require_known
 from svmopt.kernels import Linear, Precomputed
 from svmopt.models.model import Model
@@ -18,10 +26,10 @@ from svmopt.support.arrays import Floats, Indices, Rows
 from svmopt.support.threads import tiles
 
 BLOCK_ENTRIES = 2**20
-PAIRWISE_SUM = 8 * ROUNDOFF
 
-# Scaling α until its classes balance leaves it this close to a point that balances exactly.
-BALANCING = 4 * ROUNDOFF
+# A norm's bound holds for all weights within this share of those given. Among them are a dual
+# point that meets its equalities exactly, and the weights as a rescaling rounds them.
+NEARBY = 8 * ROUNDOFF
 
 
 @dataclass(frozen=True)
@@ -32,42 +40,49 @@ class Norm:
 
 @dataclass(frozen=True)
 class Measured:
-    """⟨w, Φ_j⟩ for each piece, without the bias, and ‖w‖."""
+    """For each piece, ⟨w, Φ_j⟩ is within `errors` of scores + tails. And ‖w‖.
+
+    `drift` is how far a score can move if each of the model's coefficients is rounded once.
+    """
 
     scores: Floats
     errors: Floats
     norm: Norm
+    drift: Floats | float = 0.0
+    tails: Floats | float = 0.0
 
     def margins(self, sign: Floats, factor: float, bias: float) -> tuple[Floats, Floats]:
         """The margins of factor·w with this bias, and the least that they could truly be."""
-        scores = factor * self.scores
-        margins = sign * (scores + bias)
-        allowance = factor * self.errors + 2 * ROUNDOFF * (np.abs(scores) + abs(bias))
-        return margins, margins - allowance
+        tails = factor * self.tails
+        margins = sign * (factor * self.scores + bias + tails)
+        allowance = factor * self.errors + 3 * ROUNDOFF * (np.abs(margins) + np.abs(tails))
+        if factor != 1:  # which rounds each score here, and each coefficient in the new model
+            allowance += factor * (ROUNDOFF * np.abs(self.scores) + self.drift)
+        return margins, margins - (SLACK * allowance + UNDERFLOW)
 
 
 def measure(
     form: StandardForm, model: Model, duals: list[Floats], resolution: float
 ) -> tuple[Measured, list[Norm]]:
-    """The model, and ‖v(α)‖ = ‖Σ α_j sign_j Φ_j‖ for each dual point, in one pass."""
-    (measured,), norms = measure_together(form, [model], duals, resolution)
+    """The model, and ‖v(α)‖ = ‖Σ α_j sign_j Φ_j‖ for each dual point, in one pass.
+
+    A second and more careful pass follows if a score may be off by more than `resolution`.
+    """
+    (measured,), norms = measure_together(form, [model], duals, careful=resolution == 0)
+    if resolution > 0 and not measured.errors.max() <= resolution:
+        (measured,), norms = measure_together(form, [model], duals, careful=True)
     return measured, norms
 
 
+@np.errstate(over="ignore", invalid="ignore")  # what overflows ends as an infinite bound
 def measure_together(
-    form: StandardForm, models: list[Model], duals: list[Floats], resolution: float
+    form: StandardForm, models: list[Model], duals: list[Floats], *, careful: bool
 ) -> tuple[list[Measured], list[Norm]]:
     require_known(form)
-    if isinstance(form.kernel, Linear):
-        measured = [_measure_linear(form.X, model.w) for model in models]
-        norms = [_linear_norm(form, alpha) for alpha in duals]
-    else:
-        measured, norms = _measure_with_kernel(form, models, duals, resolution)
-    # The allowances so far are relative. Underflow is an absolute error, and shrinks a norm.
-    for k, (m, model) in enumerate(zip(measured, models, strict=True)):
-        errors = m.errors[form.row] + UNDERFLOW * _mass(model.coef)
-        measured[k] = Measured(m.scores[form.row], errors, _widened(m.norm, model.coef))
-    return measured, list(map(_widened, norms, duals))
+    if not isinstance(form.kernel, Linear):
+        return _measure_with_kernel(form, models, duals, careful)
+    measured = [_measure_linear(form, model.w, careful) for model in models]
+    return measured, [_linear_norm(form, alpha, careful) for alpha in duals]
 
 
 def distinct_points(form: StandardForm, *models: Model) -> tuple[Rows, list[Indices]]:
@@ -88,31 +103,39 @@ def distinct_points(form: StandardForm, *models: Model) -> tuple[Rows, list[Indi
     return points, [among[at] for at in places]
 
 
+def kernel_norm(weights: Floats, sums: Floats, errors: Floats, shift: float = 0.0) -> Norm:
+    """‖Σ weights_j Φ_j‖, from K @ weights and its errors. `shift` is added to the bound."""
+    square = rounded_sum(weights * sums)
+    error = float(np.abs(weights) @ (errors + 2 * ROUNDOFF * np.abs(sums)))
+    # A negative square can only be rounding, here or in a precomputed kernel: count it as error.
+    at_most = math.sqrt(abs(square) + SLACK * error + UNDERFLOW) + SLACK * shift
+    return _norm(math.sqrt(max(square, 0.0)), at_most)
+
+
 def _measure_with_kernel(
-    form: StandardForm, models: list[Model], duals: list[Floats], resolution: float
+    form: StandardForm, models: list[Model], duals: list[Floats], careful: bool
 ) -> tuple[list[Measured], list[Norm]]:
     points, (row_at, *centers_at) = distinct_points(form, *models)
+    piece_at, length = row_at[form.row], lengths(form.kernel, points)
     placed = [(at, model.coef) for at, model in zip(centers_at, models, strict=True)]
-    placed += [(row_at[form.row], alpha * form.sign) for alpha in duals]
+    placed += [(piece_at, alpha * form.sign) for alpha in duals]
     weights = np.column_stack([_merge(at, values, points.shape[0]) for at, values in placed])
-    sums, errors = kernel_sums(form.kernel, points, weights, resolution)
-    reach = lengths(form.kernel, points)
+    sums, errors = kernel_sums(form.kernel, points, weights, careful=careful)
+    masses = [float(np.abs(values) @ length[at]) for at, values in placed]
     norms = [
-        _kernel_norm(weights[:, k], sums[:, k], errors[:, k], float(np.abs(values) @ reach[at]))
-        for k, (at, values) in enumerate(placed)
+        kernel_norm(weights[:, k], sums[:, k], errors[:, k], (NEARBY + ROUNDOFF) * mass)
+        for k, mass in enumerate(masses)
     ]
-    measured = [Measured(sums[row_at, k], errors[row_at, k], norms[k]) for k in range(len(models))]
+    measured = [
+        Measured(
+            sums[piece_at, k],
+            errors[piece_at, k],
+            norms[k],
+            ROUNDOFF * masses[k] * length[piece_at],
+        )
+        for k in range(len(models))
+    ]
     return measured, norms[len(models) :]
-
-
-def _mass(weights: Floats) -> float:
-    return 1 + float(np.abs(weights).sum())
-
-
-def _widened(norm: Norm, weights: Floats) -> Norm:
-    if math.isnan(norm.at_most):  # overflow, which would pass every test of being too long
-        return Norm(math.inf, math.inf)
-    return Norm(norm.value, norm.at_most + math.sqrt(UNDERFLOW) * _mass(weights))
 
 
 def _merge(at: Indices, values: Floats, length: int) -> Floats:
@@ -122,47 +145,52 @@ def _merge(at: Indices, values: Floats, length: int) -> Floats:
     counts = np.bincount(at, minlength=length)
     in_order, ends = values[np.argsort(at)], np.cumsum(counts)
     for point in np.flatnonzero(counts > 2):
-        try:
-            merged[point] = math.fsum(in_order[ends[point] - counts[point] : ends[point]])
-        except OverflowError:
-            merged[point] = math.inf
+        merged[point] = rounded_sum(in_order[ends[point] - counts[point] : ends[point]])
     return merged
 
 
-def _kernel_norm(weights: Floats, sums: Floats, errors: Floats, reach: float) -> Norm:
-    square = float(np.sum(weights * sums))
-    error = float(np.abs(weights) @ (errors + PAIRWISE_SUM * np.abs(sums)))
-    # A negative square can only be rounding, here or in a precomputed kernel: count it as error.
-    return Norm(math.sqrt(max(square, 0.0)), math.sqrt(abs(square) + error) + BALANCING * reach)
+def _measure_linear(form: StandardForm, w: Floats, careful: bool) -> Measured:
+    X = form.X
+    scores, tails, errors, sizes = np.empty((4, X.shape[0], 1))
+    for rows in _blocks(X, X.shape[0]):
+        block = X if rows == slice(0, X.shape[0]) else X[rows]
+        scores[rows], tails[rows], errors[rows], sizes[rows] = product(
+            block, w[:, None], careful=careful
+        )
+    at = form.row, 0
+    return Measured(
+        scores[at], errors[at] + UNDERFLOW, _euclidean(w, w), ROUNDOFF * sizes[at], tails[at]
+    )
 
 
-def _measure_linear(X: Rows, w: Floats) -> Measured:
-    """A sum of k products is off by at most k roundoffs of their magnitudes: the worst case."""
-    terms = np.diff(X.indptr) if sparse.issparse(X) else X.shape[1]
-    blocks = (X if rows == slice(0, X.shape[0]) else X[rows] for rows in _blocks(X, X.shape[0]))
-    magnitudes = np.concatenate([abs(block) @ np.abs(w) for block in blocks])
-    return Measured(X @ w, (terms + 1) * ROUNDOFF * magnitudes, _euclidean(w, w))
-
-
-def _linear_norm(form: StandardForm, alpha: Floats) -> Norm:
+def _linear_norm(form: StandardForm, alpha: Floats, careful: bool) -> Norm:
     """Form v(α) itself: αᵀQα would square the cancellation."""
     support = np.flatnonzero(alpha)
-    v, magnitudes = np.zeros((2, form.X.shape[1]))
-    corner = v.copy()
+    v, errors, corner = np.zeros((3, form.X.shape[1]))
     if form.fit_bias and len(support):  # Σ α·sign = 0, so moving the origin leaves v as it is
         corner = arrays.nearest_corner(form.X[form.row[support]])
     for part in _blocks(form.X, len(support)):
         pieces = support[part]
-        block = arrays.subtract_corner(form.X[form.row[pieces]], corner)
-        v += block.T @ (alpha[pieces] * form.sign[pieces])
-        magnitudes += abs(block).T @ alpha[pieces]
-    return _euclidean(v, np.abs(v) + ((len(support) + 2) * ROUNDOFF + BALANCING) * magnitudes)
+        columns = arrays.subtract_corner(form.X[form.row[pieces]], corner).T
+        columns = columns.tocsr() if sparse.issparse(columns) else columns
+        term = product(columns, (alpha * form.sign)[pieces, None], careful=careful)
+        v += term.value[:, 0]
+        # The product, the move of the origin, the nearby weights, and this last addition.
+        errors += (term.errors + np.abs(term.tail) + (ROUNDOFF + NEARBY) * term.sizes)[:, 0]
+        errors += ROUNDOFF * np.abs(v)
+    return _euclidean(v, np.abs(v) + SLACK * errors)
 
 
 def _euclidean(vector: Floats, at_most: Floats) -> Norm:
-    # hypot neither overflows nor underflows, and is good to one rounding.
+    # hypot neither overflows nor underflows, and is good to two roundoffs.
     value, most = (math.hypot(*entries[entries != 0].tolist()) for entries in (vector, at_most))
-    return Norm(value, most * (1 + 4 * ROUNDOFF))
+    return _norm(value, most + math.sqrt(UNDERFLOW))
+
+
+def _norm(value: float, at_most: float) -> Norm:
+    if math.isnan(at_most):  # overflow, which would pass every test of being too long
+        return Norm(math.inf, math.inf)
+    return Norm(value, at_most * (1 + 8 * ROUNDOFF))  # for the last few operations
 
 
 def _blocks(X: Rows, rows: int) -> list[slice]:

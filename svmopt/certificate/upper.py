@@ -7,6 +7,7 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
+from svmopt.certificate.arithmetic import UNDERFLOW, total
 from svmopt.certificate.evaluation import Measured
 from svmopt.certificate.lower import ARITHMETIC, WORTH_REPORTING, largest_target
 from svmopt.certificate.scope import require_known
@@ -52,19 +53,19 @@ def _penalty(form: StandardForm, norm: float) -> float:
 
 def _loss(form: StandardForm, margins: Floats) -> float:
     """A piece that falls short by e pays ceiling·e, or e²/(2κ) if it is smooth."""
-    paid = np.maximum(0.0, form.target - margins)
-    paid = paid * form.unit_ceiling if form.boxes_only else paid**2 / (2 * form.unit_curvature)
-    return float(np.sum(form.cost[form.counts] * paid[form.counts]))
+    e = np.maximum(0.0, form.target - margins)
+    paid = form.ceiling * e if form.boxes_only else form.cost * e * e / (2 * form.unit_curvature)
+    return total(paid[form.counts])
 
 
 def _separation(form: StandardForm, model: Measured, bias: float) -> Upper:
     """A model whose least margin is m > 0 is feasible once divided by m."""
     margins, at_least = model.margins(form.sign, 1.0, bias)
-    least = float(at_least.min())
+    seen = float(margins.min())
+    least = float((at_least if seen == 1 else at_least - model.drift).min())
     if not least > 0:
         note = "the model does not separate the rows, so it gives no upper bound"
         return Upper(1.0, bias, math.inf, math.inf, (note,))
-    seen = float(margins.min())
     repairs = (f"divided the model by its least margin, {seen:.6g}",)
     return Upper(
         1 / seen,
@@ -79,13 +80,13 @@ def _penalised(form: StandardForm, model: Measured, factor: float, bias: float) 
     margins, at_least = model.margins(form.sign, factor, bias)
     value = _penalty(form, factor * model.norm.value) + _loss(form, margins)
     bound = _penalty(form, factor * model.norm.at_most) + _loss(form, at_least)
-    return Upper(factor, bias, value, bound * (1 + ARITHMETIC))
+    return Upper(factor, bias, value, bound * (1 + ARITHMETIC) + UNDERFLOW)
 
 
 def _nudges(form: StandardForm, model: Measured, bias: float) -> list[float]:
     """Factors that lift the rows on the margin clear of rounding, which a large C would magnify."""
     margins, at_least = model.margins(form.sign, 1.0, bias)
-    safe = at_least - 2 * (margins - at_least)
+    safe = at_least - 2 * (margins - at_least) - 4 * model.drift
     near = [safe[(safe < 1) & (safe > 1 - width)] for width in (1e-12, 1e-10, 1e-8, 1e-6, 1e-4)]
     return [1 / float(rows.min()) for rows in near if len(rows)]
 
@@ -94,10 +95,11 @@ def _minimax(form: StandardForm, model: Measured, bias: float) -> Upper:
     """A model outside the ball is projected onto it."""
     radius, norm = form.radius, model.norm
     factor = radius / norm.value if norm.value > radius else 1.0
-    surely_inside = radius / norm.at_most if norm.at_most > radius else 1.0
-    margins = model.margins(form.sign, factor, bias)[0]
-    at_least = model.margins(form.sign, surely_inside, bias)[1]
+    surely_inside = math.nextafter(radius / norm.at_most, 0) if norm.at_most > radius else 1.0
+    margins, at_least = model.margins(form.sign, factor, bias)
+    # The bound is for a model that is surely inside, and for the one that is handed back too.
+    at_least = np.minimum(at_least, model.margins(form.sign, surely_inside, bias)[1])
     value, bound = (float((form.target - z)[form.counts].max()) for z in (margins, at_least))
-    bound = max(value, bound) + ARITHMETIC * (largest_target(form) + abs(bound))
+    bound += ARITHMETIC * (largest_target(form) + abs(bound))
     repairs = (f"projected the model onto the ball, from norm {norm.value:.6g}",)
     return Upper(factor, bias, value, bound, repairs if factor < 1 - WORTH_REPORTING else ())

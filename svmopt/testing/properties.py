@@ -10,8 +10,8 @@ import math
 
 import numpy as np
 
+from svmopt.certificate.arithmetic import ROUNDOFF
 from svmopt.certificate.evaluation import measure
-from svmopt.certificate.kernel_sums import ROUNDOFF
 from svmopt.support.arrays import Floats
 from svmopt.testing.ground_truth import difficulty, reach
 from svmopt.testing.outcomes import Ending

@@ -8,8 +8,9 @@ from itertools import combinations
 import numpy as np
 from scipy.special import betaincinv
 
-from svmopt.certificate.evaluation import PAIRWISE_SUM
-from svmopt.certificate.kernel_sums import ROUNDOFF, UNDERFLOW, kernel_sums
+from svmopt.certificate.arithmetic import ROUNDOFF
+from svmopt.certificate.evaluation import kernel_norm
+from svmopt.certificate.kernel_sums import kernel_sums
 from svmopt.models.classifier import Classifier
 from svmopt.models.model import Model
 from svmopt.support import arrays
@@ -58,18 +59,20 @@ def _of_pair(teacher: Model, small: Model, X: Rows, y: Indices) -> tuple[float, 
     distinct, at = np.unique(first, return_inverse=True)
     weights = np.zeros((len(distinct), 2))
     weights[: teacher.size, 0], weights[teacher.size : count, 1] = teacher.coef, small.coef
-    sums, errors = kernel_sums(teacher.kernel, points[distinct], weights, RESOLUTION)
-    errors += PAIRWISE_SUM * np.abs(sums) + UNDERFLOW * (1 + np.abs(weights).sum())
+    for careful in (False, True):
+        sums, errors = kernel_sums(teacher.kernel, points[distinct], weights, careful=careful)
+        if errors.max(initial=0.0) <= RESOLUTION:
+            break
+    errors += 4 * ROUNDOFF * np.abs(sums)  # for the few operations on them below
 
-    apart = weights[:count, 0] - weights[:count, 1]
-    square = np.sum(apart * (sums[:count, 0] - sums[:count, 1]))
-    allowance = np.abs(apart) @ errors[:count].sum(axis=1) + UNDERFLOW
-    distance = math.sqrt(abs(square) + allowance) * (1 + 4 * ROUNDOFF)
+    apart = weights[:count, 0] - weights[:count, 1]  # exact, as one of the two is 0
+    norm = kernel_norm(apart, sums[:count, 0] - sums[:count, 1], errors[:count].sum(axis=1))
+    distance = norm.at_most
     shift = abs(teacher.bias - small.bias) * (1 + 4 * ROUNDOFF)
 
     biases = np.array([teacher.bias, small.bias])
     margins = y[:, None] * (sums[at[count:]] + biases)
-    slack = errors[at[count:]] + PAIRWISE_SUM * (1 + np.abs(biases))
+    slack = errors[at[count:]] + 8 * ROUNDOFF * (1 + np.abs(biases))
     at_most, at_least = (margins + slack)[:, 0], (margins - slack)[:, 1]
     shortfalls = (np.minimum(1, at_most) - at_least)[~(at_most <= 0)]
     return distance, shift, shortfalls.max(initial=-math.inf)
