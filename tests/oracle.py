@@ -21,11 +21,19 @@ def kernel_matrix(kernel, A, B):
     """K(a, b) for the rows of A and of B. With a precomputed kernel, B lists columns of A."""
     if isinstance(kernel, so.Precomputed):
         return _matrix(dense(A)[:, B])
-    A, B = _matrix(dense(A)), _matrix(dense(B))
-    K = A * B.transpose()
+    # A run of equal columns counts once, with its length as a weight, so wide rows cost little.
+    both = np.vstack([dense(A), dense(B)])
+    starts = np.flatnonzero(np.append(True, (both[:, 1:] != both[:, :-1]).any(axis=0)))
+    runs = np.diff(starts, append=both.shape[1]).tolist()
+    A, B = _matrix(both[: A.shape[0], starts]), _matrix(both[A.shape[0] :, starts])
+    weighted = [x * run for row in A.tolist() for x, run in zip(row, runs, strict=True)]
+    K = arb_mat(A.nrows(), A.ncols(), weighted) * B.transpose()
     if isinstance(kernel, so.Linear):
         return K
-    left, right = ([sum(x * x for x in row) for row in M.tolist()] for M in (A, B))
+    left, right = (
+        [sum(x * x * run for x, run in zip(row, runs, strict=True)) for row in M.tolist()]
+        for M in (A, B)
+    )
     for i, j in np.ndindex(K.nrows(), K.ncols()):
         if isinstance(kernel, so.RBF):
             K[i, j] = (-kernel.gamma * (left[i] - 2 * K[i, j] + right[j])).exp()

@@ -53,7 +53,7 @@ def lengths(kernel: Kernel, X: Rows) -> Floats:
         return np.sqrt(np.abs(X.diagonal()))
     if isinstance(kernel, Polynomial):  # gamma, or a long row, magnifies what underflow loses
         base = kernel.gamma * (row_products(X, X) + UNDERFLOW) + kernel.coef0 + UNDERFLOW
-        return (base * (1 + 2 * (terms(X) + 5) * ROUNDOFF)) ** (kernel.degree / 2)
+        return (base * (1 + 2 * (terms(X) + 5) * ROUNDOFF)) ** (kernel.degree / 2) + UNDERFLOW
     return np.ones(X.shape[0])
 
 
@@ -115,7 +115,7 @@ def _polynomial(kernel: Polynomial, X: Rows, transposed: Any, careful: bool) -> 
         K = base.copy()
         for _ in range(kernel.degree - 1):
             K *= base
-        reach = np.outer(row_lengths, column_lengths @ sizes)
+        reach = np.outer(row_lengths, column_lengths @ sizes + UNDERFLOW)
         return Tile(K, reach, per_entry * reach)
 
     return Entries(left, right, tile)
