@@ -27,7 +27,7 @@ CHECKER_MAY_IMPORT = {
     "svmopt.support.threads",
     "svmopt.support.validation",
     *("numpy", "scipy", "flint"),
-    *("__future__", "collections", "dataclasses", "math", "typing"),
+    *("__future__", "collections", "dataclasses", "fractions", "math", "typing"),
 }
 
 

@@ -48,7 +48,7 @@ def row_products(A: Rows, B: Rows) -> Floats:
 
 def longest(X: Rows) -> Floats:
     """At least the length of each row."""
-    return SLACK * np.sqrt(row_products(X, X) + UNDERFLOW)
+    return (1 + 2.0**-20) * np.sqrt(row_products(X, X) + UNDERFLOW)
 
 
 def split(X: Rows, lengths: Floats) -> tuple[Rows, Rows]:

@@ -5,11 +5,11 @@ from __future__ import annotations
 import math
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
+from fractions import Fraction
 from typing import Any
 
 import numpy as np
 
-from svmopt.certificate.arithmetic import ROUNDOFF
 from svmopt.certificate.evaluation import Measured, Norm, measure_together
 from svmopt.certificate.lower import Lower, lower_bound, make_feasible
 from svmopt.certificate.recovery import LARGEST_DUAL, best_multiple, guess_duals
@@ -42,7 +42,7 @@ class Checked:
 
     def is_optimal(self, tol: float) -> bool:
         """The only place where `optimal` is awarded. The gap includes the rounding allowance."""
-        return self.certificate.gap * (1 + 4 * ROUNDOFF) <= tol  # its own rounding too
+        return self.certificate.gap <= tol
 
     def is_hopeless(self, tol: float) -> bool:
         """Rounding alone is above `tol`, and is most of the gap: more work would not help."""
@@ -144,7 +144,7 @@ def _conclude(
     upper = upper_bound(form, measured, model.bias, nudge=nudge)
     # Bounds that cross refute the premise of weak duality, so the lower one proves nothing.
     bound = lower.bound if lower.bound <= upper.bound else -math.inf
-    gap = form.gap(bound, upper.bound)
+    gap = _gap_at_most(form, bound, upper.bound)
     rounding = gap - form.gap(lower.value, upper.value) if math.isfinite(gap) else 0.0
     certificate = Certificate(
         float(bound),
@@ -156,6 +156,15 @@ def _conclude(
     )
     model = rescaled(model, upper.factor, upper.bias)
     return Checked(model, upper.value, form.by_row(lower.dual), certificate)
+
+
+def _gap_at_most(form: StandardForm, lower: float, upper: float) -> float:
+    """The gap, rounded upward."""
+    if math.isfinite(gap := form.gap(lower, upper)):
+        true = (Fraction(upper) - Fraction(lower)) / (1 if form.absolute_gap else Fraction(upper))
+        while gap < true:
+            gap = math.nextafter(gap, math.inf)
+    return gap
 
 
 def _best_guess(form: StandardForm, model: Model, measured: Measured, careful: bool) -> Lower:

@@ -55,10 +55,10 @@ class Measured:
         """The margins of factor·w with this bias, and the least that they could truly be."""
         tails = factor * self.tails
         margins = sign * (factor * self.scores + bias + tails)
-        allowance = factor * self.errors + 3 * ROUNDOFF * (np.abs(margins) + np.abs(tails))
+        allowance = 3 * ROUNDOFF * (np.abs(margins) + np.abs(tails))
         if factor != 1:  # which rounds each score here, and each coefficient in the new model
             allowance += factor * (ROUNDOFF * np.abs(self.scores) + self.drift)
-        return margins, margins - (SLACK * allowance + UNDERFLOW)
+        return margins, margins - (factor * self.errors + SLACK * allowance + UNDERFLOW)
 
 
 def measure(

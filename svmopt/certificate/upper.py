@@ -53,9 +53,9 @@ def _penalty(form: StandardForm, norm: float) -> float:
 
 def _loss(form: StandardForm, margins: Floats) -> float:
     """A piece that falls short by e pays ceiling·e, or e²/(2κ) if it is smooth."""
-    e = np.maximum(0.0, form.target - margins)
+    e = np.where(form.counts, np.maximum(0.0, form.target - margins), 0.0)
     paid = form.ceiling * e if form.boxes_only else form.cost * e * e / (2 * form.unit_curvature)
-    return total(paid[form.counts])
+    return total(paid)
 
 
 def _separation(form: StandardForm, model: Measured, bias: float) -> Upper:
@@ -88,7 +88,7 @@ def _nudges(form: StandardForm, model: Measured, bias: float) -> list[float]:
     margins, at_least = model.margins(form.sign, 1.0, bias)
     safe = at_least - 2 * (margins - at_least) - 4 * model.drift
     near = [safe[(safe < 1) & (safe > 1 - width)] for width in (1e-12, 1e-10, 1e-8, 1e-6, 1e-4)]
-    return [1 / float(rows.min()) for rows in near if len(rows)]
+    return sorted({1 / float(rows.min()) for rows in near if len(rows)})
 
 
 def _minimax(form: StandardForm, model: Measured, bias: float) -> Upper:

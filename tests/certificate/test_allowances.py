@@ -14,6 +14,7 @@ import svmopt as so
 from svmopt.certificate import evaluation
 from svmopt.certificate.checking import _conclude
 from svmopt.certificate.evaluation import Measured, Norm, measure
+from svmopt.certificate.kernel_entries import entries_of
 from svmopt.certificate.kernel_sums import kernel_sums
 from svmopt.certificate.lower import Lower, lower_bound
 from svmopt.certificate.upper import upper_bound
@@ -30,6 +31,11 @@ PROBLEMS = {
     "soft-norm": so.SoftMargin(*PAIR, C=8, penalty="norm"),
     "C.1": so.NormConstrained(*PAIR, TEACHER, radius=2),
 }
+
+
+def counted(budget):
+    """A first-order count, with its 1% of slack."""
+    return pytest.approx(1.01 * U * np.asarray(budget), rel=1e-3, abs=1e-200)
 
 
 def roundoffs(budget, within=0.01):
@@ -91,7 +97,7 @@ def test_an_upper_bound_takes_the_least_margins_and_the_longest_w(name, value, b
 def test_an_upper_bound_for_imitation_far_below_zero():
     measured = Measured(np.array([-7.0, 13]), np.zeros(2), Norm(1, 1))
     upper = upper_bound(form_of(PROBLEMS["C.1"]), measured, -3.0, nudge=False)
-    assert upper.bound + 9 == roundoffs(64 * (1 + 9) + 2 * (13 + 3), within=16)
+    assert upper.bound + 9 == roundoffs(64 * (1 + 9) + 3 * 10, within=16)
 
 
 @pytest.mark.parametrize("error", [0.5, 1])
@@ -102,19 +108,23 @@ def test_a_margin_that_could_be_zero_does_not_separate(error):
         assert upper_bound(form_of(PROBLEMS["hard"]), each, 0.0, nudge=False).bound == math.inf
 
 
-def test_margins_allow_two_roundoffs_of_the_score_and_of_the_bias():
-    measured = Measured(np.array([3.0, -3]), U * np.array([0, 8]), Norm(1, 1))
-    for bias, expected in ((-6.0, [0, 12]), (6.0, [12, 0])):
-        margins, at_least = measured.margins(np.array([1, -1]), 2.0, bias)
-        assert margins.tolist() == expected
-        assert -at_least[margins == 0] == roundoffs([24 if bias < 0 else 40])
+def test_margins_allow_for_their_own_sum_and_for_a_rescaling():
+    measured = Measured(np.array([3.0, -3]), U * np.array([2, 8]), Norm(1, 1), drift=5 * U)
+    for factor, budget in ((1.0, 2 / 1.01), (2.0, 2 * (2 / 1.01 + 3 + 5))):
+        margins, at_least = measured.margins(np.array([1, -1]), factor, -3 * factor)
+        assert margins.tolist() == [0, 6 * factor]
+        assert -at_least[0] == counted(budget)
+    exact = Measured(np.array([2.0**30]), np.zeros(1), Norm(1, 1), tails=np.array([2.0**-30]))
+    margins, at_least = exact.margins(np.ones(1), 1.0, -(2.0**30))
+    assert margins == 2.0**-30
+    assert (margins - at_least) * 2.0**30 == roundoffs(3 * 2, within=1)
 
 
 @pytest.mark.parametrize(
     ("form", "terms"), [(np.array, [3, 3, 3, 3]), (sparse.csr_array, [2, 3, 1, 1])]
 )
 @pytest.mark.parametrize("block", [2**20, 1])
-def test_a_linear_score_allows_a_roundoff_a_term_and_one_more(form, terms, block, monkeypatch):
+def test_a_linear_score_allows_a_roundoff_a_term(form, terms, block, monkeypatch):
     monkeypatch.setattr(evaluation, "BLOCK_ENTRIES", block)
     problem = so.HardMargin(
         form([[1, -2, 0], [-3, 1, 1], [0, 0, 5], [0, 1, 0]]), [-1, 1, 1, 1], fit_bias=False
@@ -122,31 +132,33 @@ def test_a_linear_score_allows_a_roundoff_a_term_and_one_more(form, terms, block
     alpha = np.array([5.0, 0, 0, 0])
     measured, (v,) = measure(form_of(problem), so.Model.linear([3, 0, -4]), [alpha], QUICK)
     assert measured.scores.tolist() == [3, -13, -20, 0]
-    assert measured.errors == roundoffs((np.array(terms) + 1) * [3, 13, 20, 0])
-    assert measured.norm == Norm(5, 5 * (1 + 4 * U))
+    assert measured.errors == counted(np.array(terms) * [3, 13, 20, 0])
+    assert measured.drift == roundoffs([3, 13, 20, 0])
+    assert measured.norm == Norm(5, 5 * (1 + 8 * U))
     assert v.value == pytest.approx(math.sqrt(125))
 
 
-@pytest.mark.parametrize("block", [2**20, 1])
+@pytest.mark.parametrize(("resolution", "per_product"), [(QUICK, 3), (CAREFUL, 0)])
 @pytest.mark.parametrize(("fit_bias", "magnitude"), [(False, 64), (True, 16)])
-def test_a_linear_v_allows_a_roundoff_a_row_and_six_more(fit_bias, magnitude, block, monkeypatch):
+def test_a_linear_v_allows_for_its_rows_and_nine_more(fit_bias, magnitude, resolution, per_product):
     """With a bias, the rows are measured from the corner of their box, −3."""
-    monkeypatch.setattr(evaluation, "BLOCK_ENTRIES", block)
     problem = so.HardMargin([[-3], [-4], [-5], [9]], [1, -1, 1, 1], fit_bias=fit_bias)
-    (v,) = measure(form_of(problem), so.Model.linear([1]), [np.array([4.0, 8, 4, 0])], QUICK)[1]
+    alpha = np.array([4.0, 8, 4, 0])
+    (v,) = measure(form_of(problem), so.Model.linear([1]), [alpha], resolution)[1]
     assert v.value == 0
-    assert v.at_most == roundoffs((3 + 6) * magnitude)
+    assert v.at_most == counted((1.01 * per_product + 9) * magnitude)
 
 
-def test_a_kernel_norm_allows_for_its_sums_and_for_balancing():
+def test_a_kernel_norm_allows_for_its_sums_and_for_nearby_weights():
     problem = so.HardMargin(np.diag([16.0, 9]), [-1, 1], kernel=so.Precomputed())
     model = so.Model(so.Precomputed(), [0, 0], [2.0**20 - 2, -(2.0**20)])
     measured, (v,) = measure(form_of(problem), model, [np.array([2.0, 2])], QUICK)
     assert (measured.norm.value, v.value) == (8, 10)
-    assert measured.errors == roundoffs([64 * 32, 0])
-    # Half of the square's 64 + 8 roundoffs, and 4 of each term of v.
-    assert v.at_most - 10 == roundoffs(36 * 10 + 4 * (8 + 6), within=16)
-    assert measured.norm.at_most - 8 == pytest.approx(U * 4 * 4 * 2**21, rel=1e-4, abs=0)
+    assert measured.errors == counted([(2 + 2) * 32, 0])
+    assert measured.drift == pytest.approx(U * 4 * 2**21 * np.array([4, 3]), rel=1e-4, abs=0)
+    # Half of the square's 4 + 2 roundoffs, 9 of each term of v, and 8 of the result.
+    assert v.at_most - 10 == roundoffs(3 * 10 + 9 * (8 + 6) + 8 * 10, within=20)
+    assert measured.norm.at_most - 8 == counted(9 * 4 * 2**21)
 
 
 def test_a_negative_square_counts_as_error():
@@ -155,12 +167,15 @@ def test_a_negative_square_counts_as_error():
     assert (v.value, v.at_most) == (0, pytest.approx(2e-4))
 
 
-def test_underflow_is_allowed_for_in_proportion_to_the_weights():
+def test_underflow_is_allowed_for():
     problem = so.HardMargin([[0], [0]], [-1, 1])
-    model = so.Model(so.Linear(), [[0], [0]], [3, -4])
-    measured, (v,) = measure(form_of(problem), model, [np.ones(2)], QUICK)
+    measured, (v,) = measure(form_of(problem), so.Model.linear([0]), [np.ones(2)], QUICK)
     found = *measured.errors, measured.norm.at_most, v.at_most
-    assert found == pytest.approx((8e-300, 8e-300, 8e-150, 3e-150), rel=1e-9, abs=0)
+    assert found == pytest.approx((1e-300, 1e-300, 1e-150, 1e-150), rel=1e-9, abs=0)
+    errors = kernel_sums(so.RBF(1), np.array([[0], [99.0]]), np.array([[7.0], [0]]), careful=False)[
+        1
+    ]
+    assert errors[1, 0] == pytest.approx(8e-300, rel=1e-9, abs=0)
 
 
 @pytest.mark.parametrize("coef", [[1e20, 1, -1e20], [1, 0, 1e20, 1, -1e20, -1]])
@@ -170,48 +185,53 @@ def test_the_weights_of_one_point_are_added_with_one_rounding(coef):
     assert measure(form_of(problem), model, [], QUICK)[0].scores == pytest.approx([9, 1, 0])
 
 
-# Four terms a product: 2 + √4/2 + 4·⅜ roundoffs.
-ROWS, PER_PRODUCT = np.array([[3, 1, 1, 1], [1, 1, -1, 1], [-1, 1, 3, 1.0]]), 4.5
-SIZES, SIGNS = np.array([2, 0, 3.0]), np.array([1, 1, -1])
+ROWS = np.array([[3, 1, 1, 1], [1, 1, -1, 1], [-1, 1, 3, 1.0]])  # k = 4 terms a product
+SIZES = np.array([2, 0, 3.0])
+EXPONENTS = np.array([[0, 8, 20], [8, 0, 20], [20, 20, 0]]) / 8
 
 
-def allowance(kernel, X, resolution):
-    return kernel_sums(kernel, X, (SIGNS * SIZES)[:, None], resolution)[1][:, 0]
+def of_entries(kernel, X, careful):
+    entries = entries_of(kernel, X, careful=careful)
+    operands = entries.left(slice(0, 3)), entries.right(np.arange(3))
+    return entries.tile(*operands, SIZES[:, None]).roundoffs[:, 0]
 
 
-@pytest.mark.parametrize(("resolution", "per_sum"), [(QUICK, 64), (CAREFUL, 8)])
-def test_the_budget_of_a_precomputed_or_polynomial_sum(resolution, per_sum):
-    K = np.array([[4, -1, -2], [-1, 4, 1], [-2, 1, 4.0]])
-    assert allowance(so.Precomputed(), K, resolution) == roundoffs(per_sum * np.array([14, 5, 16]))
+@pytest.mark.parametrize(("careful", "per_sum"), [(False, 2), (True, 0)])
+def test_the_budget_of_a_sum(careful, per_sum, monkeypatch):
+    K, weights = np.array([[4, -1, -2], [-1, 4, 1], [-2, 1, 4.0]]), np.array([[2], [0], [-3.0]])
+    errors = kernel_sums(so.Precomputed(), K, weights, careful=careful)[1][:, 0]
+    assert errors == counted((1 + per_sum + 1) * np.array([14, 5, 16]))
+    monkeypatch.setattr("svmopt.certificate.kernel_sums.TILE_COLUMNS", 1)  # each partial sum counts
+    errors = kernel_sums(so.Precomputed(), K, weights, careful=True)[1][:, 0]
+    assert errors == counted(2 * np.array([14, 5, 16]) + [8, 2, 4])
+
+
+@pytest.mark.parametrize(("careful", "per_product"), [(False, 4), (True, 1 + 20 * 2.0**-24)])
+def test_the_budget_of_a_polynomial_entry(careful, per_product):
     lengths = np.array([26, 10, 26]) ** 1.5
-    budget = (per_sum + 3 * (PER_PRODUCT + 1)) * lengths * (lengths @ SIZES)
-    assert allowance(so.Polynomial(3, 2, 2), ROWS, resolution) == roundoffs(budget)
+    budget = 3 * (per_product + 3) * lengths * (lengths @ SIZES)
+    assert of_entries(so.Polynomial(3, 2, 2), ROWS, careful) == pytest.approx(budget, rel=1e-9)
 
 
 @pytest.mark.parametrize("form", [np.array, sparse.csr_array])
-def test_the_budget_of_an_rbf_sum(form):
-    exponents = np.array([[0, 8, 20], [8, 0, 20], [20, 20, 0]]) / 8
-    K, heights = np.exp(-exponents), np.array([4, 4, 8]) / 8  # measured from the mean
-    quick = K * (64 + 2 * PER_PRODUCT * (heights[:, None] + heights))
-    X = form(ROWS + 1000)
-    assert allowance(so.RBF(1 / 8), X, QUICK) == roundoffs(quick @ SIZES)
-    careful = K * (8 + PER_PRODUCT * exponents)
-    assert allowance(so.RBF(1 / 8), X, CAREFUL) == roundoffs(careful @ SIZES)
+def test_the_budget_of_an_rbf_entry(form):
+    K, heights = np.exp(-EXPONENTS), np.array([4, 4, 8]) / 8  # measured from the mean
+    expanded = K * (4 + (2 * 4 + 10) * (heights[:, None] + heights))
+    assert of_entries(so.RBF(1 / 8), form(ROWS + 1e6), False) == pytest.approx(expanded @ SIZES)
+    by_differences = K * (4 + (4 + 3) * EXPONENTS)
+    assert of_entries(so.RBF(1 / 8), form(ROWS + 1e6), True) == pytest.approx(
+        by_differences @ SIZES
+    )
+    low_parts = 8 * (4 + 5) * 2 * 2.0**-24 * (103**2 + 3 * 101**2) / 8
+    split = K * (4 + low_parts + 2 * EXPONENTS)
+    assert of_entries(so.RBF(1 / 8), form(ROWS + 100), True) == pytest.approx(split @ SIZES)
 
 
-@pytest.mark.parametrize(("rows", "run"), [(1, 256), (8, 400)])
-def test_the_budget_of_a_long_product(rows, run):
-    """One such row is dense enough for BLAS, and eight are not."""
-    X = np.kron(np.eye(rows), np.full(400, 1 / 20))
-    X = sparse.csr_array(np.vstack([X, np.eye(1, 400 * rows)]))
-    errors = kernel_sums(so.Polynomial(1, 1, 0), X, np.eye(X.shape[0], 1), QUICK)[1]
-    assert errors[0, 0] == roundoffs(64 + 1 + 2 + 20 / 2 + run * 3 / 8)
-
-
-def test_the_budget_of_a_long_sum_of_differences():
-    X = np.outer([0, 1], np.full(400, 1 / 20))
-    errors = kernel_sums(so.RBF(1), X, np.eye(2, 1), CAREFUL)[1]
-    assert errors[1, 0] == roundoffs((8 + 2 + 20 / 2 + 400 * 3 / 8) / math.e)
+def test_sparse_differences_count_the_entries_of_both_rows():
+    X = sparse.hstack([sparse.csr_array(ROWS + 1e6), sparse.csr_array((3, 200))])
+    X = sparse.csr_array(sparse.vstack([X, sparse.eye_array(204)]))
+    budget = np.exp(-EXPONENTS) * (4 + (2 * 4 + 3) * EXPONENTS)
+    assert of_entries(so.RBF(1 / 8), X, True) == pytest.approx(budget @ SIZES)
 
 
 @pytest.mark.parametrize("sign", [1, -1])
@@ -220,11 +240,11 @@ def test_the_allowance_of_v_lengthens_it_whatever_the_signs(sign):
     (v,) = measure(form_of(problem), so.Model.linear([1]), [np.array([1 + 2.0**-40, 1, 0])], QUICK)[
         1
     ]
-    assert v.at_most - 2.0**-40 == roundoffs((2 + 6) * 2)
+    assert v.at_most - 2.0**-40 == counted((2.02 + 1 + 8) * 2)
 
 
 def test_an_allowance_that_overflows_leaves_no_bound_on_the_norm(monkeypatch):
-    def overflowing(kernel, X, weights, resolution):
+    def overflowing(kernel, X, weights, careful):
         return weights, np.full(weights.shape, math.nan)
 
     monkeypatch.setattr(evaluation, "kernel_sums", overflowing)

@@ -152,11 +152,12 @@ def test_a_nudge_is_only_a_hair_upwards_and_only_where_it_helps(C, w):
     assert check(so.SoftMargin(*PAIR, C=C), model, None, nudge=True).model is model
 
 
-def test_coefficients_that_cancel_on_one_centre_are_not_nudged():
+def test_a_nudge_allows_for_coefficients_that_cancel_on_one_centre():
     kernel = so.Polynomial(1, 1, 0)
     problem = so.SoftMargin(*PAIR, C=1e12, kernel=kernel)
     opposed = so.Model(kernel, [[1], [5], [5]], [1, 1e9, -1e9])
-    assert check(problem, opposed, None, nudge=True).model is opposed
+    checked = check(problem, opposed, None, nudge=True)
+    assert oracle.objective(problem, checked.model) <= checked.certificate.upper
     plain = so.Model(kernel, [[1], [1], [-1], [7]], [0.25, 0.25, -0.5, 0])
     assert check(problem, plain, None, nudge=True).certificate.upper < 0.5 + 1e-12
     gram = so.SoftMargin([[1, -1], [-1, 1]], [-1, 1], C=1e12, kernel=so.Precomputed())
@@ -168,7 +169,7 @@ def test_coefficients_that_cancel_on_one_centre_are_not_nudged():
 def test_a_finer_tolerance_buys_a_smaller_allowance(dual):
     problem = so.HardMargin(*PAIR, kernel=so.RBF(1))
     model = so.Model(so.RBF(1), PAIR[0], [-1, 1])
-    coarse, fine = (check(problem, model, dual, tol).certificate for tol in (1e-10, 1e-13))
+    coarse, fine = (check(problem, model, dual, tol).certificate for tol in (1e-10, 1e-15))
     assert 1 / (1 - math.exp(-4)) < fine.upper < coarse.upper
     assert 1 / (1 - math.exp(-4)) > fine.lower > coarse.lower
 

@@ -121,4 +121,4 @@ def test_a_sum_that_cannot_be_rounded_once_is_not_used(monkeypatch):
     """Whether a sum overflows on the way depends on its order, so the rough one may be finite."""
     monkeypatch.setattr(np, "argsort", lambda at: np.array([0, 2, 1, 3]))
     merged = _merge(np.zeros(4, dtype=int), np.array([1e308, -1e308, 1e308, -1e308]), 1)
-    assert merged.tolist() == [math.inf]
+    assert np.isnan(merged).all()

@@ -1,29 +1,29 @@
-"""The checker's allowance for rounding is an estimate, so hold it against 200-bit arithmetic."""
+"""The checker's kernel sums, and their errors, against 200-bit arithmetic."""
 
+import tracemalloc
 from fractions import Fraction
 from functools import cache
 
 import numpy as np
 import pytest
-from hypothesis import given
+from hypothesis import given, settings
 from hypothesis import strategies as st
 from scipy import sparse
 
 import svmopt as so
-from svmopt.certificate.kernel_sums import _Entries, kernel_sums
+from svmopt.certificate.kernel_sums import kernel_sums
 from tests import oracle
+from tests.certificate import hurting
 from tests.strategies import KERNELS, problems, seeds
-
-QUICK, CAREFUL = 1.0, 0.0  # resolutions
 
 
 def assert_covered(kernel, X, weights, rows):
     everyone = np.arange(X.shape[0]) if kernel == so.Precomputed() else X
     exact = oracle.times(oracle.kernel_matrix(kernel, X[rows], everyone), weights.tolist())
-    for resolution in (QUICK, CAREFUL):
-        sums, errors = kernel_sums(kernel, X, weights[:, None], resolution)
-        misses = [abs(float(true - sums[i, 0])) for i, true in zip(rows, exact, strict=True)]
-        assert (misses <= errors[rows, 0] + 1e-300).all()
+    for careful in (False, True):
+        sums, errors = kernel_sums(kernel, X, weights[:, None], careful=careful)
+        misses = [float(abs(true - sums[i, 0])) for i, true in zip(rows, exact, strict=True)]
+        assert (misses <= errors[rows, 0]).all()
 
 
 @pytest.mark.parametrize("name", KERNELS[1:])
@@ -33,6 +33,14 @@ def test_the_allowance_covers_nasty_data(name, data, seed):
     rng, count = np.random.default_rng(seed), len(problem.y)
     weights = rng.normal(size=count) * 10.0 ** rng.integers(-3, 4, size=count)
     assert_covered(problem.kernel, problem.X, weights, np.arange(count))
+
+
+@settings(max_examples=400)
+@given(hurting.cases.filter(lambda case: case.kernel != "linear"))
+def test_the_allowance_covers_data_chosen_to_hurt(case):
+    (X, kernel), rng = case.rows_and_kernel(), np.random.default_rng(case.seed)
+    weights = rng.choice([-1, 0, 1], case.rows) * 10 ** rng.uniform(-1, 1, case.rows)
+    assert_covered(kernel, X, weights * 10 ** rng.uniform(-200, 100), np.arange(case.rows))
 
 
 SHAPES = {
@@ -72,7 +80,7 @@ def test_the_allowance_covers_one_value_repeated_along_a_sparse_row(kernel, true
     """SciPy adds up the whole row in sequence."""
     values = np.random.default_rng(0).uniform(0.01, 0.03, 8)
     X = sparse.csr_array(np.kron(np.diag(values), np.ones(2000)))
-    sums, errors = kernel_sums(kernel, X, np.eye(8), QUICK)
+    sums, errors = kernel_sums(kernel, X, np.eye(8), careful=False)
     for i, value in enumerate(values):
         assert abs(Fraction(sums[i, i]) - true(2000 * Fraction(value) ** 2)) <= errors[i, i]
 
@@ -102,9 +110,9 @@ def test_every_arithmetic_gives_the_sums_closely(kernel, offset, form, monkeypat
     X, weights, exact = small(kernel, form, offset)
     monkeypatch.setattr("svmopt.certificate.kernel_sums.TILE_ROWS", X.shape[0] // 2 + 1)
     monkeypatch.setattr("svmopt.certificate.kernel_sums.TILE_COLUMNS", 4)
-    for resolution in (QUICK, CAREFUL):
-        sums, errors = (part[:9] for part in kernel_sums(kernel, X, weights, resolution))
-        assert (np.abs(sums - exact) <= errors + 1e-300).all()
+    for careful in (False, True):
+        sums, errors = (part[:9] for part in kernel_sums(kernel, X, weights, careful=careful))
+        assert (np.abs(sums - exact) <= errors).all()
         assert errors.max() < 1e-11
 
 
@@ -114,23 +122,24 @@ def test_small_terms_after_a_large_one_are_not_lost(columns, monkeypatch):
     count = 40 if columns == 1 else 256
     weights = np.outer(np.append(1, np.full(count - 1, 2.0**-54)), np.ones(4))
     for K in (np.ones((count, count)), np.ones((count, count), order="F")):
-        sums, errors = kernel_sums(so.Precomputed(), K, weights, CAREFUL)
+        sums, errors = kernel_sums(so.Precomputed(), K, weights, careful=True)
         assert (np.abs(sums - 1 - (count - 1) * 2.0**-54) <= errors).all()
 
 
 def test_the_allowance_is_small_on_ordinary_data():
     rng = np.random.default_rng(0)
     weights = rng.normal(size=(1000, 1))
-    errors = kernel_sums(so.RBF(0.1), rng.normal(size=(1000, 10)), weights, 1e-9)[1]
+    errors = kernel_sums(so.RBF(0.1), rng.normal(size=(1000, 10)), weights, careful=False)[1]
     assert errors.max() < 1e-13 * np.abs(weights).sum()
 
 
-@pytest.mark.parametrize("form", ["dense", "sparse"])
-@pytest.mark.parametrize("kernel", [so.RBF(0.3), so.Polynomial(1, 0.3, 0.7)], ids=str)
-def test_more_care_is_taken_where_the_quick_allowance_would_pass_the_resolution(kernel, form):
-    X, weights, _ = small(kernel, form, 10)
-    quick = kernel_sums(kernel, X, weights, QUICK)[1].max()
-    assert kernel_sums(kernel, X, weights, quick / 2)[1].max() < quick / 2
+@pytest.mark.parametrize("form", [np.array, sparse.csr_array])
+@pytest.mark.parametrize("kernel", [so.RBF(1e-3), so.Polynomial(2, 1e-3, 1)], ids=str)
+def test_the_careful_errors_do_not_grow_with_the_data(kernel, form):
+    rng = np.random.default_rng(0)
+    X = form(rng.normal(size=(700, 2000)) * (rng.random((700, 2000)) < 0.02))
+    sums, errors = kernel_sums(kernel, X, np.ones((700, 1)), careful=True)
+    assert (errors < 16 * 2.0**-53 * sums).all()
 
 
 @pytest.mark.parametrize("count", [160, 256, 512])
@@ -138,12 +147,16 @@ def test_the_allowance_covers_long_sums_of_equal_terms(count):
     """As where gamma is tiny and every multiplier is at its bound."""
     values = np.random.default_rng(0).uniform(0.5, 1, 500)
     weights = np.outer(np.ones(count), values)
-    sums, errors = kernel_sums(so.Precomputed(), np.ones((count, count)), weights, QUICK)
+    sums, errors = kernel_sums(so.Precomputed(), np.ones((count, count)), weights, careful=False)
     for value, found, error in zip(values, sums[0], errors[0], strict=True):
         assert abs(Fraction(found) - count * Fraction(value)) <= error
 
 
-@pytest.mark.parametrize("resolution", [QUICK, CAREFUL])
-def test_very_sparse_rows_are_not_filled_in_by_centring(resolution):
-    X = sparse.csr_array(np.eye(100))
-    assert _Entries(so.RBF(0.3), X, np.ones((100, 1)), resolution).X.nnz == 100
+@pytest.mark.parametrize("careful", [False, True])
+def test_very_sparse_rows_are_not_filled_in(careful):
+    X = sparse.eye_array(20_000, format="csr")  # 3 GB if they were
+    tracemalloc.start()
+    kernel_sums(so.RBF(0.3), X, np.eye(20_000, 1), careful=careful)
+    peak = tracemalloc.get_traced_memory()[1]
+    tracemalloc.stop()
+    assert peak < 10**7
