@@ -59,3 +59,6 @@ class PrintsAnywhere(Exception):
 
     def __str__(self) -> str:
         return for_stdout(super().__str__())
+
+    def __repr__(self) -> str:
+        return for_stdout(super().__repr__())
