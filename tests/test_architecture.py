@@ -24,6 +24,7 @@ CHECKER_MAY_IMPORT = {
     "svmopt.terms",
     "svmopt.kernels",
     "svmopt.support.arrays",
+    "svmopt.support.precision",
     "svmopt.support.threads",
     "svmopt.support.validation",
     *("numpy", "scipy", "flint"),
@@ -65,3 +66,9 @@ def test_only_problems_and_formulations_ask_for_a_problems_class():
         and named.search(text)
     ]
     assert asking == []
+
+
+def test_only_one_module_sets_the_precision_of_flint():
+    setting = re.compile(r"workprec|workdps|ctx\.(prec|dps) *[-+*]?= ")
+    found = [path.name for path in SOURCE.rglob("*.py") if setting.search(path.read_text("utf-8"))]
+    assert found == ["precision.py"]

@@ -5,12 +5,13 @@ from __future__ import annotations
 from typing import Any
 
 import numpy as np
-from flint import arb_mat, ctx, fmpq, fmpq_mat
+from flint import arb_mat, fmpq, fmpq_mat
 
 from svmopt.errors import InvalidProof
 from svmopt.kernels import RBF, Kernel, Linear, Polynomial, Precomputed
 from svmopt.results.proof import Progress
 from svmopt.support.arrays import Floats, Rows, dense, used_columns
+from svmopt.support.precision import precision
 from svmopt.support.threads import tiles
 
 TILE = 128
@@ -60,7 +61,7 @@ def is_semidefinite(K: Floats) -> bool:
     """True only if it is proved. Duality needs it, and a rounded Gram matrix often lacks it."""
     try:  # any M that makes MKMᵀ diagonally dominant will do, however it was found
         M = arb_mat(np.linalg.inv(np.linalg.cholesky(K)).tolist())
-        with ctx.workprec(128):
+        with precision(128):
             rows = (M * arb_mat(K.tolist()) * M.transpose()).tolist()
             if all(2 * row[i] > sum(map(abs, row)) for i, row in enumerate(rows)):
                 return True

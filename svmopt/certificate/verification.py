@@ -18,6 +18,7 @@ from svmopt.errors import InvalidProof
 from svmopt.problems import StandardForm
 from svmopt.results.proof import ROLES, Progress, Proof, Statement, hash_of
 from svmopt.support.arrays import Floats, Rows
+from svmopt.support.precision import precision
 
 Numbers = list[Any]  # of FLINT's fractions, or of balls
 
@@ -27,8 +28,8 @@ def check_proof(proof: Proof, problem: Statement, X: Rows, y: Floats, progress: 
     _require(proof.data_hash == hash_of(X, y), "it is about other data")
     _require(len(proof.dual) == len(y), "it does not have one multiplier a row")
     form, scale, bias = problem.form(X, y), rational(proof.scale), rational(proof.bias)
-    with ctx.workprec(proof.precision):
-        dual = DualPoint.on(form, list(map(rational, proof.dual)), progress)
+    with precision(proof.precision, progress) as report:
+        dual = DualPoint.on(form, list(map(rational, proof.dual)), report)
         _require(rational(proof.lower) <= dual.lower(), "the dual point is below its lower bound")
         upper = dual.upper(scale, bias)
         _require(upper <= rational(proof.upper), "the model is above its upper bound")

@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 import math
-import warnings
 from dataclasses import replace
 from fractions import Fraction
 from typing import Any
@@ -13,24 +12,19 @@ from flint import arb, ctx, fmpq
 
 from svmopt.certificate.exact_kernel import MOST_SINGULAR_ROWS, is_semidefinite
 from svmopt.certificate.verification import DualPoint, check_proof
-from svmopt.errors import (
-    ConvergenceWarning,
-    InvalidProblem,
-    InvalidProof,
-    NotSeparable,
-    SolverFailed,
-)
+from svmopt.errors import InvalidProblem, InvalidProof, NotSeparable, SolverFailed
 from svmopt.kernels.rational import exact, midpoint, to_fraction
 from svmopt.models.model import Model
 from svmopt.problems import Problem, as_problem
 from svmopt.results import Solution
 from svmopt.results.proof import MOST_BITS, Progress, Proof, Statement, decimal, hash_of, quiet
 from svmopt.solvers.common.continuation import needs_search
-from svmopt.solvers.driver import solve
+from svmopt.solvers.driver import solve_quietly
 from svmopt.solvers.exact.active_set import EndlessDescent
 from svmopt.solvers.exact.root_search import seek_stretch
 from svmopt.solvers.exact.warm_start import Start, start_from
 from svmopt.solvers.exact.working_set import WorkingSet
+from svmopt.support.precision import precision
 from svmopt.support.validation import as_positive
 
 START_GAP = 1e-11  # by here, nearly every row has its final role
@@ -82,14 +76,12 @@ def prove(
             f"has over {MOST_SINGULAR_ROWS} rows, so duality proves nothing. Name the kernel in "
             "place of its matrix, or add a little to the diagonal."
         )
-    with warnings.catch_warnings():
-        warnings.simplefilter("ignore", ConvergenceWarning)  # a poor start costs only time
-        solution = solve(
-            problem,
-            tol=START_GAP,
-            start=solution,
-            callback=lambda step: progress("Solving in doubles", step.iteration, None),
-        )
+    solution = solve_quietly(  # a poor start costs only time
+        problem,
+        START_GAP,
+        solution,
+        lambda step: progress("Solving in doubles", step.iteration, None),
+    )
     return prove_from(problem, start_from(solution), width, progress)
 
 
@@ -135,11 +127,11 @@ def prove_from(problem: Problem, start: Start, width: float, progress: Progress)
     """Search from `start`, with twice the precision each time that the result is too wide."""
     bits = _first_precision(problem, start, width)
     for _ in range(MOST_DOUBLINGS + 1):
-        with ctx.workprec(bits):
-            working = WorkingSet(problem, start.alpha, start.nearest, progress)
+        with precision(bits, progress) as report:
+            working = WorkingSet(problem, start.alpha, start.nearest, report)
             try:
                 stretch = _minimise(working, start.stretch, width)
-                if (proof := _conclude(working, stretch, width, progress)) is not None:
+                if (proof := _conclude(working, stretch, width, report)) is not None:
                     return proof
                 start = start._replace(alpha=working.alpha, stretch=stretch)
             except EndlessDescent as descent:

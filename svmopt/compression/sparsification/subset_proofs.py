@@ -16,12 +16,13 @@ from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
-from flint import arb, arb_mat, ctx, fmpq, fmpq_mat
+from flint import arb, arb_mat, fmpq, fmpq_mat
 
 from svmopt.errors import InvalidProblem
 from svmopt.kernels.rational import ExactKernel, exact
 from svmopt.problems import SparseProblem, form_of
 from svmopt.support.arrays import Floats, Indices
+from svmopt.support.precision import precision
 
 BITS = 256
 RADIAL_ERROR = 2.0 ** (16 - BITS)  # an entry is at most 1, and is rounded a few times
@@ -48,7 +49,7 @@ class Refuter:
         self.rational = form.kernel.is_rational
         if not (self.rational or form.kernel.is_radial):
             raise InvalidProblem(f"sparsest has no bound on the rounding of {form.kernel}.")
-        with ctx.workprec(BITS):
+        with precision(BITS):
             K = ExactKernel(form.kernel, form.X).block(points.tolist(), points.tolist())
             if not self.rational:
                 K = arb_mat([[entry + arb(0, RADIAL_ERROR) for entry in row] for row in K.tolist()])
@@ -68,12 +69,12 @@ class Refuter:
                 gain += self.targets[i] * weight / total
         if not (gain > self.eps and self.problem.radius > 0):
             return None
-        with ctx.workprec(BITS):
+        with precision(BITS):
             c = (self.K * signed).entries()
         return Witness(c, ((gain - self.eps) / exact(self.problem.radius)) ** 2)
 
     def refutes(self, witness: Witness, subset: Sequence[int]) -> bool:
-        with ctx.workprec(BITS):
+        with precision(BITS):
             square = _projected(self.balls, [arb(witness.c[j]) for j in subset], subset)
             if square is None and self.rational:
                 square = _projected(self.entries, [witness.c[j] for j in subset], subset)

@@ -5,7 +5,6 @@ Every number goes in and comes out as a fraction. For RBF those are rounded, to 
 
 from __future__ import annotations
 
-import warnings
 from collections.abc import Callable
 from operator import mul
 from typing import Any, TypeAlias
@@ -134,11 +133,10 @@ class RoundedSystem:
             [float(program.ridge[i]) for i in basis]
         )
         border = np.array(E, dtype=float).reshape(size, -1)
-        with warnings.catch_warnings():
-            warnings.simplefilter("ignore")  # a singular matrix shows below, as a step that is NaN
-            factors = linalg.lu_factor(
-                np.block([[block, border], [border.T, np.zeros((border.shape[1],) * 2)]])
-            )
+        matrix = np.block([[block, border], [border.T, np.zeros((border.shape[1],) * 2)]])
+        *factors, singular = linalg.lapack.dgetrf(matrix)  # lu_factor would warn of that
+        if singular:
+            return None
         x, residual = [fmpq(0)] * len(wanted), wanted
         while (worst := max(map(abs, residual))) > self.noise / 2**10 * sum(map(abs, x)):
             step = linalg.lu_solve(factors, [float(r / worst) for r in residual])
