@@ -99,11 +99,11 @@ def check_together(
     A quick pass settles most. Those in which its rounding may be in the way get a careful one.
     """
     forms = list(map(form_of, problems))
-    checks, errors = _one_pass(forms, answers, nudge, careful=False)
+    checks, errors = _one_pass(forms, answers, nudge, tol, careful=False)
     again = [k for k, error in enumerate(errors) if _needs_care(checks[k], error, tol)]
     if again:
         chosen = [forms[k] for k in again], [answers[k] for k in again]
-        for k, checked in zip(again, _one_pass(*chosen, nudge, careful=True)[0], strict=True):
+        for k, checked in zip(again, _one_pass(*chosen, nudge, tol, careful=True)[0], strict=True):
             checks[k] = min(checked, checks[k], key=lambda each: each.certificate.gap)
     return checks
 
@@ -116,7 +116,7 @@ def _needs_care(checked: Checked, score_error: float, tol: float) -> bool:
 
 @np.errstate(over="ignore", invalid="ignore")  # what overflows ends as an infinite bound
 def _one_pass(
-    forms: list[StandardForm], answers: Sequence[Answer], nudge: bool, *, careful: bool
+    forms: list[StandardForm], answers: Sequence[Answer], nudge: bool, tol: float, *, careful: bool
 ) -> tuple[list[Checked], list[float]]:
     """The checks, and the most by which each model's scores may be off."""
     models = [model for model, _ in answers]
@@ -134,7 +134,12 @@ def _one_pass(
     checks = []
     for k, form in enumerate(forms):
         lower = lowers.get(k) or _best_guess(form, models[k], measured[k], careful)
-        checks.append(_conclude(form, models[k], measured[k], lower, nudge))
+        # A nudge takes a kernel model's coefficients past their ceilings, so it is a last resort.
+        eager = nudge and (form.kernel.is_linear or not (lower.dual >= form.ceiling).any())
+        checked = _conclude(form, models[k], measured[k], lower, eager)
+        if nudge and not (eager or checked.is_optimal(tol)):
+            checked = _conclude(form, models[k], measured[k], lower, True)
+        checks.append(checked)
     return checks, [float(each.errors.max()) for each in measured]
 
 

@@ -60,7 +60,7 @@ def effort_of(svm: Any) -> Effort:
         Tuned(cache_mb=as_positive(svm.cache_size, "cache_size")),
         as_positive(svm.tol, "tol"),
         None if unlimited else as_count(svm.max_iter, "max_iter, if it is not -1,"),
-        finish_small=True,
+        past_tol=True,
     )
 
 

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import math
 from typing import Any, Self
 
 import numpy as np
@@ -15,6 +16,7 @@ from sklearn.utils.validation import check_is_fitted
 from svmopt.estimators import settings
 from svmopt.estimators.base import OneAgainstOne
 from svmopt.estimators.probabilities import coupled, sigmoids
+from svmopt.estimators.training.coefficients import snapped
 from svmopt.estimators.training.pairs import PairFit, worst_of
 from svmopt.estimators.training.recipes import Sample
 from svmopt.support.arrays import Floats
@@ -117,11 +119,15 @@ class SVC(OneAgainstOne):
         """
         as_flag(self.shrinking, "shrinking")
         calibrate, random = _wants_probabilities(self), check_random_state(self.random_state)
-        sample, recipe, _ = self._prepare(X, y, sample_weight)
+        sample, recipe, by_row = self._prepare(X, y, sample_weight)
         fits = self._train(sample, recipe)
         self.certificates_ = tuple(fit.certificate for fit in fits)
         self.certificate_ = worst_of(fits).certificate
-        self._lay_out(sample, fits)
+        ceilings = np.full(len(sample.codes), recipe.C)
+        if math.isfinite(recipe.C):  # multiplied in scikit-learn's order, to round as there
+            ceilings *= self.class_weight_[sample.codes]
+            ceilings *= 1.0 if by_row is None else by_row
+        self._lay_out(sample, fits, ceilings)
         self.probA_, self.probB_ = np.empty((2, 0))
         if calibrate:
             effort, seed = settings.effort_of(self), random.randint(2**31 - 1)
@@ -155,7 +161,7 @@ class SVC(OneAgainstOne):
         """The logarithm of `predict_proba`."""
         return np.log(self.predict_proba(X))
 
-    def _lay_out(self, sample: Sample, fits: list[PairFit]) -> None:
+    def _lay_out(self, sample: Sample, fits: list[PairFit], ceilings: Floats) -> None:
         """LIBSVM's layout: the vectors class by class, with a coefficient for each other class."""
         used = np.unique(np.concatenate([fit.support for fit in fits]))
         support = used[np.argsort(sample.codes[used], kind="stable")]
@@ -164,7 +170,7 @@ class SVC(OneAgainstOne):
         coefs, sign = np.zeros((len(sample.classes) - 1, len(support))), _sign(len(fits))
         for (lesser, greater), fit in zip(sample.pairs, fits, strict=True):
             others = np.where(sample.codes[fit.support] == lesser, greater - 1, lesser)
-            coefs[others, column[fit.support]] = sign * fit.coef
+            coefs[others, column[fit.support]] = sign * snapped(fit.coef, ceilings[fit.support])
         vectors = np.empty((0, 0)) if settings.takes_gram_matrix(self) else sample.X[support]
         if sparse.issparse(vectors):
             vectors, coefs = _as_sparse(vectors), _as_sparse(coefs)

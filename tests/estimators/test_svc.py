@@ -248,3 +248,38 @@ def test_a_fit_that_fails_leaves_no_model():
         model.fit(*clouds(), -WEIGHTS)
     with pytest.raises(exceptions.NotFittedError):
         model.predict(NEW)
+
+
+@pytest.mark.parametrize("kernel", ["linear", "rbf", "poly"])
+@pytest.mark.parametrize(("rows", "C"), [(12, 0.1), (120, 0.1), (600, 0.1), (600, 10)])
+@pytest.mark.parametrize("weighted", [False, True])
+def test_a_vector_inside_the_margin_has_exactly_its_bound(kernel, rows, C, weighted):
+    rng, y = np.random.default_rng(0), np.arange(rows) % 2
+    X = rng.normal(size=(rows, 4)) + 0.7 * y[:, None]
+    weights = rng.uniform(0.2, 3, rows) if weighted else np.ones(rows)
+    model = so.SVC(kernel=kernel, C=C, class_weight={0: 1.3} if weighted else None)
+    support = model.fit(X, y, weights).support_
+    inside = ((2 * y - 1) * model.decision_function(X))[support] < 0.95
+    alpha, bounds = np.abs(model.dual_coef_[0]), (C * model.class_weight_[y] * weights)[support]
+    assert inside.any()
+    assert (alpha[inside] == bounds[inside]).all()
+    assert (alpha <= bounds).all()
+    assert model.dual_coef_.sum() == pytest.approx(0, abs=1e-9)
+
+
+@pytest.mark.parametrize("kernel", ["linear", "rbf"])
+@pytest.mark.parametrize("C", [1e-3, 1e-5, 1e-7])
+def test_a_small_C_gives_the_optimal_direction_and_not_just_any_short_w(kernel, C):
+    y = (np.arange(150) % 10 == 0).astype(int)
+    X = np.random.default_rng(1).normal(size=(150, 5)) + 1.2 * y[:, None]
+    model = so.SVC(kernel=kernel, gamma=0.2, C=C).fit(X, y)
+    problem = so.SoftMargin(X, y, C=C, kernel=model.classifier_.pairs[0].kernel)
+    best = so.solve(problem, tol=1e-12).model
+    assert model.fit_status_ == 0
+    assert np.corrcoef(model.decision_function(X), best.decision_function(X))[0, 1] > 0.99
+
+
+def test_an_ordinary_fit_takes_the_steps_of_one_solve():
+    X, y = clouds(2, rows=900, apart=0.5)
+    solution = so.solve(so.SoftMargin(X, y, kernel=so.RBF(0.5)), tol=1e-4)
+    assert so.SVC(gamma=0.5).fit(X, y).n_iter_.tolist() == [solution.iterations]

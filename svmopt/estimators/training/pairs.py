@@ -7,43 +7,50 @@ from dataclasses import dataclass, replace
 from fractions import Fraction
 from functools import partial
 
-import numpy as np
-
+from svmopt.certificate import Checked
 from svmopt.errors import InvalidProblem, NotSeparable
+from svmopt.estimators.training.coefficients import coefficients
 from svmopt.estimators.training.recipes import Pair, Recipe, Sample
 from svmopt.estimators.training.spreading import Progress, spreading
 from svmopt.models.model import GramFacts, Model, with_facts
-from svmopt.problems import Problem
+from svmopt.problems import Problem, form_of
 from svmopt.results import Certificate, Solution, Status, Step
 from svmopt.solvers.common.budget import Budget
 from svmopt.solvers.driver import drive, shortfall
 from svmopt.solvers.methods import Method
-from svmopt.support import arrays
 from svmopt.support.arrays import Floats, Indices
 
 # So few rows are solved to rounding in about the time that it takes to start.
 FEW_ROWS, ROUNDING_TOL, FEW_ITERATIONS = 100, 1e-12, 40
+LITTLE_GAIN = 1e-2  # as a share of the objective at w = 0
 
 
 @dataclass(frozen=True)
 class Effort:
-    """The arguments of `solve`, for each pair. With `finish_small`, a few rows go past `tol`."""
+    """The arguments of `solve`, for each pair.
+
+    With `past_tol` it goes further where that is free, or where `tol` would say little about w.
+    """
 
     method: Method
     tol: float
     max_iter: int | None = None
     time_limit: float | None = None
-    finish_small: bool = False
+    past_tol: bool = False
 
     def solve(self, problem: Problem, callback: Callable[[Step], object] | None = None) -> Solution:
         """It does not warn, since a worker's warning would reach nobody: see `complaint`."""
         most = self.max_iter or self.method._max_iter
-        if self.finish_small and len(problem.y) <= FEW_ROWS and self.tol > ROUNDING_TOL:
+        if self.past_tol and len(problem.y) <= FEW_ROWS and self.tol > ROUNDING_TOL:
             budget = Budget(min(most, FEW_ITERATIONS), self.time_limit)
             solution = drive(problem, self.method, ROUNDING_TOL, budget)
             if solution.certificate.gap <= self.tol:
                 return replace(solution, status=Status.OPTIMAL)
-        return drive(problem, self.method, self.tol, Budget(most, self.time_limit), None, callback)
+        budget = Budget(most, self.time_limit)
+        solution = drive(problem, self.method, self.tol, budget, None, callback)
+        if self.past_tol:
+            return _past_the_constant(solution, self.method, self.tol, budget)
+        return solution
 
 
 @dataclass(frozen=True, eq=False)
@@ -96,7 +103,7 @@ def fit_pair(
         if isinstance(error, NotSeparable):
             raise _renumbered(error, name, rows, len(sample.codes)) from None
         raise InvalidProblem(f"For {name}: {error}") from None
-    model, coef = solution.model, _coefficients(solution)
+    model, coef = solution.model, coefficients(solution)
     if model.kernel.is_precomputed:
         in_all_rows = Model(
             model.kernel, rows[model.centers], model.coef, model.bias, model.classes
@@ -130,23 +137,27 @@ def complaint(fits: list[PairFit], tol: float) -> str | None:
     return f"{count} of {len(fits)} pairs of classes fell short. The worst is {worst.name}. {text}"
 
 
-def _coefficients(solution: Solution) -> Floats:
-    """A coefficient for each row, such that the rows' sum is the certified model.
+def _past_the_constant(solution: Solution, method: Method, tol: float, budget: Budget) -> Solution:
+    """Where nearly all of the objective is a constant, shrink `tol` in step with the rest.
 
-    The best dual point may be from another iteration than the best model, so it only says how
-    copies of one row share a centre. A linear model keeps w alone, and there it is all we have.
+    At a small C the best w gains next to nothing over w = 0, which is then within the gap though
+    it tells no rows apart. As ½‖w − w*‖² is at most upper − lower, it is the gain that sets the
+    scale on which w is right.
     """
-    model, problem, dual = solution.model, solution.problem, solution.dual
-    if model.kernel.is_linear:
-        return dual * problem.y
-    count = len(dual)
-    if model.kernel.is_precomputed:
-        return np.bincount(model.centers, model.coef, count).astype(float)
-    first = arrays.first_copies(arrays.stack([problem.X, model.centers]))
-    rows, centers = 2 * first[:count] + (problem.y > 0), 2 * first[count:] + (model.coef > 0)
-    totals, shares = np.bincount(centers, model.coef, 2 * count), np.bincount(rows, dual, 2 * count)
-    coef = totals[rows] * np.divide(dual, shares[rows], out=np.zeros(count), where=dual > 0)
-    return coef + np.where(shares > 0, 0.0, totals).reshape(count, 2).sum(axis=1)
+    form = form_of(solution.problem)
+    if not (form.is_penalised and form.boxes_only and form.fit_bias and form.unit_targets):
+        return solution
+    constant = 2 * min(form.ceiling[form.sign == side].sum() for side in (-1, 1))  # at w = 0
+    while solution.status == Status.OPTIMAL and not budget.limit_reached():
+        share = 1 - solution.certificate.lower / constant  # the most that any w can gain
+        wanted = max(tol * share / LITTLE_GAIN, ROUNDING_TOL)
+        if solution.certificate.gap <= wanted:
+            break
+        start = Checked(solution.model, solution.objective, solution.dual, solution.certificate)
+        # Aim past it, since the share will shrink as the lower bound rises.
+        solution = drive(solution.problem, method, max(wanted / 2, ROUNDING_TOL), budget, start)
+    within = solution.certificate.gap <= tol
+    return replace(solution, status=Status.OPTIMAL) if within else solution
 
 
 def _renumbered(error: NotSeparable, name: str, rows: Indices, count: int) -> NotSeparable:

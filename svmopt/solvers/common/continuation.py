@@ -118,9 +118,10 @@ def _offer(incumbent: Incumbent, point: Point, rho: float) -> float:
     v_norm = (
         function.norm if features is None else float(np.linalg.norm(features.T @ function.coef))
     )
+    dual = incumbent.judge_dual(point.alpha / rho, v_norm / rho)
     incumbent.keep(
-        incumbent.judge_function(function, lift=True),
-        incumbent.judge_dual(point.alpha / rho, v_norm / rho),
+        incumbent.judge_function(function, lift=True, dual=dual if features is None else None),
+        dual,
         together=features is None and not needs_search(incumbent.form),
     )
     return v_norm

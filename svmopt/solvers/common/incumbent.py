@@ -116,8 +116,13 @@ class Incumbent:
         bias = best_bias(scores, y, self.costs, self.targets) if form.fit_bias else 0.0
         return self._total_loss(y * (scores + bias)), bias
 
-    def judge_function(self, function: Function, *, lift: bool = False) -> Primal:
-        """With `lift`, also try scaling up a hair: a large C magnifies the least shortfall."""
+    def judge_function(
+        self, function: Function, *, lift: bool = False, dual: Dual | None = None
+    ) -> Primal:
+        """With `lift`, also try scaling up a hair: a large C magnifies the least shortfall.
+
+        That takes a sum over the `dual` point past its ceilings, so there it must be well worth it.
+        """
         form, norm, penalty = self.form, function.norm, self.form.penalty.value
         if form.is_minimax:
             norm = self.norm_at_most(function)
@@ -139,6 +144,9 @@ class Incumbent:
         factor = float(1 + 2 * np.finfo(float).eps) / float(least)
         upper = penalty(factor * norm) + self._total_loss(factor * margins)
         worthwhile = upper < plain.upper * (1 - min(self.tol, 1e-9) / 10)
+        if dual is not None and (dual.alpha >= self.costs).any():
+            lifted, as_it_is = (form.gap(dual.lower, value) for value in (upper, plain.upper))
+            worthwhile &= as_it_is > max(self.tol, 2 * lifted)
         return Primal(upper, function, factor, factor * bias) if worthwhile else plain
 
     def judge_dual(self, alpha: Floats, v_norm: float) -> Dual:
