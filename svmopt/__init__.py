@@ -31,6 +31,7 @@ if TYPE_CHECKING:
     from svmopt.estimators.compressed import CompressedSVC
     from svmopt.estimators.svc import SVC
     from svmopt.formulations import formulate
+    from svmopt.io.bundles.writing import bundle
     from svmopt.io.data.reading import read
     from svmopt.io.exports.exporting import export
     from svmopt.io.models.sklearn_model import from_sklearn
@@ -72,6 +73,7 @@ __all__ = [
     "Tuned",
     "Unbounded",
     "audit",
+    "bundle",
     "certify",
     "compress",
     "compress_path",
@@ -98,6 +100,7 @@ _HOMES = {
     "Subgradient": "solvers.methods",
     "Tuned": "solvers.methods",
     "audit": "auditing",
+    "bundle": "io.bundles.writing",
     "compress": "compression.distillation.compress",
     "compress_path": "compression.distillation.compress",
     "export": "io.exports.exporting",

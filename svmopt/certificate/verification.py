@@ -7,6 +7,7 @@ exp and the square root. FLINT encloses those in balls, of which we take the unf
 
 from __future__ import annotations
 
+import math
 from dataclasses import dataclass
 from typing import Any, NamedTuple
 
@@ -14,13 +15,29 @@ from flint import arb, ctx, fmpq
 
 from svmopt.certificate.exact_kernel import inner_products, rational
 from svmopt.certificate.scope import require_known
-from svmopt.errors import InvalidProof
-from svmopt.problems import StandardForm
+from svmopt.errors import InvalidProblem, InvalidProof
+from svmopt.problems import Problem, StandardForm, as_problem
 from svmopt.results.proof import ROLES, Progress, Proof, Statement, hash_of
 from svmopt.support.arrays import Floats, Rows
 from svmopt.support.precision import precision
 
 Numbers = list[Any]  # of FLINT's fractions, or of balls
+
+
+def require_about(proof: Any, problem: Any) -> Problem:
+    """`problem`, if that is what `proof` claims to be about. The claim is not checked."""
+    if not isinstance(proof, Proof):
+        raise InvalidProblem(f"proof must be a Proof, not {type(proof).__name__}.")
+    statement = Statement.of(problem := as_problem(problem))
+    if differences := proof.statement.differences(statement):
+        raise InvalidProof(
+            f"The proof is about another problem, {proof.statement}: "
+            f"this one differs in {', '.join(differences)}."
+        )
+    if statement.radius == math.inf:
+        raise InvalidProof("The proof is about another problem: this one has no finite radius.")
+    _require(proof.data_hash == hash_of(problem.X, problem.y), "it is about other data")
+    return problem
 
 
 def check_proof(proof: Proof, problem: Statement, X: Rows, y: Floats, progress: Progress) -> None:

@@ -1,5 +1,6 @@
 """`svmopt prove` and `svmopt verify`."""
 
+import os
 from decimal import ROUND_CEILING, ROUND_FLOOR
 from pathlib import Path
 from typing import Annotated
@@ -8,6 +9,7 @@ import typer
 
 import svmopt as so
 from svmopt.cli.data_options import DataOptions
+from svmopt.cli.errors import UsageError
 from svmopt.cli.options import AsJson, DataPath, check_output, positive, takes_options
 from svmopt.cli.output import print_facts, print_json
 from svmopt.cli.problem_options import ProblemOptions
@@ -18,6 +20,12 @@ from svmopt.results.proof import ROLES, decimal
 ProofPath = Annotated[Path, typer.Argument(metavar="PROOF", help="A proof from svmopt prove.")]
 ProofOutput = Annotated[
     Path | None, typer.Option("-o", "--output", metavar="FILE", help="Save the proof here.")
+]
+Bundle = Annotated[
+    Path | None,
+    typer.Option(
+        metavar="DIR", help="Write the data, the proof and check.py, which needs no svmopt."
+    ),
 ]
 Width = Annotated[
     float,
@@ -32,17 +40,23 @@ def prove(
     reading: DataOptions,
     width: Width = 1e-12,
     output: ProofOutput = None,
+    bundle: Bundle = None,
     as_json: AsJson = False,
 ) -> None:
     """Find the optimum exactly, or in a rigorous interval."""
     check_output(output, data)
+    if bundle is not None:
+        _check_bundle(bundle, data, output)
     rows = _of_two_classes(reading.read(data))
     problem = options.problem(rows.X, rows.labels)
     with stages() as callback:
         proof = so.prove(problem, width=width, callback=callback)
     if output is not None:
         so.save(proof, output)
-    _report(proof, "proved", as_json, saved=output)
+    if bundle is not None:
+        with working("Writing"):
+            so.bundle(proof, problem, bundle)
+    _report(proof, "proved", as_json, saved=output, bundle=bundle)
 
 
 @takes_options
@@ -64,6 +78,19 @@ def verify(
     _report(proof, "verified", as_json)
 
 
+def _check_bundle(folder: Path, data: Path, output: Path | None) -> None:
+    """Find out now, and not after the work, whether --bundle can be used."""
+    from svmopt.io.bundles.writing import FIRST_BYTES, require_room
+
+    if folder == Path("-"):
+        raise UsageError("--bundle needs a folder, because stdout carries the report.")
+    taken = {os.path.realpath(folder / name) for name in ("", *FIRST_BYTES)}
+    for path in filter(None, (data, output)):
+        if os.path.realpath(path) in taken:
+            raise UsageError(f"--bundle would overwrite {path}. Choose another name.")
+    require_room(folder)
+
+
 def _of_two_classes(rows: DataFile) -> DataFile:
     if (count := len(set(rows.labels.tolist()))) > 2:
         raise so.InvalidProblem(
@@ -73,9 +100,9 @@ def _of_two_classes(rows: DataFile) -> DataFile:
     return rows
 
 
-def _report(proof: so.Proof, status: str, as_json: bool, saved: Path | None = None) -> None:
+def _report(proof: so.Proof, status: str, as_json: bool, **written: Path | None) -> None:
     if not as_json:
-        print_facts({"status": status, **proof._facts(), "saved": saved})
+        print_facts({"status": status, **proof._facts(), **written})
         return
     print_json(
         {

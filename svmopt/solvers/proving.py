@@ -11,7 +11,7 @@ import numpy as np
 from flint import arb, ctx, fmpq
 
 from svmopt.certificate.exact_kernel import MOST_SINGULAR_ROWS, is_semidefinite
-from svmopt.certificate.verification import DualPoint, check_proof
+from svmopt.certificate.verification import DualPoint, check_proof, require_about
 from svmopt.errors import InvalidProblem, InvalidProof, NotSeparable, SolverFailed
 from svmopt.kernels.rational import exact, midpoint, to_fraction
 from svmopt.models.model import Model
@@ -109,17 +109,8 @@ def verify(proof: Proof, problem: Problem, *, callback: Progress | None = None) 
     >>> so.verify(so.prove(problem), problem)
     True
     """
-    if not isinstance(proof, Proof):
-        raise InvalidProblem(f"proof must be a Proof, not {type(proof).__name__}.")
-    statement = Statement.of(as_problem(problem))
-    if differences := proof.statement.differences(statement):
-        raise InvalidProof(
-            f"The proof is about another problem, {proof.statement}: "
-            f"this one differs in {', '.join(differences)}."
-        )
-    if statement.radius == math.inf:
-        raise InvalidProof("The proof is about another problem: this one has no finite radius.")
-    check_proof(proof, statement, problem.X, problem.y, _as_progress(callback))
+    problem = require_about(proof, problem)
+    check_proof(proof, Statement.of(problem), problem.X, problem.y, _as_progress(callback))
     return True
 
 

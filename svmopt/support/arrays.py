@@ -2,6 +2,8 @@
 
 from __future__ import annotations
 
+from collections.abc import Iterator
+from itertools import pairwise
 from typing import Any, TypeAlias
 
 import numpy as np
@@ -31,6 +33,15 @@ def compressed(X: Rows) -> Rows:
     starts = np.append(0, np.cumsum(np.count_nonzero(filled, axis=1)))
     starts = starts.astype(np.int32 if len(columns) < 2**31 else np.int64)
     return sparse.csr_array((X[filled], columns, starts), shape=X.shape)
+
+
+def entries_by_row(X: Rows) -> Iterator[list[tuple[int, Any]]]:
+    """The column and the value of each entry that is not 0. A sparse X must be canonical."""
+    if sparse.issparse(X):
+        parts = ((X.indices[a:b], X.data[a:b]) for a, b in pairwise(X.indptr))
+    else:
+        parts = ((np.flatnonzero(row), row[row != 0]) for row in X)
+    return (list(zip(at.tolist(), values.tolist(), strict=True)) for at, values in parts)
 
 
 def non_zeros(X: Rows) -> int:

@@ -1,3 +1,5 @@
+import subprocess
+import sys
 from fractions import Fraction
 from pathlib import Path
 
@@ -48,3 +50,18 @@ def test_models_and_proofs_are_not_mistaken_for_each_other(run):
 
 def test_no_hard_margin(run):
     assert "no hard margin" in run("prove train --hard").refusal()
+
+
+def test_a_bundle_is_checked_by_a_bare_python_and_by_verify(run):
+    assert run("prove train --kernel rbf --bundle out").facts["bundle"] == "out"
+    checked = subprocess.check_output([sys.executable, "-I", "-S", "out/check.py"], text=True)
+    assert "PROVED" in checked
+    assert run("verify out/proof.json out/data.txt").facts["status"] == "verified"
+
+
+def test_a_bundle_overwrites_no_input_and_is_refused_before_the_work(run):
+    run("prove train --bundle out")
+    assert "overwrite" in run("prove out/data.txt --bundle out").refusal(2)
+    assert "overwrite" in run("prove train --bundle out -o out/check.py").refusal(2)
+    assert "needs a folder" in run("prove absent --bundle train").refusal()
+    assert "nowhere" in run("prove absent --bundle nowhere/out").refusal()

@@ -48,14 +48,14 @@ def _body(proof: Proof) -> dict[str, Any]:
     return {
         "format": FORMAT,
         "version": VERSION,
-        "lower": _text(proof.lower),
-        "upper": _text(proof.upper),
+        "lower": fraction_text(proof.lower),
+        "upper": fraction_text(proof.upper),
         "data_hash": proof.data_hash,
         "problem": problem | {"kernel": kernel_entry(statement.kernel)},
         "precision": proof.precision,
-        "scale": _text(proof.scale),
-        "bias": _text(proof.bias),
-        "bias_interval": interval and list(map(_text, interval)),
+        "scale": fraction_text(proof.scale),
+        "bias": fraction_text(proof.bias),
+        "bias_interval": interval and list(map(fraction_text, interval)),
         "w": proof.w and _sparse(proof.w),
         "dual": _sparse(proof.dual),
         "roles": proof.roles,
@@ -163,7 +163,7 @@ def _double(text: str) -> float:
 
 
 def _sparse(values: tuple[Fraction, ...]) -> dict[str, Any]:
-    nonzero = {str(index): _text(value) for index, value in enumerate(values) if value}
+    nonzero = {str(index): fraction_text(value) for index, value in enumerate(values) if value}
     return {"length": len(values), "nonzero": nonzero}
 
 
@@ -181,7 +181,7 @@ def _filled(entry: dict[str, Any]) -> tuple[Fraction, ...]:
 # Python's own conversions between integers and text refuse more than 4,300 digits.
 
 
-def _text(value: Fraction) -> str:
+def fraction_text(value: Fraction) -> str:
     return str(fmpz(value.numerator)) + f"/{fmpz(value.denominator)}" * (value.denominator > 1)
 
 
