@@ -3,14 +3,21 @@
 from __future__ import annotations
 
 import math
-import warnings
+import signal
+import threading
+import time
 from dataclasses import dataclass
+from importlib.util import find_spec
 from typing import Any
 
 import cvxpy as cp
 import numpy as np
+from cvxpy.lin_ops.lin_utils import ID_COUNTER, get_id
+from cvxpy.problems.problem import SolverStats
 
 from svmopt.errors import InvalidProblem
+from svmopt.formulations.stoppable import QUICK, stoppable, time_limit
+from svmopt.support.extras import require
 from svmopt.support.validation import SOLVERS, as_solver
 
 # For each solver: its name for the iteration limit, our value for it, and its tolerances.
@@ -19,6 +26,10 @@ _SETTINGS: dict[str, tuple[str, int, dict[str, Any]]] = {
     "ECOS": ("max_iters", 200, {"abstol": 1e-11, "reltol": 1e-11, "feastol": 1e-11}),
     "OSQP": ("max_iter", 50_000, {"eps_abs": 1e-9, "eps_rel": 1e-9, "polishing": False}),
 }
+GRACE, LEAST_GRACE = 0.1, 0.2  # as a share of the time limit, and in seconds
+WORK_A_SECOND, ROW_WORK = 6e7, 300
+ECOS_CAUTION = 10  # it can be that much slower, and nothing stops it in this process but Ctrl-C
+ECOS_SIGINT = -4
 
 
 @dataclass(frozen=True)
@@ -32,6 +43,10 @@ class Outcome:
         return self.answered and self.status in (cp.OPTIMAL, cp.OPTIMAL_INACCURATE)
 
 
+def is_installed(solver: str) -> bool:
+    return solver != "ECOS" or find_spec("ecos") is not None
+
+
 def solvers_for(solver: str | None, *, cone: bool) -> list[str]:
     """The solvers to try, in order."""
     solver = as_solver(solver)
@@ -40,25 +55,70 @@ def solvers_for(solver: str | None, *, cone: bool) -> list[str]:
             "OSQP solves only quadratic programs, and this is a second-order cone program, "
             "because it holds an unsquared norm. Use CLARABEL or ECOS."
         )
-    return [solver] if solver else [name for name in SOLVERS if not (cone and name == "OSQP")]
+    if solver == "ECOS":
+        require("ecos", "The solver ECOS", "ecos")
+    usable = [name for name in SOLVERS if is_installed(name) and not (cone and name == "OSQP")]
+    return [solver] if solver else usable
 
 
 def run_solver(
     program: Any, solver: str, iterations: float = math.inf, seconds: float = math.inf
 ) -> Outcome:
+    """Put the solver's answer into `program`. Raises TimeUp if it had to be killed."""
     limit_name, limit, tolerances = _SETTINGS[solver]
     options = {**tolerances, limit_name: int(min(limit, iterations))}
-    if math.isfinite(seconds) and solver != "ECOS":  # ECOS has no time limit
-        options["time_limit"] = max(seconds, 1e-6)
     if solver == "CLARABEL":
         options["accept_unknown"] = True  # keep the last iterate when progress stops
-    with warnings.catch_warnings(), np.errstate(all="ignore"):
-        warnings.simplefilter("ignore")  # its doubts about accuracy: we measure that ourselves
-        try:
-            program.solve(solver=solver, warm_start=False, **options)
-        except (cp.SolverError, ValueError) as error:
-            return Outcome(f"that it failed ({str(error).split('. ')[0]})")
+    # A solver with a time limit of its own gets a moment to finish its iteration, and hand it over.
+    grace = 0.0 if solver == "ECOS" else max(LEAST_GRACE, GRACE * seconds)
+    expected = _expected_seconds(program, solver)
+    # What an earlier solve left in the program cannot travel to another process.
+    given = program if expected < QUICK else cp.Problem(program.objective, program.constraints)
+    arguments = given, solver, options, time.monotonic() + seconds, get_id()
+    try:
+        with time_limit(seconds + grace), np.errstate(all="ignore"):
+            found = stoppable(expected, _solve, *arguments)
+            program.unpack(found)
+    except (cp.SolverError, ValueError) as error:
+        return Outcome(f"that it failed ({str(error).split('. ')[0]})")
+    program._solver_stats = SolverStats.from_dict(found.attr, solver)
     values = [variable.value for variable in program.variables()]
     values += [value.value for c in program.constraints for value in c.dual_variables]
     answered = all(value is not None and np.isfinite(value).all() for value in values)
     return Outcome(program.status, int(program.solver_stats.num_iters or 0), answered)
+
+
+def _expected_seconds(program: Any, solver: str) -> float:
+    """A rough guess, from the cost of factoring the program's matrices."""
+    if solver != "CLARABEL" and threading.current_thread() is not threading.main_thread():
+        return math.inf  # these take over the process's Ctrl-C, which is the main thread's
+    matrices = [constant.value for constant in program.constants() if constant.ndim == 2]
+    work = sum(matrix.size * min(matrix.shape) for matrix in matrices)  # if sparse, the non-zeros
+    work += ROW_WORK * sum(part.size for part in (*program.variables(), *program.constraints))
+    return work / WORK_A_SECOND * (ECOS_CAUTION if solver == "ECOS" else 1)
+
+
+@np.errstate(all="ignore")
+def _solve(program: Any, solver: str, options: dict[str, Any], deadline: float, ids: int) -> Any:
+    """The steps of `program.solve`, less its warning: we measure accuracy ourselves."""
+    if ID_COUNTER.count < ids:  # in another process, new variables must not clash with the old
+        ID_COUNTER.count = ids
+    data, chain, inverse = program.get_problem_data(solver, solver_opts=options)
+    while True:
+        if math.isfinite(deadline) and solver != "ECOS":  # ECOS has no time limit
+            options["time_limit"] = max(deadline - time.monotonic(), 1e-6)
+        raw = chain.solve_via_data(program, data, False, solver_opts=options)
+        if not _caught_ctrl_c(solver, raw):
+            break
+        signal.raise_signal(signal.SIGINT)  # if the program's own handler lets us go on, start anew
+    found = chain.invert(raw, inverse)
+    if found.status in cp.settings.ERROR:
+        raise cp.SolverError(f"Solver '{solver}' failed")
+    found.attr.pop(cp.settings.EXTRA_STATS, None)  # OSQP's cannot be pickled
+    return found
+
+
+def _caught_ctrl_c(solver: str, raw: Any) -> bool:
+    if solver == "ECOS":
+        return bool(raw["info"]["exitFlag"] == ECOS_SIGINT)
+    return solver == "OSQP" and raw.info.status == "interrupted"

@@ -13,13 +13,20 @@ import numpy as np
 
 from svmopt.errors import InvalidProblem
 from svmopt.formulations.formulation import Formulation
+from svmopt.formulations.stoppable import factoring_seconds, stoppable
+from svmopt.kernels import Kernel
 from svmopt.kernels.factor import coefficients, gram_factor
 from svmopt.kernels.gram import Gram
 from svmopt.models.model import Model, on_rows
 from svmopt.problems import Problem, form_of
-from svmopt.support.arrays import Floats
+from svmopt.support.arrays import Floats, Indices, Rows
 
 MOST_KERNEL_ROWS = 10_000
+
+
+def _factor(kernel: Kernel, X: Rows) -> tuple[Floats, Indices]:
+    everyone = np.arange(X.shape[0])
+    return gram_factor(Gram(kernel, X).block(everyone, everyone), rounded=kernel.is_precomputed)
 
 
 class _Unknowns:
@@ -38,9 +45,8 @@ class _Unknowns:
                     f"A kernel formulation holds the whole Gram matrix, so it takes at most "
                     f"{MOST_KERNEL_ROWS:,} rows, not {len(problem.y):,}. Use solve(problem)."
                 )
-            everyone = np.arange(len(problem.y))
-            K = Gram(problem.kernel, problem.X).block(everyone, everyone)
-            self.features, self.pivots = gram_factor(K, rounded=problem.kernel.is_precomputed)
+            seconds = factoring_seconds(len(problem.y), rounded=problem.kernel.is_precomputed)
+            self.features, self.pivots = stoppable(seconds, _factor, problem.kernel, problem.X)
 
     def _model(self, w_or_coef: Floats, bias: float) -> Model:
         problem = self.problem

@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import warnings
 from collections.abc import Callable
 from dataclasses import dataclass
 from fractions import Fraction
@@ -14,6 +13,7 @@ import svmopt as so
 from svmopt.playground.points import Points
 from svmopt.problems import Problem
 from svmopt.results import History
+from svmopt.solvers.driver import solve_quietly
 from svmopt.support.arrays import Floats
 
 HARD = "Hard margin"
@@ -67,9 +67,8 @@ def run(points: Points, settings: Settings) -> Answer | Refusal:
         return Refusal("Place at least one point of each class.")
     table = np.array(points, dtype=float)
     try:
-        with warnings.catch_warnings(action="ignore", category=so.ConvergenceWarning):
-            problem = _problem(table[:, :2], table[:, 2].astype(int), settings)
-            return _solved(problem) if settings.steps is None else _stepped(problem, settings.steps)
+        problem = _problem(table[:, :2], table[:, 2].astype(int), settings)
+        return _solved(problem) if settings.steps is None else _stepped(problem, settings.steps)
     except so.NotSeparable as refusal:
         return Refusal(str(refusal), refusal.witness)
     except so.SvmoptError as error:
@@ -95,7 +94,7 @@ def _problem(X: Floats, y: Floats, settings: Settings) -> Problem:
 
 
 def _solved(problem: Problem) -> Answer:
-    found = so.solve(problem, time_limit=SECONDS)
+    found = solve_quietly(problem, time_limit=SECONDS)
     return Answer(problem, found.model, found.dual, found.certificate, found.history, found.status)
 
 

@@ -77,6 +77,23 @@ def solve(
     >>> solution.status, solution.model.predict([[3]]).tolist()
     ('optimal', ['yes'])
     """
+    solution = solve_quietly(problem, method, tol, max_iter, time_limit, start, callback)
+    if solution.status != Status.OPTIMAL:
+        tol = float(tol or as_method(method).tol)
+        warnings.warn(shortfall(solution.status, solution.certificate, tol), ConvergenceWarning, 2)
+    return solution
+
+
+def solve_quietly(
+    problem: Problem,
+    method: Method | None = None,
+    tol: float | None = None,
+    max_iter: int | None = None,
+    time_limit: float | None = None,
+    start: Solution | Model | None = None,
+    callback: Callable[[Step], object] | None = None,
+) -> Solution:
+    """`solve` without the warning. A filter would silence it in every other thread too."""
     problem, method = as_problem(problem), as_method(method)
     tol = method.tol if tol is None else as_positive(tol, "tol")
     budget = Budget(
@@ -88,10 +105,7 @@ def solve(
     if form_of(problem).is_unconfined:
         raise _without_a_ball(problem)
     with limit_threads(method.threads if isinstance(method, Tuned) else None):
-        solution = drive(problem, method, tol, budget, _checked_start(problem, start), callback)
-    if solution.status != Status.OPTIMAL:
-        warnings.warn(shortfall(solution.status, solution.certificate, tol), ConvergenceWarning, 2)
-    return solution
+        return drive(problem, method, tol, budget, _checked_start(problem, start), callback)
 
 
 def solve_quietly(
@@ -115,7 +129,7 @@ def drive(
     start: Checked | None = None,
     callback: Callable[[Step], object] | None = None,
 ) -> Solution:
-    """`solve`, for arguments that are known to be good, and without the warning."""
+    """`solve_quietly`, for arguments that are known to be good."""
     with vector_work(problem):
         best = Incumbent(Space(problem), tol)
     iterations = method._run(best, budget, start, lambda: _guess(best.space, budget, start))

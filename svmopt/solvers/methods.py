@@ -149,7 +149,7 @@ class Reference:
     Parameters
     ----------
     solver : {"CLARABEL", "ECOS", "OSQP"}, optional
-        By default, each is tried in turn.
+        By default, each that is installed is tried in turn.
     plain : bool
         Whether the solver gets the formulation as it is written, and no help.
 
@@ -184,10 +184,10 @@ class Reference:
 
         attempts = Attempts(best, budget, self.solver)
         if not self.plain:
-            return attempts.helped(guess, guess_first=start is not None)
+            return attempts.in_time(attempts.helped(guess, guess_first=start is not None))
         if start is not None:
             raise InvalidProblem("Reference(plain=True) takes no start.")
-        return attempts.plain()
+        return attempts.in_time(attempts.plain())
 
 
 Method: TypeAlias = Tuned | Subgradient | Reference

@@ -5,7 +5,7 @@ from __future__ import annotations
 import math
 import warnings
 from collections.abc import Iterator
-from typing import Any, NamedTuple
+from typing import Any, NamedTuple, cast
 
 import numpy as np
 
@@ -75,6 +75,20 @@ def solve_path(
     >>> [round(solution.objective, 4) for solution in path]
     [0.375, 0.5]
     """
+    path = solve_path_quietly(problem, Cs, method, tol)
+    by_C = {cast(SoftMargin, solution.problem).C: solution for solution in path}
+    for C, solution in sorted(by_C.items()):
+        if solution.status != Status.OPTIMAL:
+            tol = float(tol or as_method(method).tol)
+            message = shortfall(solution.status, solution.certificate, tol)
+            warnings.warn(f"At C = {C:g}: {message}", ConvergenceWarning, 2)
+    return path
+
+
+def solve_path_quietly(
+    problem: SoftMargin, Cs: Any, method: Method | None, tol: float | None
+) -> list[Solution]:
+    """`solve_path` without the warnings."""
     problem, method = as_soft_margin(problem), as_method(method)
     tol = method.tol if tol is None else as_positive(tol, "tol")
     rising, at = np.unique(as_vector(Cs, "Cs"), return_inverse=True)
@@ -86,10 +100,6 @@ def solve_path(
             solutions = list(_in_one_engine(problems, method, tol))
     else:
         solutions = list(_one_by_one(problems, method, tol))
-    for C, solution in zip(rising, solutions, strict=True):
-        if solution.status != Status.OPTIMAL:
-            message = shortfall(solution.status, solution.certificate, tol)
-            warnings.warn(f"At C = {C:g}: {message}", ConvergenceWarning, 2)
     return [solutions[k] for k in at]
 
 

@@ -3,13 +3,18 @@
 from __future__ import annotations
 
 import logging
+import threading
 from collections.abc import Callable
+from concurrent.futures import Future, wait
+from functools import partial
 from typing import Any, TypeVar
 
 import numba
 from llvmlite import ir
 from numba.core import event
 from numba.extending import intrinsic
+
+from svmopt.support.clock import CLOCK
 
 Loop = TypeVar("Loop", bound=Callable[..., object])
 
@@ -36,11 +41,42 @@ event.register("numba:compile", _Notice())
 
 
 def compiled(loop: Loop, **options: Any) -> Loop:
+    """A loop that Python calls must not return an array inside a tuple.
+
+    Numba runs Python code to make each array. Ctrl-C then leaves a hole in the tuple, and becomes
+    a SystemError.
+    """
     options |= {"nogil": True, "error_model": "numpy"}
     try:
-        return numba.njit(cache=True, **options)(loop)
+        dispatcher = numba.njit(cache=True, **options)(loop)
     except RuntimeError:  # nowhere to write the cache
-        return numba.njit(**options)(loop)
+        dispatcher = numba.njit(**options)(loop)
+    if dispatcher is not loop:  # as it is under NUMBA_DISABLE_JIT
+        dispatcher.compile = partial(_compile_aside, dispatcher.compile)
+    return dispatcher
+
+
+def _compile_aside(compile_: Callable[[Any], Any], signature: Any) -> Any:
+    """Compile or load off the clock, and off the main thread: LLVM's callbacks drop a Ctrl-C."""
+
+    def off_the_clock() -> Any:
+        with CLOCK.paused():
+            return compile_(signature)
+
+    if threading.current_thread() is not threading.main_thread():
+        return off_the_clock()
+    result: Future[Any] = Future()
+
+    def in_the_background() -> None:
+        try:
+            result.set_result(off_the_clock())
+        except BaseException as error:
+            result.set_exception(error)
+
+    threading.Thread(target=in_the_background).start()
+    while not wait([result], 0.1).done:  # on Windows, Ctrl-C does not break into a wait
+        pass
+    return result.result()
 
 
 def vectorised(loop: Loop) -> Loop:

@@ -3,7 +3,7 @@
 from importlib import import_module
 from typing import Any
 
-_NAMES = {"hypothesis": "Hypothesis"}
+_NAMES = {"hypothesis": "Hypothesis", "ecos": "the package ecos"}
 _ADVICE = 'Run pip install "svmopt['
 
 

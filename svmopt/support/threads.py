@@ -2,61 +2,124 @@
 
 from __future__ import annotations
 
+import os
 import threading
 from collections import deque
 from collections.abc import Callable, Iterator
-from contextlib import AbstractContextManager, contextmanager, nullcontext
+from contextlib import AbstractContextManager, contextmanager
+from contextvars import ContextVar, copy_context
 from functools import cache
-from typing import Any, TypeVar
-
-import numpy as np
+from typing import Any, NamedTuple, TypeVar
 
 Item = TypeVar("Item")
 
+_asked_for: ContextVar[int | None] = ContextVar("threads", default=None)
+
+
+class _Blas(NamedTuple):
+    """threadpoolctl's controllers, by what a limit applies to."""
+
+    of_process: Any
+    of_thread: Any
+
 
 @cache
-def _blas() -> Any:
+def _blas() -> _Blas:
     import scipy.linalg  # noqa: F401  SciPy loads a BLAS of its own, which must be found too
     from threadpoolctl import ThreadpoolController
 
-    return ThreadpoolController().select(user_api="blas")
+    found = ThreadpoolController().select(user_api="blas")
+    paths: dict[bool, list[str]] = {False: [], True: []}
+    for library in found.info():
+        kind, layer = library["internal_api"], library.get("threading_layer")
+        # CVXPY's SCS brings a BLAS that was built without threads, which says nothing of any limit.
+        if layer != "disabled":
+            by_thread = kind == "mkl" or (kind, layer) == ("openblas", "openmp")
+            paths[by_thread].append(library["filepath"])
+    return _Blas(found.select(filepath=paths[False]), found.select(filepath=paths[True]))
 
 
-class _Hold:
-    """BLAS's thread count is one setting for the process, so holds from any thread are counted."""
+class _Holds:
+    """Calls that overlap share one setting. The least limit rules, and the last out lifts it."""
 
-    lock = threading.Lock()
-    depth, threads = 0, 1
-    limiter: Any = None
+    def __init__(self) -> None:
+        self.lock = threading.RLock()
+        self.limits: dict[object, int] = {}
+        self.in_force: int | None = None
+        self.original: Any = None  # a limiter that remembers the counts from before the first hold
+        self.usual_count = 1
+
+    def apply(self) -> None:
+        with self.lock:
+            blas, wanted = _blas().of_process, min(self.limits.copy().values(), default=None)
+            if wanted == self.in_force:
+                return
+            if self.original is None:
+                self.usual_count, self.original = _allowed(), blas.limit()
+            # threadpoolctl heeds only the thread that last set a limit, until that one leaves a
+            # `with`. This one limits no library, and so only lets the next thread have its turn.
+            with blas.select(filepath=[]).limit():
+                self.in_force = 0  # unknown, should Ctrl-C come now
+                if wanted is None:
+                    self.original.restore_original_limits()
+                else:
+                    blas.limit(limits=wanted)
+            self.in_force, self.original = wanted, self.original if wanted else None
+
+
+_holds = _Holds()
 
 
 def thread_count() -> int:
     """As many threads as BLAS may use, so that threadpoolctl and OMP_NUM_THREADS rule us too."""
-    if _Hold.depth:
-        return _Hold.threads
-    # CVXPY's SCS brings a BLAS that was built without threads, which says nothing of any limit.
-    threaded = [lib for lib in _blas().info() if lib.get("threading_layer") != "disabled"]
-    return min((library["num_threads"] for library in threaded), default=1)
+    with _holds.lock:
+        return _asked_for.get() or (_allowed() if _holds.original is None else _holds.usual_count)
 
 
-def limit_threads(count: int | None) -> AbstractContextManager[Any]:
-    return nullcontext() if count is None else _blas().limit(limits=count)
+def _allowed() -> int:
+    if counts := [library.num_threads for blas in _blas() for library in blas.lib_controllers]:
+        return min(counts)
+    from joblib import cpu_count  # Apple's Accelerate does not say how many threads it may use
+
+    names = ("OMP_NUM_THREADS", "VECLIB_MAXIMUM_THREADS")
+    given = [os.environ.get(name, "").split(",")[0].strip() for name in names]
+    return min([cpu_count(), *(int(text) for text in given if text.isdecimal() and int(text))])
+
+
+@contextmanager
+def limit_threads(count: int | None) -> Iterator[None]:
+    """Our tiles get `count` threads, whatever other calls ask for. BLAS gets at most as many."""
+    if count is None:
+        yield
+        return
+    token = _asked_for.set(count)
+    try:
+        with _hold_blas(count):
+            yield
+    finally:
+        _asked_for.reset(token)
 
 
 @contextmanager
 def blas_on_one_thread() -> Iterator[None]:
     """BLAS's idle threads spin after each call, and would take the cores from `for_each`."""
-    with _Hold.lock:
-        if not _Hold.depth:
-            _Hold.threads, _Hold.limiter = thread_count(), limit_threads(1)
-        _Hold.depth += 1
+    with _hold_blas(1):
+        yield
+
+
+@contextmanager
+def _hold_blas(count: int) -> Iterator[None]:
+    key, blas, own = object(), _blas().of_thread, None
     try:
+        _holds.limits[key] = count
+        _holds.apply()
+        own = blas.limit(limits=count) if len(blas) else None
         yield
     finally:
-        with _Hold.lock:
-            _Hold.depth -= 1
-            if not _Hold.depth:
-                _Hold.limiter.restore_original_limits()
+        _holds.limits.pop(key, None)
+        if own is not None:
+            own.restore_original_limits()
+        _holds.apply()
 
 
 def stepwise(
@@ -83,27 +146,38 @@ def for_each(work: Callable[[Item], object], parts: list[Item]) -> None:
         for part in parts:
             work(part)
         return
-    settings: Any = np.geterr()
     waiting, errors = deque(parts), list[BaseException]()
 
     def take_parts() -> None:
+        with blas_on_one_thread():
+            while (part := _next(waiting)) is not None:
+                work(part)
+
+    def help_out() -> None:
         try:
-            with np.errstate(**settings):
-                while (part := _next(waiting)) is not None:
-                    work(part)
+            take_parts()
         except BaseException as error:
-            waiting.clear()  # so Ctrl-C waits only for the running tiles
+            waiting.clear()
             errors.append(error)
 
-    helpers = [threading.Thread(target=take_parts) for _ in range(count - 1)]
-    with blas_on_one_thread():
-        for helper in helpers:
-            helper.start()
-        take_parts()
-        for helper in helpers:
+    # The context carries NumPy's error settings, and the thread count that was asked for.
+    helpers = [
+        threading.Thread(target=copy_context().run, args=[help_out]) for _ in range(1, count)
+    ]
+    try:
+        with blas_on_one_thread():
+            for helper in helpers:
+                helper.start()
+            take_parts()
+            for helper in helpers:
+                helper.join()
+        if errors:
+            raise errors[0]
+    finally:
+        waiting.clear()  # so Ctrl-C waits only for the running tiles
+        for helper in filter(threading.Thread.is_alive, helpers):
             helper.join()
-    if errors:
-        raise errors[0]
+        errors.clear()  # or an error and the frames in its traceback would keep each other alive
 
 
 def _next(waiting: deque[Item]) -> Item | None:

@@ -3,16 +3,15 @@
 from __future__ import annotations
 
 import math
-import warnings
 from contextlib import suppress
 from dataclasses import dataclass
 from functools import lru_cache
 
-from svmopt.errors import ConvergenceWarning, InvalidProblem, NotSeparable, SolverFailed
+from svmopt.errors import InvalidProblem, NotSeparable, SolverFailed
 from svmopt.problems import Problem, form_of
 from svmopt.results import Solution
 from svmopt.results.proof import Proof
-from svmopt.solvers.driver import solve
+from svmopt.solvers.driver import solve_quietly
 from svmopt.solvers.proving import prove
 
 SOUGHT_GAP, USEFUL_GAP = 1e-10, 1e-7
@@ -41,7 +40,7 @@ class Truth:
 def truth_of(problem: Problem) -> Truth:
     """The checker's bounds, or exact arithmetic's where doubles cannot close them."""
     try:
-        solution = solve_quietly(problem, SOUGHT_GAP)
+        solution = solve_quietly(problem, tol=SOUGHT_GAP)
         certificate = solution.certificate
         if certificate.gap > USEFUL_GAP and (proof := proof_of(problem)):
             lower = math.nextafter(float(proof.lower), -math.inf)
@@ -58,11 +57,6 @@ def proof_of(problem: Problem) -> Proof | None:
         with suppress(SolverFailed, InvalidProblem):  # such as a Gram matrix that was rounded
             return prove(problem)
     return None
-
-
-def solve_quietly(problem: Problem, tol: float) -> Solution:
-    with warnings.catch_warnings(action="ignore", category=ConvergenceWarning):
-        return solve(problem, tol=tol)
 
 
 def reach(problem: Problem) -> float:

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import threading
 import traceback
 import warnings
 from collections.abc import Callable
@@ -14,6 +15,9 @@ from svmopt.problems import Problem
 from svmopt.testing.answers import Answer, ValueOnly, as_answer
 
 Solver: TypeAlias = Callable[[Any], Any]
+
+# Only the process's own filters can show what a solver warns of, so calls take turns with them.
+_recording = threading.RLock()
 
 
 class Ending(Enum):
@@ -38,7 +42,7 @@ class Unusable(Exception):
 
 
 def call(solver: Solver, problem: Problem) -> Outcome:
-    with warnings.catch_warnings(record=True) as caught:
+    with _recording, warnings.catch_warnings(record=True) as caught:
         warnings.simplefilter("always")
         try:
             returned = solver(problem)

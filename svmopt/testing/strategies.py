@@ -11,8 +11,8 @@ from hypothesis import strategies as st
 from svmopt.kernels import RBF, Kernel, Linear, Polynomial, Precomputed
 from svmopt.models.model import Model
 from svmopt.problems import Problem, SoftMargin
+from svmopt.solvers.driver import solve_quietly
 from svmopt.support.arrays import Floats
-from svmopt.testing.ground_truth import solve_quietly
 
 
 def sample(strategy: st.SearchStrategy[Problem], count: int, seed: str) -> list[Problem]:
@@ -74,7 +74,7 @@ def teacher(draw: st.DrawFn, X: Floats, y: Floats, kernel: Kernel, biased: bool)
     """
     if draw(st.booleans()):
         fit_bias = biased or draw(st.booleans())
-        return solve_quietly(SoftMargin(X, y, kernel=kernel, fit_bias=fit_bias), 1e-6).model
+        return solve_quietly(SoftMargin(X, y, kernel=kernel, fit_bias=fit_bias), tol=1e-6).model
     pair = [draw(st.sampled_from(np.flatnonzero(y == label).tolist())) for label in (-1, 1)]
     centers = pair if kernel.is_precomputed else X[pair]
     low, high = Model(kernel, centers, [-1, 1]).decision_function(X)[pair]

@@ -1,8 +1,4 @@
-"""Run a solver in a process of its own, where it can be stopped, and may die.
-
-The process is a fresh interpreter. A fork could deadlock in the threads of OpenMP, which would look
-like the solver's own hang, and `multiprocessing` would run the user's script a second time.
-"""
+"""Run a solver in a process of its own, where it can be stopped, and may die."""
 
 from __future__ import annotations
 
@@ -10,29 +6,31 @@ import faulthandler
 import os
 import pickle
 import signal
-import subprocess
 import sys
+import threading
 import time
 from contextlib import suppress
-from typing import IO, Any
+from typing import Any
+
+import cloudpickle
 
 from svmopt.errors import InvalidProblem
 from svmopt.problems import Problem
 from svmopt.support.extras import require
+from svmopt.support.processes import Died, Process, TimeUp
 from svmopt.testing.outcomes import Ending, Outcome, Solver, call
 
 WARM_UP = 15.0  # more seconds for a first call, which may import and compile
-LAST_CHANCE = 1.0  # from the alarm, which stops Python code, to the exit, which stops any
+LAST_CHANCE = 1.0  # from the alarm, which stops Python code, to the kill, which stops any
 
-_SERVE = (
-    "import pickle, sys; sys.path[:] = pickle.load(sys.stdin.buffer); "
-    "from svmopt.testing.worker import serve; serve()"
-)
+_registering = threading.Lock()  # cloudpickle has one registry for the process
+_solver: Solver  # in the other process
 
 
 class Worker:
     def __init__(self, solver: Solver, timeout: float, home: str | None) -> None:
         self.solver, self.timeout, self.home = solver, timeout, home
+        self.psutil = require("psutil", "A timeout", "testing")
         self.process: Any = None
         self.last_answered: Problem | None = None
         self.has_hung = False
@@ -49,11 +47,19 @@ class Worker:
         return outcome
 
     def close(self) -> None:
-        process, self.process = self.process, None
-        if process is not None:
-            process.kill()
-            with suppress(BrokenPipeError), process:  # which closes the pipes, and waits
-                pass
+        if self.process is None:
+            return
+        offspring, process, self.process = self._offspring(), self.process, None
+        process.close()
+        for child in offspring:  # some may have left its group, and Windows ends no groups
+            with suppress(self.psutil.Error):
+                child.kill()
+
+    def _offspring(self) -> list[Any]:
+        try:
+            return self.psutil.Process(self.process.pid).children(recursive=True)
+        except self.psutil.Error:
+            return []
 
     def _ask(self, problem: Problem, seconds: float) -> Outcome:
         if self.process is None:
@@ -68,31 +74,30 @@ class Worker:
         return outcome
 
     def _exchange(self, problem: Problem, seconds: float) -> Outcome:
-        started = time.monotonic()
         try:
-            _send(self.process.stdin, (problem, seconds))
-            return pickle.load(self.process.stdout)
-        except (EOFError, BrokenPipeError, pickle.UnpicklingError):
-            code = self.process.wait()
+            limit = seconds + LAST_CHANCE
+            outcome = self.process.call(_call_within, problem, seconds, seconds=limit)
+        except TimeUp:
             self.close()
-        if time.monotonic() - started >= seconds:
             return Outcome(Ending.HUNG)
-        cause = signal.strsignal(-code) if code < 0 else f"exit code {code}"
-        return Outcome(Ending.CRASHED, message=f"It ended its process: {cause}.")
+        except Died as cause:
+            self.process = None
+            return Outcome(Ending.CRASHED, message=f"It ended its process: {cause}.")
+        # The solver may count on its children in later calls, so it starts afresh without them.
+        if outcome.ending is Ending.HUNG and self._offspring():
+            self.close()
+        return outcome
 
     def _start(self) -> None:
-        require("cloudpickle", "A timeout", "testing")
-        command, pipe = [sys.executable, "-c", _SERVE], subprocess.PIPE
-        self.process = subprocess.Popen(command, stdin=pipe, stdout=pipe)
-        _send(self.process.stdin, sys.path)
+        self.process = Process(__name__)
         # A module that pytest loaded may not be importable there. Then it travels whole.
         for whole in (None, self.home):
             try:
-                _send(self.process.stdin, _pickled(self.solver, whole))
-                if (error := pickle.load(self.process.stdout)) is None:
-                    return
+                return self.process.call(_install, _pickled(self.solver, whole))
             except Exception as failure:  # pickling runs the user's code, which may raise anything
                 error = repr(failure)
+            if not self.process.is_free:
+                break
         self.close()
         raise InvalidProblem(
             f"timeout runs the solver in another process, but it cannot be sent there: {error}. "
@@ -101,68 +106,42 @@ class Worker:
 
 
 def _pickled(solver: Solver, whole: str | None) -> bytes:
-    import cloudpickle
-
-    if whole not in sys.modules or whole in cloudpickle.list_registry_pickle_by_value():
-        return cloudpickle.dumps(solver)
-    cloudpickle.register_pickle_by_value(sys.modules[whole])
-    try:
-        return cloudpickle.dumps(solver)
-    finally:
-        cloudpickle.unregister_pickle_by_value(sys.modules[whole])
-
-
-def _send(stream: IO[bytes], message: object) -> None:
-    stream.write(pickle.dumps(message, protocol=5))  # which keeps arrays read-only
-    stream.flush()
+    with _registering:
+        if whole not in sys.modules or whole in cloudpickle.list_registry_pickle_by_value():
+            return cloudpickle.dumps(solver)
+        cloudpickle.register_pickle_by_value(sys.modules[whole])
+        try:
+            return cloudpickle.dumps(solver)
+        finally:
+            cloudpickle.unregister_pickle_by_value(sys.modules[whole])
 
 
 class _Alarm(BaseException):
     """Not an Exception, which the solver might catch."""
 
 
-def serve() -> None:
-    """The other process. What the solver prints goes to stderr, clear of the replies."""
-    replies = os.fdopen(os.dup(1), "wb")
-    os.dup2(2, 1)
-    if hasattr(os, "register_at_fork"):  # or a solver's own forks would hide this process's death
-        os.register_at_fork(after_in_child=replies.close)
-    signal.signal(signal.SIGINT, signal.SIG_IGN)  # Ctrl-C is the parent's to handle
-    with suppress(EOFError, BrokenPipeError), open(os.devnull, "w") as nowhere:
-        solver = _receive_solver(replies)
-        while True:
-            problem, seconds = pickle.load(sys.stdin.buffer)
-            faulthandler.dump_traceback_later(seconds + LAST_CHANCE, exit=True, file=nowhere)
-            outcome = _call_within(solver, problem, seconds)
-            faulthandler.cancel_dump_traceback_later()
-            sys.stdout.flush()
-            _send(replies, outcome)
+def _install(pickled: bytes) -> None:
+    global _solver
+    _solver = pickle.loads(pickled)
 
 
-def _receive_solver(replies: IO[bytes]) -> Solver:
-    while True:
-        pickled = pickle.load(sys.stdin.buffer)
-        try:
-            solver = pickle.loads(pickled)
-        except Exception as error:
-            _send(replies, repr(error))
-        else:
-            _send(replies, None)
-            return solver
-
-
-def _call_within(solver: Solver, problem: Problem, seconds: float) -> Outcome:
+def _call_within(problem: Problem, seconds: float) -> Outcome:
     def ring(*_: object) -> None:
         raise _Alarm
 
     started, can_ring = time.monotonic(), hasattr(signal, "setitimer")
-    with suppress(_Alarm):
-        if can_ring:
-            signal.signal(signal.SIGALRM, ring)
-            signal.setitimer(signal.ITIMER_REAL, seconds)
-        outcome = call(solver, problem)
-        if can_ring:
-            signal.setitimer(signal.ITIMER_REAL, 0)
+    with suppress(_Alarm), open(os.devnull, "w") as nowhere:
+        # This ends a hang in compiled code even if the parent has died.
+        faulthandler.dump_traceback_later(seconds + WARM_UP, exit=True, file=nowhere)
+        try:
+            if can_ring:
+                signal.signal(signal.SIGALRM, ring)
+                signal.setitimer(signal.ITIMER_REAL, seconds)
+            outcome = call(_solver, problem)
+            if can_ring:
+                signal.setitimer(signal.ITIMER_REAL, 0)
+        finally:
+            faulthandler.cancel_dump_traceback_later()
         if time.monotonic() - started < seconds:  # compiled code may have swallowed the alarm
             return outcome
     return Outcome(Ending.HUNG)

@@ -12,7 +12,7 @@ import cvxpy as cp
 import numpy as np
 
 from svmopt.errors import SolverFailed
-from svmopt.formulations.solvers import run_solver
+from svmopt.formulations.solvers import run_solver, solvers_for
 from svmopt.models.model import Model
 from svmopt.problems import HardMargin
 from svmopt.support import arrays
@@ -149,7 +149,7 @@ def _bisect(written: Rewriting, high: float) -> None:
 
 
 def _solve(program: Any) -> float:
-    for solver in ("CLARABEL", "ECOS"):
+    for solver in solvers_for(None, cone=True):
         if (outcome := run_solver(program, solver)).converged:
             return float(program.value)
     raise _failure(f"{solver} says {outcome.status}")

@@ -15,7 +15,7 @@ from scipy.special import entr, expit, xlog1py
 
 from svmopt import losses
 from svmopt.errors import SolverFailed
-from svmopt.formulations.solvers import run_solver
+from svmopt.formulations.solvers import run_solver, solvers_for
 from svmopt.formulations.unknowns import Separator
 from svmopt.kernels import LINEAR, Kernel
 from svmopt.models.model import Model, rescaled
@@ -80,7 +80,7 @@ def fit_cost(X: Any, y: Any, loss: str, *, C: float = 1.0, fit_bias: bool = True
     terms = cp.pos(1 - g.margins) if loss == "hinge" else cp.logistic(-g.margins)
     program = cp.Problem(cp.Minimize(cp.sum_squares(g.w) / 2 + C * cp.sum(terms)))
 
-    for solver in ("CLARABEL", "ECOS"):
+    for solver in solvers_for(None, cone=True):
         if not run_solver(program, solver).answered:
             continue
         if loss == "logistic":

@@ -14,19 +14,32 @@ from svmopt.formulations.solvers import run_solver, solvers_for
 
 
 class Program:
-    """Stands in for CVXPY's, and keeps the options that it is given."""
+    """Stands in for CVXPY's and its chain of reductions, and keeps the options that it is given."""
 
     status = cp.OPTIMAL
 
     def __init__(self, value=(1.0, 2.0), multiplier=1.0, iterations=7, error=None):
-        self.variables = lambda: [SimpleNamespace(value=value)]
-        self.constraints = [SimpleNamespace(dual_variables=[SimpleNamespace(value=multiplier)])]
-        self.solver_stats, self.error = SimpleNamespace(num_iters=iterations), error
+        self.variables = lambda: [SimpleNamespace(value=value, size=2)]
+        self.constraints = [
+            SimpleNamespace(dual_variables=[SimpleNamespace(value=multiplier)], size=1)
+        ]
+        self.attr, self.error = {cp.settings.NUM_ITERS: iterations}, error
+        self.get_problem_data = lambda *_, **__: ({}, self, None)
+        self.invert = self.unpack = lambda *_: self
+        self.constants = list
 
-    def solve(self, **options):
-        self.options = options
+    def solve_via_data(self, program, data, warm_start, solver_opts):
+        self.options = {"warm_start": warm_start, **solver_opts}
         if self.error:
             raise self.error
+        return self
+
+    info = SimpleNamespace(status="solved")  # as OSQP reports
+
+    def __getitem__(self, key):  # and ECOS
+        return {"exitFlag": 0}
+
+    solver_stats = property(lambda self: self._solver_stats)
 
 
 def test_the_order_of_the_solvers():
@@ -56,7 +69,8 @@ def test_only_finite_values_are_an_answer(program, outcome):
     ("solver", "seconds", "limit"),
     [("OSQP", 3, 3), ("CLARABEL", 3, 3), ("ECOS", 3, None), ("OSQP", math.inf, None)],
 )
-def test_the_time_limit_goes_to_those_that_take_one(solver, seconds, limit):
+def test_the_time_limit_goes_to_those_that_take_one(solver, seconds, limit, monkeypatch):
+    monkeypatch.setattr("time.monotonic", lambda: 0.0)
     run_solver(program := Program(), solver, seconds=seconds)
     assert program.options.get("time_limit") == limit
     assert (

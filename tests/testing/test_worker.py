@@ -2,9 +2,12 @@
 
 import os
 import signal
+import subprocess
 import threading
 import time
+from contextlib import suppress
 
+import psutil
 import pytest
 
 import svmopt as so
@@ -59,3 +62,22 @@ def test_a_solver_that_cannot_travel_is_refused():
     lock = threading.Lock()
     with pytest.raises(so.InvalidProblem, match="cannot be sent"):
         check_solver(lambda p: lock, problems=[LINE], timeout=LONG)
+
+
+@pytest.mark.parametrize("deaf", [False, True])
+@pytest.mark.parametrize("new_session", [False, True])
+def test_a_timeout_ends_the_solvers_children(deaf, new_session, tmp_path):
+    def solver(problem):
+        signal.pthread_sigmask(signal.SIG_BLOCK, [signal.SIGALRM] * deaf)
+        child = subprocess.Popen(["sleep", "300"], start_new_session=new_session)
+        (tmp_path / "pid").write_text(str(child.pid))
+        child.wait()
+
+    worker = Worker(solver, 0.5, None)
+    worker.has_hung = True
+    assert worker(LINE).ending is Ending.HUNG
+    with suppress(psutil.NoSuchProcess):
+        child, deadline = psutil.Process(int((tmp_path / "pid").read_text())), time.time() + 60
+        while child.status() != psutil.STATUS_ZOMBIE:
+            assert time.time() < deadline
+            time.sleep(0.01)

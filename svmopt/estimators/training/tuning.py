@@ -9,7 +9,6 @@ grid that is wide enough for all data. The values of C at one γ share one warm-
 from __future__ import annotations
 
 import math
-import warnings
 from collections.abc import Callable, Iterable
 from dataclasses import dataclass, replace
 from functools import partial
@@ -18,7 +17,7 @@ from typing import Any, ClassVar
 
 import numpy as np
 
-from svmopt.errors import ConvergenceWarning, InvalidProblem, SolverFailed
+from svmopt.errors import InvalidProblem, SolverFailed
 from svmopt.estimators.training.recipes import Recipe, Sample
 from svmopt.estimators.training.scaling import unevenness
 from svmopt.estimators.training.spreading import Progress, spreading
@@ -27,7 +26,7 @@ from svmopt.models.classifier import Classifier
 from svmopt.models.model import Model
 from svmopt.results import Status
 from svmopt.solvers.methods import Tuned
-from svmopt.solvers.paths import solve_path
+from svmopt.solvers.paths import solve_path_quietly
 from svmopt.support import arrays
 from svmopt.support.arrays import Indices, Rows
 
@@ -156,8 +155,7 @@ def _count_correct(sample: Sample, task: tuple[list[Recipe], int]) -> list[int |
     for pair in sample.pairs:
         try:
             problem: Any = recipes[0].problem(sample, pair, sample.rows_of(pair, fold))
-            with warnings.catch_warnings(action="ignore", category=ConvergenceWarning):
-                solutions = solve_path(problem, list(models), _Brief(), tol=TOL)
+            solutions = solve_path_quietly(problem, list(models), _Brief(), tol=TOL)
         except (InvalidProblem, SolverFailed):  # beyond double precision, or no C is left
             return [None] * len(recipes)
         for C, solution in zip(list(models), solutions, strict=True):

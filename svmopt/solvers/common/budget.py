@@ -3,9 +3,9 @@
 from __future__ import annotations
 
 import math
-import time
 
 from svmopt.results import Status
+from svmopt.support.clock import CLOCK
 
 
 class Budget:
@@ -13,11 +13,11 @@ class Budget:
         self.iterations = 0
         self._max_iter = math.inf if max_iter is None else max_iter
         self._time_limit = math.inf if time_limit is None else time_limit
-        self._started = time.perf_counter()
+        self._started = CLOCK.now()
 
     @property
     def seconds(self) -> float:
-        return time.perf_counter() - self._started
+        return CLOCK.now() - self._started
 
     @property
     def seconds_left(self) -> float:
@@ -26,6 +26,10 @@ class Budget:
     @property
     def iterations_left(self) -> float:
         return self._max_iter - self.iterations
+
+    def run_out(self) -> None:
+        """Work was stopped for lack of time, by another clock than ours."""
+        self._time_limit = 0.0
 
     def limit_reached(self) -> Status | None:
         if self.iterations_left <= 0:

@@ -6,6 +6,7 @@ import math
 from collections.abc import Callable, Generator, Iterator
 from functools import partial
 from itertools import product
+from typing import Any
 
 import cvxpy as cp
 import numpy as np
@@ -14,6 +15,7 @@ from svmopt.certificate import check
 from svmopt.errors import SolverFailed
 from svmopt.formulations import formulate
 from svmopt.formulations.solvers import run_solver, solvers_for
+from svmopt.formulations.stoppable import time_limit
 from svmopt.models.model import Model
 from svmopt.problems import Problem
 from svmopt.solvers.common.budget import Budget
@@ -25,6 +27,7 @@ from svmopt.solvers.common.program import Program
 from svmopt.solvers.common.space import Function
 from svmopt.solvers.reference.subproblem import Subproblem
 from svmopt.support.arrays import Floats, Indices, Mask
+from svmopt.support.processes import TimeUp
 
 SMALL_KERNEL, SMALL_LINEAR = 400, 2000  # up to this many rows, CVXPY first gets all, with no guess
 MOST_DOUBTFUL_KERNEL, MOST_DOUBTFUL_LINEAR = 5_000, 200_000
@@ -41,6 +44,7 @@ class Attempts:
         self.solvers = solvers_for(solver, cone=best.form.penalty.degree != 2)
         self.failures: dict[str, str] = {}
         self.answered = False
+        self.guessed: Incumbent | None = None
 
     def plain(self) -> Iterator[Indices]:
         """The primal as it is written, with no rescaling, no working set and no polishing."""
@@ -60,9 +64,11 @@ class Attempts:
         space = self.space
         small = space.size <= (SMALL_LINEAR if has_few_features(space) else SMALL_KERNEL)
         if small and not guess_first:
-            whole = Subproblem(self.best, space.everyone, np.zeros(space.size, dtype=bool))
+            whole = self._subproblem(space.everyone, np.zeros(space.size, dtype=bool))
             yield from self._solve(whole, "primal", self.solvers[0], 1.0)
-        guessed = guess()
+        guessed = self.guessed = guess()
+        if self.budget.seconds_left <= 0:
+            raise TimeUp
         for solver, form in product(self.solvers, ("primal", "dual")):
             yield from self._rounds(guessed, solver, form)
             if self._beyond_doubles(guessed):
@@ -73,6 +79,26 @@ class Attempts:
         # A solver knows nothing of rounding, and may prefer coefficients that cancel.
         self.best.keep(guessed.primal, self.best.dual)
         yield space.everyone
+
+    def in_time(self, attempts: Iterator[Indices]) -> Iterator[Indices]:
+        """If time runs out, the engine's guess may be the best answer that there is."""
+        try:
+            for rows in attempts:
+                if self.budget.seconds_left <= 0:
+                    break
+                yield rows
+            else:
+                return
+        except TimeUp:
+            pass
+        self.budget.run_out()
+        if self.guessed is not None:
+            self.best.keep(self.guessed.primal, self.guessed.dual)
+        yield self.space.everyone
+
+    def _subproblem(self, *arguments: Any) -> Subproblem:
+        with time_limit(self.budget.seconds_left):
+            return Subproblem(self.best, *arguments)
 
     def _beyond_doubles(self, guessed: Incumbent) -> bool:
         """Whether rounding would hide anything that another solver could add."""
@@ -96,7 +122,7 @@ class Attempts:
         for _ in range(MOST_ROUNDS):
             self._require_few(int(doubt.sum()))
             rows = np.flatnonzero(doubt)
-            part = Subproblem(best, rows, inside & ~doubt, self._stretch(function), primal.upper)
+            part = self._subproblem(rows, inside & ~doubt, self._stretch(function), primal.upper)
             size = 1.0 if best.form.absolute_gap else primal.upper / part.dual_scale
             found = yield from self._solve(part, form, solver, size if 0 < size < math.inf else 1.0)
             if found is None:
@@ -140,7 +166,7 @@ class Attempts:
         best, (function, dual) = self.best, part.lift(*answer)
         rho, alpha = point_from(best, self.space.spread(dual), function.norm)
         program = Program.of(best, rho)
-        if self.budget.iterations_left > 1:
+        if self.budget.iterations_left > 1 and self.budget.seconds_left > 0:
             start = self._snapped(program, alpha, function)
             yield from follow(
                 best, partial(self._polisher, part.doubt), rho, start, most_programs=6
@@ -178,7 +204,9 @@ class Attempts:
         self, problem: Problem, form: str, solver: str, size: float
     ) -> tuple[Model, Floats] | None:
         """`size` is about the optimum: solvers' tolerances suit an objective near 1."""
-        budget, formulation = self.budget, formulate(problem, form)
+        budget = self.budget
+        with time_limit(budget.seconds_left):
+            formulation = formulate(problem, form)
         program = cp.Problem(formulation.objective / size, formulation.cvxpy.constraints)
         outcome = run_solver(program, solver, max(budget.iterations_left, 1), budget.seconds_left)
         budget.iterations += max(outcome.iterations - 1, 0)  # the driver counts one for each yield

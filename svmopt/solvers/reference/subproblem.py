@@ -8,10 +8,12 @@ that row's hinge loss is the sum of theirs.
 from __future__ import annotations
 
 import math
+from functools import partial
 
 import numpy as np
 from scipy import sparse
 
+from svmopt.formulations.stoppable import FLOPS, factoring_seconds, stoppable
 from svmopt.kernels import LINEAR
 from svmopt.kernels.factor import coefficients, gram_factor
 from svmopt.models.model import Model
@@ -76,7 +78,8 @@ class Subproblem:
         if space.features is not None:
             X = arrays.stack([space.features[doubt], (space.features.T @ shares).T])
             if not sparse.issparse(X) and X.shape[1] > X.shape[0]:
-                self.basis, triangle = np.linalg.qr(X.T)  # w lies in the span of the rows
+                seconds = 4 * X.size * len(X) / FLOPS
+                self.basis, triangle = stoppable(seconds, np.linalg.qr, X.T)  # w lies in their span
                 return triangle.T
             self.columns = arrays.used_columns(X)
             X = arrays.take_columns(X, self.columns)
@@ -85,7 +88,9 @@ class Subproblem:
         beside = space.times(doubt, inside, shares[inside])
         among = shares[inside].T @ space.times(inside, inside, shares[inside])
         K = np.block([[space.gram.block(doubt, doubt), beside], [beside.T, (among + among.T) / 2]])
-        L, self.pivots = gram_factor(K, rounded=space.form.kernel.is_precomputed)
+        rounded = space.form.kernel.is_precomputed
+        seconds = factoring_seconds(len(K), rounded=rounded)
+        L, self.pivots = stoppable(seconds, partial(gram_factor, rounded=rounded), K)
         return L
 
     def lift(self, model: Model, dual: Floats) -> tuple[Function, Floats]:

@@ -61,7 +61,9 @@ def coordinate_descent(space: Space, program: Program, start: Point | None) -> I
         _round(rows, state, order, ROUND_PASSES * space.size)
         alpha = table[:, ALPHA].copy()
         yield (point := Point.at(space, program, alpha, w.copy()))
-        order, worst = _in_play(state, point.function.scores)
+        pulls = _pulls(state, point.function.scores)
+        worst = float(pulls.max())
+        order = np.flatnonzero(pulls > -RESTING * abs(worst))
         least, waited = (worst, 0) if 0 < worst < least / 2 else (least, waited + 1)
 
 
@@ -91,11 +93,11 @@ def _slope_and_pull(state: _State, i: Any, score: float) -> tuple[float, float]:
 
 
 @vectorised
-def _in_play(state: _State, scores: Floats) -> tuple[Indices, float]:
+def _pulls(state: _State, scores: Floats) -> Floats:
     pulls = np.empty(len(scores))
     for i in range(len(scores)):
         pulls[i] = _slope_and_pull(state, i, scores[i])[1]
-    return np.flatnonzero(pulls > -RESTING * abs(pulls.max())), pulls.max()
+    return pulls
 
 
 @vectorised

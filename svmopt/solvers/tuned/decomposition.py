@@ -150,7 +150,8 @@ class Decomposition:
     def _survey(self, rows: Indices) -> tuple[Floats, Indices]:
         p, y = self.program, self.space.y
         terms = p.gain, p.ceiling, p.ridge, p.sign
-        return survey(rows, y, self.scores.values, self.alpha, terms, p.group, len(p.totals))
+        scores, sides = self.scores.values, np.empty(len(rows), dtype=np.intp)
+        return survey(rows, y, scores, self.alpha, terms, p.group, len(p.totals), sides), sides
 
     def _sharp_survey(self, rows: Indices) -> tuple[Floats, Indices]:
         """`_survey`, after refreshing the scores whose errors could hide a violation."""

@@ -9,6 +9,7 @@
 from __future__ import annotations
 
 import math
+import weakref
 from collections.abc import Iterator
 from contextlib import AbstractContextManager, nullcontext
 from functools import cached_property
@@ -156,7 +157,8 @@ class Engine:
     def _by_decomposition(self) -> Solver:
         from svmopt.solvers.tuned.decomposition import Decomposition
 
+        engine = weakref.proxy(self)  # a cycle would keep the kernel cache alive after the solve
         self._decomposition = Decomposition(
-            self._merged.space, self.tol, self.cache_bytes, lambda: not self._best.overruled
+            self._merged.space, self.tol, self.cache_bytes, lambda: not engine._best.overruled
         )
         return self._merged.around(self._decomposition)

@@ -22,8 +22,9 @@ def survey(
     terms: tuple[Floats, Floats, Floats, Floats],
     group: Indices,
     groups: int,
-) -> tuple[Floats, Indices]:
-    """`Program.violations` among `rows`, and their sides: 2·group, plus 1 if sign·α would rise."""
+    sides: Indices,
+) -> Floats:
+    """`Program.violations` among `rows`. It fills `sides`: 2·group, plus 1 if sign·α would rise."""
     gain, ceiling, ridge, sign = terms
     rise, fall = np.empty(len(rows)), np.empty(len(rows))  # the force, if it can move that way
     most, least = np.full(max(groups, 1), -np.inf), np.full(max(groups, 1), np.inf)
@@ -41,11 +42,10 @@ def survey(
         if most[g] > -np.inf or least[g] < np.inf:
             top = most[g] if most[g] > -np.inf else least[g]
             level[g] = (top + (least[g] if least[g] < np.inf else top)) / 2
-    sides = np.empty(len(rows), dtype=np.intp)
     for k, i in enumerate(rows):
         up, down = rise[k] - level[group[i]], level[group[i]] - fall[k]
         rise[k], sides[k] = max(up, down), 2 * group[i] + (up > down)
-    return rise, sides
+    return rise
 
 
 # A compiler vectorises a maximum of integers, but no search for where it is. So we map doubles to

@@ -77,7 +77,7 @@ def test_a_point_that_is_not_certified_is_never_chosen(monkeypatch):
         solutions = so.solve_path(*arguments, **options)
         return [replace(s, status="stalled") if s.problem.C == winner.C else s for s in solutions]
 
-    monkeypatch.setattr(tuning, "solve_path", stalling)
+    monkeypatch.setattr(tuning, "solve_path_quietly", stalling)
     found = search(*data, vary_gamma=False)
     assert [trial.recipe for trial in found.trials if trial.correct is None] == [winner]
     assert found.best.recipe != winner

@@ -219,12 +219,12 @@ def test_a_long_linear_problem_is_checked_without_waking_blas(monkeypatch):
         monkeypatch.setattr(
             owner,
             name,
-            lambda *a, real=real, **k: held.append(threads._Hold.depth) or real(*a, **k),
+            lambda *a, real=real, **k: held.append(threads._holds.in_force) or real(*a, **k),
         )
     so.solve(problem)
     so.solve_path(problem, [1])
     assert held == [1, 1]
-    assert not threads._Hold.depth
+    assert threads._holds.in_force is None
 
 
 def test_importing_cvxpy_first_does_not_cost_the_threads():
