@@ -108,19 +108,6 @@ def solve_quietly(
         return drive(problem, method, tol, budget, _checked_start(problem, start), callback)
 
 
-def solve_quietly(
-    problem: Problem,
-    tol: float,
-    start: Solution | Model | None = None,
-    callback: Callable[[Step], object] | None = None,
-) -> Solution:
-    """`solve` without its warning. A filter that hid it would hide other threads' warnings too."""
-    if form_of(problem).is_unconfined:
-        raise _without_a_ball(problem)
-    budget = Budget(Tuned._max_iter)
-    return drive(problem, Tuned(), tol, budget, _checked_start(problem, start), callback)
-
-
 def drive(
     problem: Problem,
     method: Method,

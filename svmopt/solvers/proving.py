@@ -78,9 +78,9 @@ def prove(
         )
     solution = solve_quietly(  # a poor start costs only time
         problem,
-        START_GAP,
-        solution,
-        lambda step: progress("Solving in doubles", step.iteration, None),
+        tol=START_GAP,
+        start=solution,
+        callback=lambda step: progress("Solving in doubles", step.iteration, None),
     )
     return prove_from(problem, start_from(solution), width, progress)
 
