@@ -6,6 +6,7 @@ import math
 import signal
 import threading
 import time
+from collections.abc import Callable
 from dataclasses import dataclass
 from importlib.util import find_spec
 from typing import Any
@@ -29,7 +30,7 @@ _SETTINGS: dict[str, tuple[str, int, dict[str, Any]]] = {
 GRACE, LEAST_GRACE = 0.1, 0.2  # as a share of the time limit, and in seconds
 WORK_A_SECOND, ROW_WORK = 6e7, 300
 ECOS_CAUTION = 10  # it can be that much slower, and nothing stops it in this process but Ctrl-C
-ECOS_SIGINT = -4
+ECOS_SIGINT, ECOS_INACCURATE = -4, 10  # its exit flags
 
 
 @dataclass(frozen=True)
@@ -72,9 +73,10 @@ def run_solver(
     # A solver with a time limit of its own gets a moment to finish its iteration, and hand it over.
     grace = 0.0 if solver == "ECOS" else max(LEAST_GRACE, GRACE * seconds)
     expected = _expected_seconds(program, solver)
+    here = expected < QUICK
     # What an earlier solve left in the program cannot travel to another process.
-    given = program if expected < QUICK else cp.Problem(program.objective, program.constraints)
-    arguments = given, solver, options, time.monotonic() + seconds, get_id()
+    given = program if here else cp.Problem(program.objective, program.constraints)
+    arguments = given, solver, options, time.monotonic() + seconds, None if here else get_id()
     try:
         with time_limit(seconds + grace), np.errstate(all="ignore"):
             found = stoppable(expected, _solve, *arguments)
@@ -99,18 +101,26 @@ def _expected_seconds(program: Any, solver: str) -> float:
 
 
 @np.errstate(all="ignore")
-def _solve(program: Any, solver: str, options: dict[str, Any], deadline: float, ids: int) -> Any:
-    """The steps of `program.solve`, less its warning: we measure accuracy ourselves."""
-    if ID_COUNTER.count < ids:  # in another process, new variables must not clash with the old
-        ID_COUNTER.count = ids
+def _solve(
+    program: Any, solver: str, options: dict[str, Any], deadline: float, free_id: int | None
+) -> Any:
+    """The steps of `program.solve`, less its warning: we measure accuracy ourselves.
+
+    In another process, new variables count on from `free_id`, so as not to clash with the old.
+    """
+    if free_id is not None:
+        ID_COUNTER.count = max(ID_COUNTER.count, free_id)
     data, chain, inverse = program.get_problem_data(solver, solver_opts=options)
-    while True:
+
+    def run() -> Any:
         if math.isfinite(deadline) and solver != "ECOS":  # ECOS has no time limit
             options["time_limit"] = max(deadline - time.monotonic(), 1e-6)
-        raw = chain.solve_via_data(program, data, False, solver_opts=options)
-        if not _caught_ctrl_c(solver, raw):
-            break
-        signal.raise_signal(signal.SIGINT)  # if the program's own handler lets us go on, start anew
+        return chain.solve_via_data(program, data, False, solver_opts=options)
+
+    raw = run()
+    while free_id is None and _caught_ctrl_c(solver, raw, run):
+        signal.raise_signal(signal.SIGINT)
+        raw = run()  # the user's own handler has let us go on
     found = chain.invert(raw, inverse)
     if found.status in cp.settings.ERROR:
         raise cp.SolverError(f"Solver '{solver}' failed")
@@ -118,7 +128,10 @@ def _solve(program: Any, solver: str, options: dict[str, Any], deadline: float, 
     return found
 
 
-def _caught_ctrl_c(solver: str, raw: Any) -> bool:
-    if solver == "ECOS":
-        return bool(raw["info"]["exitFlag"] == ECOS_SIGINT)
-    return solver == "OSQP" and raw.info.status == "interrupted"
+def _caught_ctrl_c(solver: str, raw: Any, run_again: Callable[[], Any]) -> bool:
+    if solver != "ECOS":
+        return solver == "OSQP" and raw.info.status == "interrupted"
+    # ECOS may pass off the point at which it was stopped as an inaccurate answer. It is
+    # deterministic, so a second run shows whether it ends there by itself.
+    flag, steps = raw["info"]["exitFlag"], raw["info"]["iter"]
+    return flag == ECOS_SIGINT or (flag >= ECOS_INACCURATE and run_again()["info"]["iter"] != steps)

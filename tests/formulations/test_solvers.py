@@ -1,6 +1,7 @@
 """Which solvers are tried, within which limits, and what counts as an answer."""
 
 import math
+import sys
 from dataclasses import astuple
 from types import SimpleNamespace
 
@@ -11,6 +12,8 @@ import pytest
 import svmopt as so
 from svmopt.formulations import formulation
 from svmopt.formulations.solvers import run_solver, solvers_for
+from svmopt.testing import check_formulation
+from tests.marks import needs_ecos
 
 
 class Program:
@@ -37,11 +40,26 @@ class Program:
     info = SimpleNamespace(status="solved")  # as OSQP reports
 
     def __getitem__(self, key):  # and ECOS
-        return {"exitFlag": 0}
+        return {"exitFlag": 0, "iter": 7}
 
     solver_stats = property(lambda self: self._solver_stats)
 
 
+def test_without_ecos_the_others_serve_and_asking_for_it_says_what_to_do(monkeypatch):
+    monkeypatch.setitem(sys.modules, "ecos", None)
+    problem = so.SoftMargin([[0], [2], [3], [5]], [-1, 1, -1, 1])
+    assert solvers_for(None, cone=False) == ["CLARABEL", "OSQP"]
+    assert so.solve(problem, so.Reference()).status == "optimal"
+    for ask in (
+        lambda: so.solve(problem, so.Reference("ECOS")),
+        lambda: so.formulate(problem).solve("ECOS"),
+        lambda: check_formulation(so.formulate),
+    ):
+        with pytest.raises(ModuleNotFoundError, match=r'pip install "\.\[ecos\]"'):
+            ask()
+
+
+@needs_ecos
 def test_the_order_of_the_solvers():
     assert solvers_for(None, cone=False) == ["CLARABEL", "ECOS", "OSQP"]
     assert solvers_for(None, cone=True) == ["CLARABEL", "ECOS"]

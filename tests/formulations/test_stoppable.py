@@ -17,7 +17,7 @@ from svmopt.formulations import solvers, stoppable, unknowns
 from svmopt.solvers.reference import attempts
 from svmopt.support.processes import TimeUp
 from tests import datasets, oracle
-from tests.marks import SOLVERS, posix
+from tests.marks import SOLVERS, needs_ecos, posix
 
 PROBLEM = so.SoftMargin(*datasets.blobs(40, apart=2), kernel=so.RBF(0.5))
 
@@ -132,8 +132,7 @@ def test_ctrl_c_ends_the_other_process(tmp_path):
 
 
 @posix
-@pytest.mark.parametrize("solver", SOLVERS[1:])
-def test_a_ctrl_c_that_a_solver_caught_is_raised_again(solver, monkeypatch):
+def test_a_ctrl_c_that_osqp_caught_is_raised_again(monkeypatch):
     """The signal is sent over and over, and Python's own handler lets all by but the solver's."""
     problem, done = so.SoftMargin(*datasets.blobs(20_000, apart=0.1)), threading.Event()
     formulation = so.formulate(problem)
@@ -151,8 +150,28 @@ def test_a_ctrl_c_that_a_solver_caught_is_raised_again(solver, monkeypatch):
     sender.start()
     try:
         with pytest.raises(KeyboardInterrupt):
-            formulation.solve(solver)
+            formulation.solve("OSQP")
     finally:
         done.set()
         sender.join()
+        signal.signal(signal.SIGINT, before)
+
+
+@needs_ecos
+@pytest.mark.parametrize("flag", [-4, 10, 11])
+def test_a_ctrl_c_that_ecos_caught_is_raised_again(flag, monkeypatch):
+    import ecos
+
+    def stopped_once(*arguments, **options):
+        monkeypatch.undo()
+        raw = ecos.solve(*arguments, **options | {"max_iters": 2})
+        raw["info"]["exitFlag"] = flag
+        return raw
+
+    monkeypatch.setattr(ecos, "solve", stopped_once)
+    before = signal.signal(signal.SIGINT, signal.default_int_handler)
+    try:
+        with pytest.raises(KeyboardInterrupt):
+            so.formulate(PROBLEM).solve("ECOS")
+    finally:
         signal.signal(signal.SIGINT, before)
