@@ -1,9 +1,16 @@
-"""The reference and `prove`: on the unscaled breast cancer data, and at size."""
+"""The reference, `prove` and its bundles: on the unscaled breast cancer data, and at size."""
 
 from __future__ import annotations
 
+import resource
+import statistics
+import subprocess
+import sys
+import tempfile
+import time
 from collections.abc import Iterator
 from functools import partial
+from pathlib import Path
 from typing import Any
 
 from sklearn.datasets import load_breast_cancer
@@ -55,10 +62,42 @@ def rows(name: str, X: Any, y: Any, part: int, runs: int) -> Iterator[list[objec
     yield from measured(f"{name}, RBF", rbf_problem(name, X, y), ["Reference"], 1)
 
 
+def bundles(name: str, X: Any, y: Any, part: int, runs: int) -> Iterator[list[object]]:
+    cancer, labels = load_breast_cancer(return_X_y=True)
+    scaled = (cancer - cancer.mean(axis=0)) / cancer.std(axis=0)
+    problems = {
+        "WDBC, C = 1": so.SoftMargin(cancer, labels),
+        "WDBC, standardised, RBF": so.SoftMargin(scaled, labels, kernel=so.RBF(1 / 30)),
+        f"{name}, linear": so.SoftMargin(X, y),
+        f"{name}, {part:,} rows, RBF": rbf_problem(name, X[:part], y[:part]),
+    }
+    for label, problem in problems.items():
+        proof, started = so.prove(problem), time.process_time()
+        with tempfile.TemporaryDirectory() as folder:
+            so.bundle(proof, problem, folder)
+            writing, checker = time.process_time() - started, Path(folder, "check.py")
+            size = sum(path.stat().st_size for path in Path(folder).iterdir()) / 1e6
+            checking = statistics.median(bare_python(checker) for _ in range(runs))
+            lines = len(checker.read_text().splitlines())
+        yield [label, f"{size:.1f}", f"{writing:.2f}", f"{checking:.2f}", lines]
+
+
+def bare_python(script: Path) -> float:
+    """The processor's seconds for a run that succeeds."""
+    before = resource.getrusage(resource.RUSAGE_CHILDREN)
+    subprocess.run([sys.executable, "-I", "-S", script], check=True, capture_output=True)
+    after = resource.getrusage(resource.RUSAGE_CHILDREN)
+    return after.ru_utime + after.ru_stime - before.ru_utime - before.ru_stime
+
+
 if __name__ == "__main__":
     parser = arguments(__doc__, ["a9a"])
-    parser.add_argument("--rows", type=int, default=4000, help="for the hand-written dual")
+    parser.add_argument("--rows", type=int, default=4000, help="for RBF's dual by hand and proof")
+    parser.add_argument("--bundles", action="store_true", help="measure those instead")
     options = parser.parse_args()
     for name in options.sets:
-        table = rows(name, *training(options.folder, name), options.rows, options.runs)
-        print_table(["Problem", "Method", "Objective (gap)", "Seconds"], table)
+        given = name, *training(options.folder, name), options.rows, options.runs
+        if options.bundles:
+            print_table(["Problem", "MB", "Writing", "Checking", "Lines"], bundles(*given))
+        else:
+            print_table(["Problem", "Method", "Objective (gap)", "Seconds"], rows(*given))

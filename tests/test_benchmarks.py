@@ -79,3 +79,12 @@ def test_trust(tmp_path):
 def test_the_trust_table_judges_claims(claim, upper, truth, expected):
     attempt = {"claim": claim, "lower": 0, "upper": upper}
     assert verdict(attempt, {"claim": truth, "lower": 1, "upper": 1})[0] == expected
+
+
+def test_the_bundles_are_measured(folder, monkeypatch):
+    from benchmarks import exact_answers
+
+    X, y = exact_answers.load_breast_cancer(return_X_y=True)
+    monkeypatch.setattr(exact_answers, "load_breast_cancer", lambda **_: (X[:40], y[:40]))
+    table = list(exact_answers.bundles("a9a", *exact_answers.training(folder, "a9a"), 16, 1))
+    assert [row[0] for row in table[2:]] == ["a9a, linear", "a9a, 16 rows, RBF"]

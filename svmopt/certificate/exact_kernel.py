@@ -59,10 +59,12 @@ def inner_products(
 
 def is_semidefinite(K: Floats) -> bool:
     """True only if it is proved. Duality needs it, and a rounded Gram matrix often lacks it."""
+    if not np.array_equal(K, K.T):
+        return False
     try:  # any M that makes MKMᵀ diagonally dominant will do, however it was found
-        M = arb_mat(np.linalg.inv(np.linalg.cholesky(K)).tolist())
+        M = arb_mat(np.linalg.inv(np.linalg.cholesky(K.astype(float))).tolist())
         with precision(128):
-            rows = (M * arb_mat(K.tolist()) * M.transpose()).tolist()
+            rows = (M * arb_mat(_matrix(K)) * M.transpose()).tolist()
             if all(2 * row[i] > sum(map(abs, row)) for i, row in enumerate(rows)):
                 return True
     except np.linalg.LinAlgError:

@@ -16,7 +16,7 @@ from flint import arb, ctx, fmpq
 from svmopt.certificate.exact_kernel import inner_products, rational
 from svmopt.certificate.scope import require_known
 from svmopt.errors import InvalidProblem, InvalidProof
-from svmopt.problems import Problem, StandardForm, as_problem
+from svmopt.problems import Problem, StandardForm, as_given, as_problem
 from svmopt.results.proof import ROLES, Progress, Proof, Statement, hash_of
 from svmopt.support.arrays import Floats, Rows
 from svmopt.support.precision import precision
@@ -25,10 +25,16 @@ Numbers = list[Any]  # of FLINT's fractions, or of balls
 
 
 def require_about(proof: Any, problem: Any) -> Problem:
-    """`problem`, if that is what `proof` claims to be about. The claim is not checked."""
+    """`problem` as it was given, if that is what `proof` says that it is about."""
     if not isinstance(proof, Proof):
         raise InvalidProblem(f"proof must be a Proof, not {type(proof).__name__}.")
-    statement = Statement.of(problem := as_problem(problem))
+    rounded = as_problem(problem)
+    statement = Statement.of(problem := as_given(rounded))
+    if problem is not rounded and proof._in_doubles:
+        raise InvalidProof(
+            "The proof is about doubles, but this problem has numbers that are not. Prove it "
+            "again, or verify the proof against the nearest doubles."
+        )
     if differences := proof.statement.differences(statement):
         raise InvalidProof(
             f"The proof is about another problem, {proof.statement}: "

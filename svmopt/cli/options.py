@@ -53,7 +53,7 @@ def takes_options(command: Callable[..., None]) -> Callable[..., None]:
 
 def positive(value: float | None) -> float | None:
     """An option's callback, so that a slip is caught before any data is read."""
-    if value is not None and not 0 < value < math.inf:
+    if value is not None and not 0 < float(value) < math.inf:
         raise typer.BadParameter(f"{value:g} is not a finite number above 0.")
     return value
 

@@ -1,9 +1,13 @@
 """`svmopt prove` and `svmopt verify`."""
 
+import copy
+import dataclasses
+import math
 import os
-from decimal import ROUND_CEILING, ROUND_FLOOR
+from contextlib import suppress
+from decimal import ROUND_CEILING, ROUND_FLOOR, Decimal
 from pathlib import Path
-from typing import Annotated
+from typing import Annotated, Any, Self, get_args
 
 import typer
 
@@ -12,10 +16,11 @@ from svmopt.cli.data_options import DataOptions
 from svmopt.cli.errors import UsageError
 from svmopt.cli.options import AsJson, DataPath, check_output, positive, takes_options
 from svmopt.cli.output import print_facts, print_json
-from svmopt.cli.problem_options import ProblemOptions
+from svmopt.cli.problem_options import Coef0, Cost, Gamma, ProblemOptions
 from svmopt.cli.progress import stages, working
 from svmopt.io.data.data_file import DataFile
-from svmopt.results.proof import ROLES, decimal
+from svmopt.problems import as_given, with_lost_digits
+from svmopt.results.proof import EXACT, ROLES, decimal
 
 ProofPath = Annotated[Path, typer.Argument(metavar="PROOF", help="A proof from svmopt prove.")]
 ProofOutput = Annotated[
@@ -31,13 +36,43 @@ Width = Annotated[
     float,
     typer.Option(callback=positive, help="The interval's relative width, unless it is exact."),
 ]
+Exact = Annotated[
+    bool,
+    typer.Option("--exact", help="Read decimals as they are written, and not as nearest doubles."),
+]
+
+
+def _decimal(text: str) -> Decimal:
+    with suppress(ValueError, ArithmeticError):
+        if 0 <= float(text) < math.inf:
+            return Decimal(text)
+    raise typer.BadParameter(f"{text!r} is not a finite number of at least 0.")
+
+
+def _as_typed(option: Any) -> Any:
+    """An option that takes a float, changed to keep every digit."""
+    info = copy.copy(get_args(option)[1])
+    info.parser, info.metavar, info.min = _decimal, "<float>", None
+    return Annotated[Decimal | None, info]
+
+
+@dataclasses.dataclass(frozen=True)
+class OptionsAsTyped(ProblemOptions):
+    gamma: _as_typed(Gamma) = None  # type: ignore[valid-type]
+    coef0: _as_typed(Coef0) = None  # type: ignore[valid-type]
+    cost: _as_typed(Cost) = None  # type: ignore[valid-type]
+
+    def in_doubles(self) -> Self:
+        doubles = {name: float(x) for name, x in vars(self).items() if isinstance(x, Decimal)}
+        return dataclasses.replace(self, **doubles)  # type: ignore[arg-type]
 
 
 @takes_options
 def prove(
     data: DataPath,
-    options: ProblemOptions,
+    options: OptionsAsTyped,
     reading: DataOptions,
+    exact: Exact = False,
     width: Width = 1e-12,
     output: ProofOutput = None,
     bundle: Bundle = None,
@@ -47,8 +82,9 @@ def prove(
     check_output(output, data)
     if bundle is not None:
         _check_bundle(bundle, data, output)
-    rows = _of_two_classes(reading.read(data))
-    problem = options.problem(rows.X, rows.labels)
+    rows = _of_two_classes(reading.read(data, exact=exact))
+    options = options if exact else options.in_doubles()
+    problem = with_lost_digits(options.problem(rows.X, rows.labels), rows.lost)
     with stages() as callback:
         proof = so.prove(problem, width=width, callback=callback)
     if output is not None:
@@ -61,7 +97,11 @@ def prove(
 
 @takes_options
 def verify(
-    proof_path: ProofPath, data: DataPath, reading: DataOptions, as_json: AsJson = False
+    proof_path: ProofPath,
+    data: DataPath,
+    reading: DataOptions,
+    exact: Exact = False,
+    as_json: AsJson = False,
 ) -> None:
     """Check a proof against its data again, and solve nothing."""
     from svmopt.certificate.verification import check_proof
@@ -70,9 +110,16 @@ def verify(
         proof = so.load(proof_path)
         if not isinstance(proof, so.Proof):
             raise so.FormatError(f"{proof_path} is a model, not a proof. Use `svmopt audit`.")
-    rows = _of_two_classes(reading.read_for(None, data))
+    rows = _of_two_classes(
+        reading.read_for(None, data, exact=exact or proof.data_hash.startswith(EXACT))
+    )
     # The simplest problem validates the rows, and turns the labels into ±1.
-    given = so.HardMargin(rows.X, rows.y, kernel=proof.statement.kernel)
+    simplest = so.HardMargin(rows.X, rows.y, kernel=proof.statement.kernel)
+    given = as_given(with_lost_digits(simplest, rows.lost))
+    if rows.lost and not proof.data_hash.startswith(EXACT):
+        raise so.InvalidProof(
+            "The proof is about doubles, and not these decimals. Leave out --exact."
+        )
     with stages() as callback:
         check_proof(proof, proof.statement, given.X, given.y, callback)
     _report(proof, "verified", as_json)

@@ -3,13 +3,15 @@
 from __future__ import annotations
 
 from collections.abc import Callable, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
+from fractions import Fraction
 from typing import Any, ClassVar
 
 from svmopt.errors import InvalidProblem
 from svmopt.kernels.evaluator import Evaluator
 from svmopt.support.arrays import Floats, Indices, Rows
 from svmopt.support.typesetting import Formula
+from svmopt.support.unrounded import KeepsUnrounded, lost_number
 
 ExactBlock = Callable[[list[int]], Any]  # from some rows to a FLINT matrix
 Sums = Callable[[Rows], Floats]
@@ -32,7 +34,7 @@ class Differentiable:
 
 
 @dataclass(frozen=True)
-class Kernel:
+class Kernel(KeepsUnrounded):
     """K(x, x') = ⟨Φ(x), Φ(x')⟩. Other code asks these questions, and not which kernel it has.
 
     A new kernel must give its `name`, `diagonal`, `definition`, `evaluator` and `exact_block`.
@@ -44,6 +46,11 @@ class Kernel:
     is_rational: ClassVar[bool] = True  # its values on fractions are fractions
     is_strictly_definite: ClassVar[bool] = False  # distinct points have independent Φ(x)
     is_radial: ClassVar[bool] = False  # it depends on ‖x − x'‖ alone, and 0 ≤ K ≤ K(x, x) = 1
+
+    def _set_doubles(self, **doubles: float) -> None:
+        """Put each parameter's double in its place."""
+        self._keep(**{name: lost_number(getattr(self, name), x) for name, x in doubles.items()})
+        vars(self).update(doubles)
 
     def training_data(self, X: Rows) -> Rows:
         """X as a problem stores it, or InvalidProblem if this kernel cannot train on it."""
@@ -95,4 +102,5 @@ def as_kernel(kernel: Any) -> Kernel:
             "kernel must be Linear(), RBF(gamma), Polynomial(degree, gamma, coef0) or "
             f"Precomputed(), not {kernel!r}."
         )
-    return kernel
+    in_fractions = any(isinstance(value, Fraction) for value in vars(kernel).values())
+    return replace(kernel) if in_fractions else kernel  # as a proof's statement has it

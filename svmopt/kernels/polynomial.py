@@ -44,8 +44,8 @@ class Polynomial(Kernel):
 
     def __post_init__(self) -> None:
         object.__setattr__(self, "degree", as_count(self.degree, "degree"))
-        object.__setattr__(self, "gamma", as_positive(self.gamma, "gamma"))
-        object.__setattr__(self, "coef0", as_number(self.coef0, "coef0"))
+        gamma, coef0 = as_positive(self.gamma, "gamma"), as_number(self.coef0, "coef0")
+        self._set_doubles(gamma=gamma, coef0=coef0)
         if self.coef0 < 0:
             raise InvalidProblem(
                 f"coef0 must be at least 0, not {self.coef0}: below that the kernel is "

@@ -1,7 +1,7 @@
 """Kernels beyond double precision, for the searches. The verifier has its own.
 
 Doubles are fractions, so the linear, polynomial and precomputed kernels have exact values. RBF's
-are rounded to FLINT's precision.
+are rounded to FLINT's precision. Rows that were not given in doubles are a dense array of objects.
 """
 
 from __future__ import annotations
@@ -43,6 +43,8 @@ def rounded(value: Any) -> Any:
 
 
 def exact_matrix(values: Floats) -> Any:
+    if values.dtype == object:  # fractions, which are slow to sort
+        return fmpq_mat(*values.shape, [exact(x) if x else 0 for x in values.ravel().tolist()])
     distinct, at = np.unique(values, return_inverse=True)
     converted = np.array([exact(value) for value in distinct.tolist()], dtype=object)
     return fmpq_mat(*values.shape, converted[at.ravel()].tolist())

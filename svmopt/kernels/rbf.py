@@ -50,7 +50,7 @@ class RBF(Kernel):
     is_radial = True
 
     def __post_init__(self) -> None:
-        object.__setattr__(self, "gamma", as_positive(self.gamma, "gamma"))
+        self._set_doubles(gamma=as_positive(self.gamma, "gamma"))
 
     def largest_product(self, X: Rows) -> float:
         return float(squared_norms(X).max())
@@ -90,14 +90,14 @@ class RBF(Kernel):
     def exact_block(self, X: Rows, columns: Sequence[int]) -> ExactBlock:
         from flint import arb, arb_mat, fmpq_mat
 
-        from svmopt.kernels.rational import exact_products, exact_squared_norms
+        from svmopt.kernels.rational import exact, exact_products, exact_squared_norms
 
         products = exact_products(X, columns)
         right = fmpq_mat([[1] * len(columns), exact_squared_norms(X, columns)])
 
         def block(rows: list[int]) -> Any:
             squares = fmpq_mat([[square, 1] for square in exact_squared_norms(X, rows)]) * right
-            exponents = arb_mat(2 * products(rows) - squares) * self.gamma
+            exponents = arb_mat(2 * products(rows) - squares) * exact(self.gamma)
             return arb_mat(len(rows), len(columns), list(map(arb.exp, exponents.entries()))).mid()
 
         return block

@@ -8,6 +8,7 @@ from functools import cached_property
 from typing import Any, ClassVar, Self, TypeVar
 
 import numpy as np
+from scipy import sparse
 
 from svmopt.errors import InvalidProblem
 from svmopt.kernels import Kernel, as_kernel
@@ -18,7 +19,8 @@ from svmopt.support.arrays import Floats, Rows
 from svmopt.support.caching import CachesStayBehind
 from svmopt.support.encoding import for_stdout
 from svmopt.support.typesetting import Mathematics, PrintsAsMathematics
-from svmopt.support.validation import as_labels, as_rows, read_only
+from svmopt.support.unrounded import KeepsUnrounded, Lost, lost_entries
+from svmopt.support.validation import as_array, as_labels, as_rows, read_only
 
 # Solvers and the checker square their inputs and multiply the squares, which must stay finite.
 LARGEST = 1e100
@@ -27,7 +29,7 @@ KINDS: dict[str, type[Problem]] = {}  # by the name that a proof gives
 
 
 @dataclass(frozen=True, eq=False, init=False, repr=False)
-class Problem(CachesStayBehind, PrintsAsMathematics):
+class Problem(CachesStayBehind, KeepsUnrounded, PrintsAsMathematics):
     """A kind of problem fills in the methods that raise NotImplementedError here."""
 
     X: Rows
@@ -71,10 +73,12 @@ class Problem(CachesStayBehind, PrintsAsMathematics):
         return self._lower(self.X, self.y, self.kernel, **self._stated())
 
     def _set_data(self, X: Any, y: Any, kernel: Any) -> None:
-        X, kernel = as_rows(X), as_kernel(kernel)
+        given, array = X, X if sparse.issparse(X) else as_array(X, "X")
+        X, kernel = as_rows(array), as_kernel(kernel)
         if 0 in X.shape:
             raise InvalidProblem(f"X needs rows and features, but its shape is {X.shape}.")
         y, classes = self._as_y(y, X.shape[0])
+        self._keep(X=lost_entries(given, array, X))
         X = kernel.training_data(X)
         with np.errstate(over="ignore"):
             largest = kernel.largest_product(X)
@@ -96,7 +100,12 @@ class Problem(CachesStayBehind, PrintsAsMathematics):
     def _with_fields(self, **fields: Any) -> Self:
         other = copy.copy(self)  # which shares the rows, and leaves the standard form behind
         vars(other).update(fields)
+        other._keep(**dict.fromkeys(fields))
         return other
+
+    @cached_property
+    def _exact(self) -> Self:
+        return self._as_given()._with_fields(kernel=self.kernel._as_given())
 
     @property
     def statement(self) -> Mathematics:
@@ -130,7 +139,20 @@ def with_options(problem: SomeProblem, **changes: Any) -> SomeProblem:
     """The same rows in memory, under other options, which are validated."""
     other = problem._with_fields()
     other._set_options(**{name: getattr(problem, name) for name in problem._options} | changes)
+    other._keep(**{name: lost for name, lost in problem._lost.items() if name not in changes})
     return other
+
+
+def with_lost_digits(problem: SomeProblem, lost: Lost | None) -> SomeProblem:
+    """The same problem, on rows whose doubles a reader has rounded from a file's decimals."""
+    other = problem._with_fields()
+    other._keep(X=lost)
+    return other
+
+
+def as_given(problem: SomeProblem) -> SomeProblem:
+    """The problem with no number rounded. Unless that is `problem`, only a proof can work on it."""
+    return problem._exact if problem._lost or problem.kernel._lost else problem
 
 
 def with_rows(problem: SomeProblem, X: Rows, classes: Any = None) -> SomeProblem:

@@ -58,7 +58,8 @@ class StandardForm:
     ) -> StandardForm:
         """Every row has each of `pieces`, with its `weight`, or with 1 if that is None."""
         rows, (signs, targets, ceilings, curvatures) = X.shape[0], zip(*pieces, strict=True)
-        weight = np.ones(rows) if weight is None else np.asarray(weight, dtype=float)
+        weight = np.ones(rows) if weight is None else np.asarray(weight)
+        weight = weight if weight.dtype == object else weight.astype(float)  # a proof's fractions
         return StandardForm(
             kernel,
             X,

@@ -8,16 +8,19 @@ from dataclasses import dataclass, replace
 from typing import Any
 
 import numpy as np
+from scipy import sparse
 
 from svmopt.errors import InvalidProblem
 from svmopt.kernels import Kernel
 from svmopt.models.classifier import Classifier, as_model, prepared
+from svmopt.models.data_frames import by_name
 from svmopt.models.model import Model, rescaled, scores_and_norm
 from svmopt.problems import notation
 from svmopt.problems.base import LARGEST, Problem, require_fit
 from svmopt.problems.form import StandardForm
-from svmopt.support.arrays import Floats, Mask, Rows
+from svmopt.support.arrays import Floats, Mask, Rows, widen
 from svmopt.support.typesetting import Formula, number, scripted
+from svmopt.support.unrounded import lost_number
 from svmopt.support.validation import as_positive, read_only
 from svmopt.terms import Ball, Piece
 
@@ -63,8 +66,11 @@ class SparseProblem(Problem):
             )
 
     def _set_options(self, radius: Any) -> None:
+        lost = None
         if radius is not None and not (isinstance(radius, float) and radius == math.inf):
-            radius = as_positive(radius, "radius")
+            given, radius = radius, as_positive(radius, "radius")
+            lost = lost_number(given, radius)
+        self._keep(radius=lost)
         if not self.teacher_norm <= LARGEST or LARGEST < (radius or 0) < math.inf:
             raise InvalidProblem(f"The teacher's norm and the radius must be at most {LARGEST:g}.")
         vars(self)["radius"] = self.teacher_norm if radius is None else radius
@@ -208,7 +214,9 @@ def _as_teacher(X: Any, teacher: Any) -> tuple[Any, Model]:
                 f"teacher has several classes or scales its input. {WHOLE_TEACHERS} Or pass one "
                 "of its pairs, with rows as that pair sees them."
             )
-        X, (teacher,) = prepared(teacher, X)
+        given = by_name(X, teacher.feature_names)
+        X, (teacher,) = prepared(teacher, given)
+        X = widen(given, X.shape[1]) if sparse.issparse(given) else given  # not yet rounded
     elif _is_whole(teacher):
         reader = "from_sklearn" if hasattr(teacher, "fit") else "load"
         raise InvalidProblem(

@@ -16,7 +16,15 @@ from svmopt.problems.form import StandardForm
 from svmopt.problems.hard_margin import PENALTIES
 from svmopt.support.arrays import Floats, Rows
 from svmopt.support.typesetting import Formula, number
-from svmopt.support.validation import as_choice, as_flag, as_positive, as_vector, read_only
+from svmopt.support.unrounded import lost_entries, lost_number
+from svmopt.support.validation import (
+    as_array,
+    as_choice,
+    as_flag,
+    as_positive,
+    as_vector,
+    read_only,
+)
 from svmopt.terms import LOSS_NAMED, PENALTY_NAMED, Part
 
 LOSSES = tuple(LOSS_NAMED)
@@ -83,10 +91,15 @@ class SoftMargin(Problem):
         penalty, loss = as_choice(penalty, "penalty", PENALTIES), as_choice(loss, "loss", LOSSES)
         if (penalty, loss) == ("norm", "squared_hinge"):
             raise InvalidProblem('The squared hinge is offered only with penalty="squared".')
-        weights = None if sample_weight is None else _as_weights(sample_weight, self.y)
+        weights = lost = None
+        if sample_weight is not None:
+            array = as_array(sample_weight, "sample_weight")
+            weights = _as_weights(array, self.y)
+            lost = lost_entries(sample_weight, array, weights)
         if isinstance(C, float) and math.inf == C:
             raise InvalidProblem("C must be finite. For no slack at all, use the hard margin.")
-        C = as_positive(C, "C")
+        given, C = C, as_positive(C, "C")
+        self._keep(C=lost_number(given, C), sample_weight=lost)
         vars(self).update(
             C=C,
             costs=_costs(C, weights, self.y),

@@ -14,12 +14,13 @@ from scipy import sparse
 
 from svmopt.errors import InvalidProof
 from svmopt.kernels import Kernel
-from svmopt.problems import KINDS, Problem, StandardForm
+from svmopt.problems import KINDS, Problem, StandardForm, as_given
 from svmopt.results import Report
 from svmopt.support.arrays import Floats, Rows
 
 ROLES = ("inside", "on", "outside")
 MOST_BITS = 2**14
+EXACT = "exact-"  # how the hash of rows that are not all doubles begins
 
 # Told the stage of the work, how much of it is done, and how much there is, if that is known.
 Progress: TypeAlias = Callable[[str, int, int | None], object]
@@ -31,22 +32,26 @@ def quiet(stage: str, done: int, total: int | None) -> None:
 
 @dataclass(frozen=True)
 class Statement:
-    """A problem without its rows. Options that its kind does not have are None."""
+    """A problem without its rows. Options that its kind does not have are None.
+
+    A number that was not given as a double is a Fraction, here and in the kernel.
+    """
 
     kind: str
     kernel: Kernel
     fit_bias: bool
     penalty: str | None = None
     loss: str | None = None
-    C: float | None = None
-    sample_weight: tuple[float, ...] | None = None
+    C: float | Fraction | None = None
+    sample_weight: tuple[float | Fraction, ...] | None = None
     # C.1 and D.1. A is where the target is positive.
     targets: tuple[float, ...] | None = None
-    radius: float | None = None
+    radius: float | Fraction | None = None
     fixed_bias: float = 0.0
 
     @staticmethod
     def of(problem: Problem) -> Statement:
+        problem = as_given(problem)
         stated: dict[str, Any] = {
             name: tuple(value.tolist()) if isinstance(value, np.ndarray) else value
             for name, value in problem._stated().items()
@@ -72,7 +77,7 @@ class Statement:
 
     def __str__(self) -> str:
         shown = ("kernel", "C", "radius", "fit_bias", "penalty", "loss")
-        options = [f"{name}={value!r}" for name in shown if (value := vars(self)[name]) is not None]
+        options = [f"{name}={_stated(v)}" for name in shown if (v := vars(self)[name]) is not None]
         return f"{self.kind}({', '.join(options + ['weighted'] * bool(self.sample_weight))})"
 
 
@@ -130,8 +135,22 @@ class Proof(Report):
         """The optimum, if the proof is exact."""
         return self.upper if self.exact else None
 
+    @property
+    def _in_doubles(self) -> bool:
+        """Whether all the problem's numbers are doubles."""
+        stated = self.statement
+        numbers = (
+            stated.C,
+            stated.radius,
+            *(stated.sample_weight or ()),
+            *vars(stated.kernel).values(),
+        )
+        return not (self.data_hash.startswith(EXACT) or Fraction in map(type, numbers))
+
     def _facts(self) -> dict[str, object]:
         facts: dict[str, object] = {"problem": self.statement}
+        if self.statement.targets is not None and not self._in_doubles:
+            facts["targets"] = "the teacher's margins, rounded to doubles"
         if self.exact:
             facts["optimum"] = _shown(self.upper)
         else:
@@ -150,7 +169,8 @@ class Proof(Report):
 
 def hash_of(X: Rows, y: Floats) -> str:
     """The same for dense and sparse rows, and with or without empty columns on the right."""
-    X = sparse.csr_array(X, copy=True)
+    fractions = X[X != 0].tolist() if X.dtype == object else []
+    X = sparse.csr_array(X.astype(float) if fractions else X, copy=True)
     X.sum_duplicates()
     X.eliminate_zeros()
     digest = hashlib.sha256()
@@ -159,11 +179,20 @@ def hash_of(X: Rows, y: Floats) -> str:
     digest.update((y + 0.0).astype("<i8" if labels else "<f8").tobytes())
     for entries, kind in ((X.indptr, "<i8"), (X.indices, "<i8"), (X.data, "<f8")):
         digest.update(entries.astype(kind).tobytes())
-    return f"sha256:{digest.hexdigest()}"
+    for value in fractions:
+        digest.update(b"%x/%x " % value.as_integer_ratio())
+    return f"{EXACT * bool(fractions)}sha256:{digest.hexdigest()}"
 
 
 def decimal(value: Fraction, digits: int = 17, rounding: str = ROUND_HALF_EVEN) -> Decimal:
     return Context(digits, rounding).divide(value.numerator, value.denominator)
+
+
+def _stated(value: Any) -> str:
+    if isinstance(value, Kernel) and Fraction in map(type, vars(value).values()):
+        parameters = ", ".join(f"{name}={_stated(x)}" for name, x in vars(value).items())
+        return f"{type(value).__name__}({parameters})"
+    return _shown(value) if isinstance(value, Fraction) else repr(value)
 
 
 def _shown(value: Fraction) -> str:

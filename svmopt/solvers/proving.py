@@ -15,15 +15,16 @@ from svmopt.certificate.verification import DualPoint, check_proof, require_abou
 from svmopt.errors import InvalidProblem, InvalidProof, NotSeparable, SolverFailed
 from svmopt.kernels.rational import exact, midpoint, to_fraction
 from svmopt.models.model import Model
-from svmopt.problems import Problem, as_problem
+from svmopt.problems import Problem, as_given, as_problem
 from svmopt.results import Solution
 from svmopt.results.proof import MOST_BITS, Progress, Proof, Statement, decimal, hash_of, quiet
 from svmopt.solvers.common.continuation import needs_search
 from svmopt.solvers.driver import solve_quietly
 from svmopt.solvers.exact.active_set import EndlessDescent
 from svmopt.solvers.exact.root_search import seek_stretch
-from svmopt.solvers.exact.warm_start import Start, start_from
+from svmopt.solvers.exact.warm_start import Start, start_from, start_from_nothing
 from svmopt.solvers.exact.working_set import WorkingSet
+from svmopt.support.arrays import entries_by_row
 from svmopt.support.precision import precision
 from svmopt.support.validation import as_positive
 
@@ -41,7 +42,8 @@ def prove(
     """The optimum as a fraction where it is one, and otherwise between two that are `width` apart.
 
     It is a fraction under the squared penalty, with any kernel but RBF. The practical size is about
-    4,000 rows, and far more for a linear kernel.
+    4,000 rows, and far more for a linear kernel. Fractions, Decimals and long integers count as
+    they were given, and not as their nearest doubles.
 
     Parameters
     ----------
@@ -64,25 +66,37 @@ def prove(
     >>> import svmopt as so
     >>> so.prove(so.HardMargin([[0], [3]], [-1, 1])).objective
     Fraction(2, 9)
+    >>> from decimal import Decimal
+    >>> so.prove(so.HardMargin([[0], [Decimal("0.1")]], [-1, 1])).objective
+    Fraction(200, 1)
     """
     problem, progress = as_problem(problem), _as_progress(callback)
-    if as_positive(width, "width") >= 1:
+    if (width := as_positive(width, "width")) >= 1:
         raise InvalidProblem(f"width must be less than 1, not {width!r}.")
     if not isinstance(solution, Solution | Model | None):
         raise InvalidProblem(f"solution must be a Solution, not {type(solution).__name__}.")
-    if problem.kernel.is_precomputed and not is_semidefinite(problem.X):
+    given = as_given(problem)
+    if given.kernel.is_precomputed and not is_semidefinite(given.X):
         raise InvalidProblem(
-            "Read as exact fractions, this Gram matrix is indefinite, or is nearly singular and "
-            f"has over {MOST_SINGULAR_ROWS} rows, so duality proves nothing. Name the kernel in "
-            "place of its matrix, or add a little to the diagonal."
+            "Read as exact fractions, this Gram matrix is asymmetric, indefinite, or nearly "
+            f"singular with over {MOST_SINGULAR_ROWS} rows, so duality proves nothing. Name the "
+            "kernel in place of its matrix, or add a little to the diagonal."
         )
-    solution = solve_quietly(  # a poor start costs only time
-        problem,
-        tol=START_GAP,
-        start=solution,
-        callback=lambda step: progress("Solving in doubles", step.iteration, None),
-    )
-    return prove_from(problem, start_from(solution), width, progress)
+    try:
+        solution = solve_quietly(  # a poor start costs only time
+            problem,
+            tol=START_GAP,
+            start=solution,
+            callback=lambda step: progress("Solving in doubles", step.iteration, None),
+        )
+    except NotSeparable as error:
+        if given is problem:
+            raise
+        witness = error.witness  # which is about the doubles, and so is only a hint
+    else:
+        return prove_from(problem, start_from(solution), width, progress)
+    _refuse_contradictions(given)
+    return prove_from(problem, start_from_nothing(problem, witness), width, progress)
 
 
 def verify(proof: Proof, problem: Problem, *, callback: Progress | None = None) -> bool:
@@ -201,6 +215,14 @@ def _widened(lower: Fraction, upper: Fraction, allowed: Fraction) -> tuple[Fract
     """Short decimals, with room for another FLINT's balls, or a teacher that rounds another way."""
     grid, room = Fraction(10) ** decimal(allowed / 16).adjusted(), allowed / 8
     return math.floor((lower - room) / grid) * grid, math.ceil((upper + room) / grid) * grid
+
+
+def _refuse_contradictions(problem: Problem) -> None:
+    """One point with both labels is all that can keep a strictly definite kernel from a margin."""
+    first: dict[tuple[Any, ...], int] = {}
+    for i, row in enumerate(entries_by_row(problem.X)):
+        if problem.y[j := first.setdefault(tuple(row), i)] != problem.y[i]:
+            raise _not_separable({i: fmpq(1), j: fmpq(1)}, len(problem.y))
 
 
 def _not_separable(ray: dict[int, Any], rows: int) -> NotSeparable:

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import math
+from decimal import Decimal
 from numbers import Integral, Real
 from typing import Any
 
@@ -37,6 +38,16 @@ def as_rows(X: Any, name: str = "X", *, borrow: bool = False) -> Rows:
             "Fill in or remove missing and infinite values."
         )
     return rows
+
+
+def as_array(values: Any, name: str) -> Any:
+    """What NumPy makes of dense values, in whichever type it picks."""
+    if np.ma.is_masked(values):
+        raise InvalidProblem(f"{name} has masked values. Fill them in or remove them.")
+    try:
+        return np.asarray(values)
+    except (TypeError, ValueError, OverflowError) as error:
+        raise InvalidProblem(f"{name} must be an array of real numbers: {error}.") from None
 
 
 def as_vector(values: Any, name: str, length: int | None = None) -> Floats:
@@ -79,7 +90,7 @@ def plain(value: Any) -> Any:
 
 
 def as_number(value: Any, name: str) -> float:
-    if isinstance(value, bool) or not isinstance(value, Real) or not _is_finite(value):
+    if isinstance(value, bool) or not isinstance(value, Real | Decimal) or not _is_finite(value):
         raise InvalidProblem(f"{name} must be a finite number, not {value!r}.")
     return float(value)
 
@@ -119,10 +130,10 @@ def read_only(array: Any) -> Any:
     return array
 
 
-def _is_finite(value: Real) -> bool:
+def _is_finite(value: Real | Decimal) -> bool:
     try:
         return math.isfinite(value)
-    except OverflowError:  # an integer or a fraction beyond the doubles
+    except (OverflowError, ValueError):  # beyond the doubles, or a Decimal's signalling NaN
         return False
 
 
@@ -133,10 +144,8 @@ def _in_form(X: Any) -> bool:
 
 
 def _as_floats(values: Any, name: str) -> Floats:
-    if np.ma.is_masked(values):
-        raise InvalidProblem(f"{name} has masked values. Fill them in or remove them.")
+    array = as_array(values, name)
     try:
-        array = np.asarray(values)
         if array.dtype.kind not in "biufO":
             raise TypeError(f"it holds {array.dtype}")
         return read_only(np.array(array, dtype=np.float64, order="C"))

@@ -65,3 +65,46 @@ def test_a_bundle_overwrites_no_input_and_is_refused_before_the_work(run):
     assert "overwrite" in run("prove train --bundle out -o out/check.py").refusal(2)
     assert "needs a folder" in run("prove absent --bundle train").refusal()
     assert "nowhere" in run("prove absent --bundle nowhere/out").refusal()
+
+
+@pytest.mark.parametrize(
+    ("text", "options"),
+    [
+        ("# two rows\n-1 qid:1 2:0.2 # a:b\n\n1 qid:1 2:3e-1\n", ""),
+        ("-1 0:0.2\n1 0:.3\n", ""),
+        ("c,x,t,y\na,0.2,TRUE,no\na,,TRUE,no\na,0.3,TRUE,yes\n", "--one-hot c --missing drop"),
+        ("x;y\n1.000,2;no\n1.000,3;yes\n", ""),
+        ("x,y\n9007199254740992.2,no\n9007199254740992.3,yes\n", ""),
+    ],
+)
+def test_decimals_are_read_exactly_on_request(run, text, options):
+    Path("two").write_text(text)
+    assert run(f"prove two {options} --hard --exact --bundle out").facts["optimum"] == "200"
+    assert run(f"verify out/proof.json two {options}").facts["optimum"] == "200"
+    assert run("verify out/proof.json out/data.txt --exact").facts["optimum"] == "200"
+    run(f"prove two {options} -o rounded")
+    assert run(f"verify rounded two {options}").code == 0
+    assert "Leave out --exact" in run(f"verify rounded two {options} --exact").err
+
+
+def test_options_are_read_exactly_on_request(run):
+    Path("two").write_text("-1\n1 1:1\n")
+    line = (
+        "prove two -o proof --kernel polynomial --gamma 0.1 --coef0 0.3 -C 0.10000000000000000001"
+    )
+    for flag, number in (("--exact", Fraction), ("", float)):
+        assert run(f"{line} {flag}").code == run("verify proof two").code == 0
+        stated = so.load("proof").statement
+        given = map(number, ["0.1", "0.3", "0.10000000000000000001"])
+        assert [stated.kernel.gamma, stated.kernel.coef0, stated.C] == list(given)
+
+
+@pytest.mark.parametrize("value", ["0", "-1", "nan", "snan", "inf", "1e-999", "1e999", "x"])
+def test_a_bad_number_is_a_usage_error(run, value):
+    assert "-C" in run(f"prove train --exact -C {value}").refusal(2)
+
+
+@pytest.mark.parametrize(("exponent", "cause"), [("9" * 9, "close to 0"), ("9" * 30, "exponent")])
+def test_a_decimal_that_is_too_small_is_refused(run, exponent, cause):
+    Path("two").write_text(f"-1 1:1e-{exponent}\n1 1:1\n")
+    assert cause in run("prove two --exact").refusal()

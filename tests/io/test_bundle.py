@@ -35,8 +35,10 @@ RELEASED = Path(cases.__file__).parent / "a1dc3f5" / "proofs"
 
 def verdict(folder):
     """The last lines that the checker prints, from PROVED or FAILED on."""
+    limit = sys.get_int_max_str_digits()
     with redirect_stdout(StringIO()) as out, suppress(SystemExit):
-        check.check(Path(folder))
+        check.main(Path(folder))
+    sys.set_int_max_str_digits(limit)
     return re.search(r"(?s)(PROVED|FAILED).*", out.getvalue())[0]
 
 
@@ -118,13 +120,12 @@ def test_any_altered_number_fails_and_a_mended_checksum_saves_no_false_proof(nam
     so.bundle(prove(PROBLEMS[name]), PROBLEMS[name], tmp_path)
     conditions = set()
     for change in alterations(tmp_path):
-        with suppress(ZeroDivisionError):  # a denominator of 0, which the script reports
-            assert verdict(tmp_path).startswith("FAILED"), change
-            reseal(tmp_path)
-            if (said := verdict(tmp_path)).startswith("FAILED"):
-                conditions.add(said)
-                continue
-            verify_with_flint(tmp_path)  # the claims may be true, as of a row far from the margin
+        assert verdict(tmp_path).startswith("FAILED"), change
+        reseal(tmp_path)
+        if (said := verdict(tmp_path)).startswith("FAILED"):
+            conditions.add(said)
+        else:  # the claims may still be true, as of a row far from the margin
+            verify_with_flint(tmp_path)
     assert len(conditions) >= 10
 
 

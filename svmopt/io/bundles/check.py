@@ -229,7 +229,7 @@ def is_semidefinite(G: list[list[int]]) -> bool:
 
 def check(folder: Path) -> None:
     proof = json.loads((folder / "proof.json").read_bytes())
-    require((proof["format"], proof["version"]) == ("svmopt-proof", 1), "the format is a known one")
+    require(proof["format"] == "svmopt-proof" and proof["version"] in (1, 2), "the format is known")
     require(53 <= proof["precision"] <= 2**14, "the precision is from 53 to 16,384 bits")
     X, y = read_data(folder / "data.txt")
     require(data_hash(X, y) == proof["data_hash"], "the data has the hash that the proof states")
@@ -330,10 +330,14 @@ def require(holds: object, condition: str) -> None:
         sys.exit(1)
 
 
-if __name__ == "__main__":
+def main(folder: Path) -> None:
     if hasattr(sys, "set_int_max_str_digits"):
         sys.set_int_max_str_digits(0)  # a proof's fractions may have more than 4,300 digits
     try:
-        check(Path(__file__).parent)
+        check(folder)
     except Exception as error:
         require(False, f"the files are whole and well formed ({str(error)[:200]!a})")
+
+
+if __name__ == "__main__":
+    main(Path(__file__).parent)

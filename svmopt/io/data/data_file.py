@@ -12,6 +12,7 @@ import numpy as np
 
 from svmopt.errors import FormatError, InvalidProblem
 from svmopt.support.arrays import Mask, Rows
+from svmopt.support.unrounded import Lost
 from svmopt.support.validation import as_choice, as_flag
 
 Labels: TypeAlias = np.ndarray[Any, Any]
@@ -29,6 +30,7 @@ class DataFile:
     kept: Mask | None = None  # which of the file's rows are in X, if some were dropped
     notes: tuple[str, ...] = ()  # how the file was understood
     warnings: tuple[str, ...] = ()  # what was left out, or looks like a slip
+    lost: Lost | None = None  # what X lost of the file's decimals, if `exact` asked for that
 
     @property
     def labels(self) -> Labels:
@@ -51,6 +53,7 @@ class Choices:
     decimal: str | None = None
     index_base: int | None = None
     flags: bool = False
+    exact: bool = False
 
     def __post_init__(self) -> None:
         label = () if self.label is None else (self.label,)

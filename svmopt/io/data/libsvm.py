@@ -44,6 +44,15 @@ def read_libsvm(text: str, name: str, index_base: int | None) -> DataFile:
     return DataFile(rows.matrix(), y if (y % 1).any() else y.astype(np.int64), rows.index_base)
 
 
+def value_texts(text: str, index_base: int) -> Iterator[tuple[int, int, str]]:
+    """The row, the column and the text of each value, in a file that `read_libsvm` has taken."""
+    lines = filter(None, (line.partition("#")[0].split() for line in text.split("\n")))
+    for row, (_, *pairs) in enumerate(lines):
+        for index, _, value in (pair.partition(":") for pair in pairs):
+            if index != "qid":
+                yield row, int(index) - index_base, value
+
+
 def _blocks(text: str) -> Iterator[str]:
     """Whole lines, few enough at a time that parsing them stays in the cache."""
     end = 0

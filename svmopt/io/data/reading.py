@@ -13,8 +13,9 @@ from svmopt.errors import DataWarning, FormatError
 from svmopt.io.data.csv.reading import read_csv
 from svmopt.io.data.csv.rows import records
 from svmopt.io.data.data_file import Choices, Column, DataFile, Labels
+from svmopt.io.data.decimals import lost_decimals
 from svmopt.io.data.labels import as_classes
-from svmopt.io.data.libsvm import read_libsvm
+from svmopt.io.data.libsvm import read_libsvm, value_texts
 from svmopt.io.files import PathLike, name_of, read_text
 from svmopt.models.classifier import Classifier
 from svmopt.support.arrays import Rows
@@ -104,6 +105,8 @@ def read_data(
     choices.refuse(_CSV_OPTIONS, f"is for CSV, but {name} is in LIBSVM's format")
     base = model.index_base if model and choices.index_base is None else choices.index_base
     data = read_libsvm(text, name, base)
+    if choices.exact:
+        data = replace(data, lost=lost_decimals(value_texts(text, data.index_base or 0), name))
     if model and isinstance(model.classes[0], str):
         return replace(data, y=as_classes(list(map(str, data.labels.tolist())), model.classes))
     return data

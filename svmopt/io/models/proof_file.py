@@ -5,6 +5,7 @@ from __future__ import annotations
 import hashlib
 import json
 import re
+from collections.abc import Callable
 from fractions import Fraction
 from typing import Any, BinaryIO
 
@@ -25,11 +26,12 @@ from svmopt.support.validation import (
     as_vector,
 )
 
-FORMAT, VERSION = "svmopt-proof", 1
+FORMAT = "svmopt-proof"
+VERSION = 2  # it adds numbers that are not doubles. A proof without any is still written as 1.
 LARGEST_BYTES = 2**30
 
 _KINDS = ("HardMargin", "SoftMargin", "NormConstrained", "BiasOptimized")
-# Version 1 has these and no others. A problem that needs more needs a new version.
+# Versions 1 and 2 have these and no others. A problem that needs more needs a new version.
 _KEYS: tuple[str, ...] = ("kind", "kernel", "fit_bias", "penalty", "loss", "C", "sample_weight")
 _KEYS += ("targets", "radius", "fixed_bias")
 _FRACTION = re.compile(r"(-?[0-9]+)(?:/([0-9]+))?")
@@ -45,13 +47,14 @@ def _body(proof: Proof) -> dict[str, Any]:
     problem = {key: getattr(statement, key) for key in _KEYS}
     if statement.kind not in _KINDS or type(statement)(**problem) != statement:
         raise FormatError(f"A proof file of version {VERSION} cannot hold {statement}.")
+    problem["kernel"] = kernel_entry(statement.kernel)
     return {
         "format": FORMAT,
-        "version": VERSION,
+        "version": 1 if proof._in_doubles else VERSION,
         "lower": fraction_text(proof.lower),
         "upper": fraction_text(proof.upper),
         "data_hash": proof.data_hash,
-        "problem": problem | {"kernel": kernel_entry(statement.kernel)},
+        "problem": _with_text(problem),
         "precision": proof.precision,
         "scale": fraction_text(proof.scale),
         "bias": fraction_text(proof.bias),
@@ -72,10 +75,10 @@ def read_proof(stream: BinaryIO, path: PathLike) -> Proof:
         body = json.loads(content, parse_float=_double, object_pairs_hook=_unambiguous)
         if body["format"] != FORMAT:
             raise ValueError("it names another format")
-        if as_count(body["version"], "version") != VERSION:
+        if as_count(body["version"], "version") > VERSION:
             raise FormatError(
                 f"{path} has format version {body['version']!r:.30}, and this svmopt reads "
-                f"version {VERSION}. Upgrade svmopt."
+                f"up to version {VERSION}. Upgrade svmopt."
             )
         if body.pop("checksum") != _checksum(body):
             raise ValueError("it has been changed since it was written")
@@ -123,7 +126,7 @@ def _statement(entry: dict[str, Any], rows: int) -> Statement:
         options["penalty"] = as_choice(entry["penalty"], "penalty", PENALTIES)
     else:
         options["targets"] = tuple(as_vector(entry["targets"], "targets", rows).tolist())
-        options["radius"] = as_number(entry["radius"], "radius")
+        options["radius"] = _checked(entry["radius"], as_number, "radius")
         if options["radius"] < 0 or fit_bias != (kind == "BiasOptimized"):
             raise ValueError("its radius or its bias does not suit its problem")
         if max(options["targets"]) > 1:
@@ -134,13 +137,33 @@ def _statement(entry: dict[str, Any], rows: int) -> Statement:
         options["loss"] = as_choice(entry["loss"], "loss", LOSSES)
         if (options["penalty"], options["loss"]) == ("norm", "squared_hinge"):
             raise ValueError("its loss does not suit its penalty")
-        options["C"] = as_positive(entry["C"], "C")
+        options["C"] = _checked(entry["C"], as_positive, "C")
         if entry["sample_weight"] is not None:
-            weights = as_vector(entry["sample_weight"], "sample_weight", rows)
-            if weights.min() < 0:
-                raise ValueError("a weight is negative")
-            options["sample_weight"] = tuple(weights.tolist())
-    return Statement(kind, kernel_from(entry["kernel"]), fit_bias, **options)
+            weights = tuple(_checked(x, as_number, "a weight") for x in entry["sample_weight"])
+            if len(weights) != rows or min(weights) < 0:
+                raise ValueError("a weight is missing or negative")
+            options["sample_weight"] = weights
+    kernel = {key: x if key == "name" else _number(x) for key, x in entry["kernel"].items()}
+    return Statement(kind, kernel_from(kernel)._as_given(), fit_bias, **options)
+
+
+def _with_text(entry: Any) -> Any:
+    """With text in place of each Fraction."""
+    if isinstance(entry, dict):
+        return {key: _with_text(value) for key, value in entry.items()}
+    if isinstance(entry, tuple):
+        return list(map(_with_text, entry))
+    return fraction_text(entry) if isinstance(entry, Fraction) else entry
+
+
+def _number(entry: Any) -> Any:
+    return _fraction(entry) if isinstance(entry, str) else entry
+
+
+def _checked(entry: Any, check: Callable[[Any, str], float], name: str) -> float | Fraction:
+    """Only text gives a Fraction, and only if that is no double."""
+    double = check(number := _number(entry), name)
+    return number if isinstance(number, Fraction) and number != double else double
 
 
 def _checksum(body: dict[str, Any]) -> str:

@@ -57,7 +57,7 @@ def _miss_and_gap(working: WorkingSet, stretch: Any) -> tuple[Any, Any]:
         upper = total + (norm - square) / stretch
         return square - 1, (upper - total / max(norm, 1)) / upper
     radius = exact(form.radius)
-    reach = exact(math.sqrt(form.kernel.diagonal(form.X).max()))
+    reach = exact(math.sqrt(working.doubles.kernel.diagonal(working.doubles.X).max()))
     room = radius - norm / stretch  # below 0, projecting the model costs up to r times as much
     return (radius * stretch) ** 2 - square, max(room * norm, -room * reach)
 

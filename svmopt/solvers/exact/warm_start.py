@@ -2,13 +2,14 @@
 
 from __future__ import annotations
 
+from collections.abc import Sequence
 from typing import Any, NamedTuple
 
 import numpy as np
 
 from svmopt.certificate.evaluation import measure
 from svmopt.kernels.rational import exact
-from svmopt.problems import form_of
+from svmopt.problems import Problem, as_given, form_of
 from svmopt.results import Solution
 from svmopt.solvers.exact.program import Numbers, Program
 
@@ -19,6 +20,12 @@ class Start(NamedTuple):
     alpha: Numbers  # within its bounds, but not yet exactly balanced
     stretch: Any
     nearest: list[int]  # the rows, by their distance from the margin
+
+
+def start_from_nothing(problem: Problem, first: Sequence[Any]) -> Start:
+    """For rows that doubles cannot separate. Those with the most weight in `first` come first."""
+    nearest = sorted(range(len(problem.y)), key=first.__getitem__, reverse=True)
+    return Start([exact(0)] * len(nearest), exact(1), nearest)
 
 
 @np.errstate(all="ignore")
@@ -40,7 +47,7 @@ def start_from(solution: Solution) -> Start:
     size = np.minimum(alpha.max(), tops)
     at_zero = alpha <= size * np.clip(excess, 0.0, 1.0) * ON_A_BOUND**0.5
     at_top = tops - alpha <= size * np.maximum(ON_A_BOUND, np.clip(-excess, 0.0, 1.0) * 1e-4)
-    program = Program.of(form)
+    program = Program.of(form_of(as_given(solution.problem)))
     values = [
         program.ceiling[i] if at_top[i] else program.clipped(i, exact(0.0 if at_zero[i] else a))
         for i, a in enumerate(alpha.tolist())

@@ -16,7 +16,7 @@ from svmopt.errors import SolverFailed
 from svmopt.kernels.gram import Gram
 from svmopt.kernels.rational import TILE_ROWS, ExactKernel
 from svmopt.models.model import Model, on_rows
-from svmopt.problems import Problem, form_of
+from svmopt.problems import Problem, as_given, form_of
 from svmopt.results.proof import Progress
 from svmopt.solvers.exact.active_set import EndlessDescent, Pivoting
 from svmopt.solvers.exact.program import Numbers, Program
@@ -25,6 +25,7 @@ from svmopt.support import arrays
 from svmopt.support.arrays import Floats
 
 MOST_ENTRIES = 5000**2  # of the matrix that is held for the rows in doubt
+LARGE = fmpq(2**1000)  # but still a double
 SPARE_ROWS = 20  # the least number that join the working set, if so many are misjudged
 
 
@@ -35,7 +36,8 @@ class WorkingSet:
         self, problem: Problem, alpha: Numbers, nearest: list[int], progress: Progress
     ) -> None:
         """`nearest` lists the rows by their distance from the margin."""
-        self.problem, self.form, self.progress = problem, (form := form_of(problem)), progress
+        self.problem, self.progress = as_given(problem), progress
+        self.form, self.doubles = (form := form_of(self.problem)), form_of(problem)
         self.program, self.y = Program.of(form), list(map(int, form.sign))
         self.kernel = ExactKernel(form.kernel, form.rows_of(np.arange(len(form.row))))
         program, self.pivots = self.program, itertools.count(1)
@@ -69,7 +71,7 @@ class WorkingSet:
     def square(self) -> Any:
         """‖v(α)‖²."""
         if self.held_square is None:
-            scores = self._margins(self.held)
+            scores = self._margins(self.held, self.held)
             self.held_square = sum(
                 self.alpha[i] * s for i, s in zip(self.held, scores, strict=True)
             )
@@ -80,16 +82,16 @@ class WorkingSet:
     def _hold(self, rows: set[int]) -> None:
         self.rows = sorted(rows)
         self.held = [i for i, value in enumerate(self.alpha) if value and i not in rows]
-        self.system, self.push = self._system(), self._margins(self.rows)
+        self.system, self.push = self._system(), self._margins(self.rows, self.held)
         self.held_square = None
 
-    def _margins(self, rows: list[int]) -> Numbers:
-        """The part of y_i⟨v, Φ_i⟩ that is due to the held rows."""
-        signed, margins = [self.alpha[j] * self.y[j] for j in self.held], []
+    def _margins(self, rows: list[int], sources: list[int]) -> Numbers:
+        """The part of y_i⟨v, Φ_i⟩ that is due to the multipliers of `sources`."""
+        signed, margins = [self.alpha[j] * self.y[j] for j in sources], []
         step = max(TILE_ROWS, len(rows) if self.form.kernel.is_linear else len(rows) // 8)
         for start in range(0, len(rows), step):
             self.progress("Summing settled rows", start, len(rows))
-            margins += self.kernel.times(rows[start : start + step], self.held, signed)
+            margins += self.kernel.times(rows[start : start + step], sources, signed)
         return [self.y[i] * margin for i, margin in zip(rows, margins, strict=True)]
 
     def _system(self) -> System:
@@ -110,25 +112,39 @@ class WorkingSet:
         if kernel.is_rational:
             return RationalSystem.of_kernel(tiles, y)
         everyone = np.arange(len(rows))
-        return RoundedSystem(tiles, Gram(kernel, self.kernel.X[rows]).block(everyone, everyone), y)
+        gram = Gram(self.doubles.kernel, self.doubles.rows_of(np.array(rows)))
+        return RoundedSystem(tiles, gram.block(everyone, everyone), y)
 
-    @np.errstate(all="ignore")
     def _clearance(self, stretch: Any) -> Floats:
         """By how much, at least, each held row's gradient presses it against its bound."""
-        form, program = self.form, self.program
+        same_rows = self.form.X is self.doubles.X and self.form.kernel is self.doubles.kernel
+        clearance = (self._clearance_in_doubles if same_rows else self._exact_clearance)(stretch)
+        clearance[self.rows] = clearance[~self.form.counts] = np.inf
+        return clearance
+
+    def _exact_clearance(self, stretch: Any) -> Floats:
+        """Doubles can say nothing certain about rows or a kernel that they had to round."""
+        program, clearance = self.program, np.empty(len(self.y))
+        support = [i for i, value in enumerate(self.alpha) if value]
+        for i, margin in enumerate(self._margins(list(range(len(self.y))), support)):
+            share = program.sign[i] * self.levels[program.group[i]] if self.levels else 0
+            slope = (margin + share) / stretch - program.gain[i]
+            clearance[i] = float(max(-LARGE, min(-slope if self.alpha[i] else slope, LARGE)))
+        return clearance
+
+    @np.errstate(all="ignore")
+    def _clearance_in_doubles(self, stretch: Any) -> Floats:
+        form, program = self.doubles, self.program
         try:
             measured = measure(form, self._model(stretch), [], 1e-9)[0]
             levels = np.array([float(level / stretch) for level in self.levels] or [0.0])
         except OverflowError:
-            clearance = np.full(len(self.y), np.nan)
-        else:
-            margins, gain = form.sign * measured.scores, np.array(program.gain, dtype=float)
-            shares = program.sign * levels[program.group]
-            doubt = 2 * measured.errors + 1e-15 * (np.abs(margins) + np.abs(gain) + np.abs(shares))
-            at_zero = np.array([not value for value in self.alpha])
-            clearance = np.where(at_zero, 1, -1) * (margins - gain + shares) - doubt
-        clearance[self.rows] = clearance[~form.counts] = np.inf
-        return clearance
+            return np.full(len(self.y), np.nan)
+        margins, gain = form.sign * measured.scores, np.array(program.gain, dtype=float)
+        shares = program.sign * levels[program.group]
+        doubt = 2 * measured.errors + 1e-15 * (np.abs(margins) + np.abs(gain) + np.abs(shares))
+        at_zero = np.array([not value for value in self.alpha])
+        return np.where(at_zero, 1, -1) * (margins - gain + shares) - doubt
 
     def _model(self, stretch: Any) -> Model:
         form, support = self.form, [i for i, value in enumerate(self.alpha) if value]

@@ -56,8 +56,13 @@ def number(cell: str, mark: str) -> float:
     """NaN for a gap, and infinity for anything else that is not a finite number."""
     if mark not in marks(cell):
         return math.nan if is_gap(cell) else math.inf
+    return float(spelled_plainly(cell, mark))
+
+
+def spelled_plainly(cell: str, mark: str) -> str:
+    """A number with a decimal point, and no groups of digits."""
     plain = cell.strip().translate(_PLAIN).replace(" ", "")
-    return float(plain.replace("," if mark == "." else ".", "").replace(",", "."))
+    return plain.replace("," if mark == "." else ".", "").replace(",", ".")
 
 
 def numbers(cells: Sequence[str], mark: str) -> Floats:

@@ -4,14 +4,22 @@ from __future__ import annotations
 
 import re
 from collections.abc import Iterator, Sequence
+from itertools import compress
 
 import numpy as np
 
-from svmopt.io.data.csv.cells import is_number, marks, mostly_numbers, numbers, truths
+from svmopt.io.data.csv.cells import (
+    is_number,
+    marks,
+    mostly_numbers,
+    numbers,
+    spelled_plainly,
+    truths,
+)
 from svmopt.io.data.csv.rows import SAMPLE
 from svmopt.io.data.csv.table import Table
 from svmopt.io.data.data_file import listed, quoted
-from svmopt.support.arrays import Floats
+from svmopt.support.arrays import Floats, Mask
 
 _WORDS = {".": "point", ",": "comma"}
 # A spreadsheet saves its numbers as it shows them.
@@ -42,6 +50,17 @@ def numeric_columns(table: Table, columns: Sequence[int], *, training: bool) -> 
     if logical:
         table.notes.append(f"TRUE is 1 and FALSE is 0 in {listed(logical)}")
     return found
+
+
+def number_texts(
+    table: Table, places: dict[int, int], kept: Mask
+) -> Iterator[tuple[int, int, str]]:
+    """The row in X, the column in X and the text of each number. `places` maps columns to X's."""
+    mark = _decimal_mark(table, list(places))
+    for column, place in places.items():
+        for row, cell in enumerate(compress(table.columns[column], kept)):
+            if is_number(cell):  # and not TRUE or FALSE
+                yield row, place, spelled_plainly(cell, mark)
 
 
 def _fault(table: Table, row: int, column: int, mark: str, training: bool) -> str:

@@ -5,6 +5,7 @@ from __future__ import annotations
 import unicodedata
 from collections import Counter
 from collections.abc import Iterable, Sequence
+from dataclasses import replace
 from itertools import compress
 
 import numpy as np
@@ -13,11 +14,12 @@ from svmopt.errors import FormatError
 from svmopt.io.data.csv.cells import is_missing, tidied
 from svmopt.io.data.csv.gaps import complete_rows, unknown_categories
 from svmopt.io.data.csv.matching import Feature, column_names, known_values, matched
-from svmopt.io.data.csv.numbers import numeric_columns
+from svmopt.io.data.csv.numbers import number_texts, numeric_columns
 from svmopt.io.data.csv.roles import label_column, refuse_ids, refuse_totals
 from svmopt.io.data.csv.rows import MOST_CELLS, Records
 from svmopt.io.data.csv.table import Table, table_of
 from svmopt.io.data.data_file import Choices, DataFile, Labels, OptionMismatch, listed, quoted
+from svmopt.io.data.decimals import lost_decimals
 from svmopt.io.data.labels import as_classes, classes_named, labels_of, meaning
 from svmopt.models.classifier import Classifier
 from svmopt.support.arrays import Floats, Mask
@@ -87,7 +89,11 @@ def _for_training(table: Table, roles: dict[int, str], used: list[int], label: i
     # Leading columns without names need no record of where they were.
     unnamed = table.header is None and features == [Feature(k) for k in range(len(features))]
     X = _matrix(table, features, values, texts, kept)
-    return _result(table, X, y, None if unnamed else names, kept, label)
+    data = _result(table, X, y, None if unnamed else names, kept, label)
+    if not table.choices.exact:
+        return data
+    places = {column: place for place, (column, _) in enumerate(features) if column in values}
+    return replace(data, lost=lost_decimals(number_texts(table, places, kept), table.name))
 
 
 def _for_model(
