@@ -3,11 +3,13 @@
 from importlib import import_module
 from typing import TYPE_CHECKING, Any
 
+from svmopt import terms  # noqa: F401
 from svmopt._moved import MOVED
 from svmopt.certificate import certify
 from svmopt.errors import (
     ConvergenceWarning,
     FormatError,
+    Infeasible,
     InvalidProblem,
     InvalidProof,
     NotSeparable,
@@ -53,6 +55,7 @@ __all__ = [
     "ConvergenceWarning",
     "FormatError",
     "HardMargin",
+    "Infeasible",
     "InvalidProblem",
     "InvalidProof",
     "Linear",

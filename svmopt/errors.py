@@ -31,7 +31,31 @@ class InvalidProblem(SvmoptError, ValueError):
     """
 
 
-class NotSeparable(SvmoptError):
+class Infeasible(SvmoptError):
+    """No model meets all of the problem's constraints.
+
+    Parameters
+    ----------
+    message : str
+        Which constraints are in conflict.
+    witness : object
+        Exact multipliers that prove it.
+
+    Examples
+    --------
+    >>> import svmopt as so
+    >>> issubclass(so.NotSeparable, so.Infeasible)
+    True
+    """
+
+    def __init__(
+        self, message: str = "The constraints cannot all hold.", witness: Any = ()
+    ) -> None:
+        super().__init__(message)
+        self.witness = witness
+
+
+class NotSeparable(Infeasible):
     """No hard margin exists.
 
     Parameters
@@ -55,8 +79,7 @@ class NotSeparable(SvmoptError):
     def __init__(
         self, message: str = "No hard margin exists.", witness: tuple[Fraction, ...] = ()
     ) -> None:
-        super().__init__(message)
-        self.witness = witness
+        super().__init__(message, witness)
 
 
 class Unbounded(SvmoptError):

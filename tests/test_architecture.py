@@ -21,6 +21,7 @@ CHECKER_MAY_IMPORT = {
     "svmopt.results",
     "svmopt.results.proof",
     "svmopt.problems",
+    "svmopt.problems.limits",
     "svmopt.terms",
     "svmopt.kernels",
     "svmopt.support.arrays",
@@ -28,7 +29,7 @@ CHECKER_MAY_IMPORT = {
     "svmopt.support.threads",
     "svmopt.support.validation",
     *("numpy", "scipy", "flint"),
-    *("__future__", "collections", "dataclasses", "fractions", "math", "typing"),
+    *("__future__", "collections", "contextlib", "dataclasses", "fractions", "math", "typing"),
 }
 
 

@@ -4,52 +4,35 @@ from __future__ import annotations
 
 import math
 from collections.abc import Sequence
-from dataclasses import dataclass, replace
-from fractions import Fraction
+from dataclasses import replace
 from typing import Any
 
 import numpy as np
 
+from svmopt.certificate.conclusion import Checked, certificate_of
 from svmopt.certificate.evaluation import Measured, Norm, measure_together
+from svmopt.certificate.general.checking import check_general
+from svmopt.certificate.general.recovery import shared_out
 from svmopt.certificate.lower import Lower, lower_bound, make_feasible
 from svmopt.certificate.recovery import LARGEST_DUAL, best_multiple, guess_duals
+from svmopt.certificate.scope import require_known
 from svmopt.certificate.upper import upper_bound
 from svmopt.errors import InvalidProblem
-from svmopt.kernels import Precomputed
 from svmopt.models.classifier import as_model
 from svmopt.models.model import Model, rescaled
-from svmopt.problems import Problem, StandardForm, as_problem, form_of, require_fit
+from svmopt.problems import Multipliers, Problem, StandardForm, as_problem, form_of, require_fit
+from svmopt.problems.limits import price_count
 from svmopt.results import Certificate
 from svmopt.support.arrays import Floats
 from svmopt.support.validation import as_vector
 
-SEMIDEFINITE = "the precomputed kernel is positive semidefinite"
-
 RESOLUTION = 1 / 20  # of a gap: an allowance for rounding that is not worth more care
 CERTIFY_TOL = 5e-10  # `certify` takes more care until the gap is within this
 
-Answer = tuple[Model, Floats | None]
+Answer = tuple[Model, Any]  # with one multiplier a row, or Multipliers, or None
 
 
-@dataclass(frozen=True)
-class Checked:
-    """A feasible model and dual point, and what they prove."""
-
-    model: Model
-    objective: float
-    dual: Floats
-    certificate: Certificate
-
-    def is_optimal(self, tol: float) -> bool:
-        """The only place where `optimal` is awarded. The gap includes the rounding allowance."""
-        return self.certificate.gap <= tol
-
-    def is_hopeless(self, tol: float) -> bool:
-        """Rounding alone is above `tol`, and is most of the gap: more work would not help."""
-        return self.certificate.rounding >= max(tol, self.certificate.gap / 2)
-
-
-def certify(problem: Problem, model: Model, dual: Any = None) -> Certificate:
+def certify(problem: Problem, model: Model, dual: Any = None, prices: Any = None) -> Certificate:
     """Bound the problem's optimum: from above by `model`, and from below by `dual`.
 
     Neither is trusted: each is made feasible first, and the certificate lists those repairs.
@@ -62,6 +45,8 @@ def certify(problem: Problem, model: Model, dual: Any = None) -> Certificate:
         An answer from any solver.
     dual : array, optional
         The multipliers α, or p, one a row. Without them, the checker guesses from the model.
+    prices : list of array, optional
+        With `dual`, the constraints' multipliers, as a Solution has them. They too can be guessed.
 
     Returns
     -------
@@ -81,11 +66,30 @@ def certify(problem: Problem, model: Model, dual: Any = None) -> Certificate:
         dual = as_vector(dual, "dual", len(problem.y))
         if form_of(problem).by_piece(dual).max() > LARGEST_DUAL:
             raise InvalidProblem("dual is too large to add up in double precision.")
+    if prices is not None:
+        dual = with_prices(form_of(problem), dual, prices)
     return check(problem, model, dual, CERTIFY_TOL).certificate
 
 
+def with_prices(form: StandardForm, dual: Floats | None, prices: Any) -> Multipliers | Floats:
+    """A dual point from one multiplier a row and the constraints' prices, which are validated."""
+    wanted = len(form.constraints)
+    if dual is None or not isinstance(prices, list | tuple) or len(prices) != wanted:
+        raise InvalidProblem(
+            f"prices goes with dual, and is a list of {wanted} arrays: one for each constraint."
+        )
+    given = tuple(
+        as_vector(prices[k], f"prices[{k}]", price_count(constraint, form.X.shape[1]))
+        for k, constraint in enumerate(form.constraints)
+    )
+    with np.errstate(all="ignore"):
+        return (
+            Multipliers(shared_out(form, dual), form.limits.limit_prices(given)) if given else dual
+        )
+
+
 def check(
-    problem: Problem, model: Model, dual: Floats | None, tol: float = 1e-8, *, nudge: bool = False
+    problem: Problem, model: Model, dual: Any, tol: float = 1e-8, *, nudge: bool = False
 ) -> Checked:
     """`certify`, with the repaired answer. `tol` only says how much care the arithmetic needs."""
     return check_together([problem], [(model, dual)], tol, nudge=nudge)[0]
@@ -119,6 +123,10 @@ def _one_pass(
     forms: list[StandardForm], answers: Sequence[Answer], nudge: bool, tol: float, *, careful: bool
 ) -> tuple[list[Checked], list[float]]:
     """The checks, and the most by which each model's scores may be off."""
+    if forms[0].is_general:
+        done = [check_general(f, *a, careful=careful) for f, a in zip(forms, answers, strict=True)]
+        return [checked for checked, _ in done], [error for _, error in done]
+    require_known(forms[0])
     models = [model for model, _ in answers]
     feasible = {
         k: make_feasible(forms[k], forms[k].by_piece(dual))
@@ -147,29 +155,10 @@ def _conclude(
     form: StandardForm, model: Model, measured: Measured, lower: Lower, nudge: bool
 ) -> Checked:
     upper = upper_bound(form, measured, model.bias, nudge=nudge)
-    # Bounds that cross refute the premise of weak duality, so the lower one proves nothing.
-    bound = lower.bound if lower.bound <= upper.bound else -math.inf
-    gap = _gap_at_most(form, bound, upper.bound)
-    rounding = gap - form.gap(lower.value, upper.value) if math.isfinite(gap) else 0.0
-    certificate = Certificate(
-        float(bound),
-        float(upper.bound),
-        float(gap),
-        float(min(gap, max(0.0, rounding))),
-        upper.repairs + lower.repairs,
-        (SEMIDEFINITE,) if isinstance(form.kernel, Precomputed) else (),
-    )
+    values, bounds = (lower.value, upper.value), (lower.bound, upper.bound)
+    certificate = certificate_of(form, values, bounds, upper.repairs + lower.repairs)
     model = rescaled(model, upper.factor, upper.bias)
     return Checked(model, upper.value, form.by_row(lower.dual), certificate)
-
-
-def _gap_at_most(form: StandardForm, lower: float, upper: float) -> float:
-    """The gap, rounded upward."""
-    if math.isfinite(gap := form.gap(lower, upper)):
-        true = (Fraction(upper) - Fraction(lower)) / (1 if form.absolute_gap else Fraction(upper))
-        while gap < true:
-            gap = math.nextafter(gap, math.inf)
-    return gap
 
 
 def _best_guess(form: StandardForm, model: Model, measured: Measured, careful: bool) -> Lower:

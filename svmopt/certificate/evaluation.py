@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import math
 from dataclasses import dataclass
+from typing import Any, NamedTuple
 
 import numpy as np
 from scipy import sparse
@@ -17,8 +18,8 @@ from svmopt.certificate.arithmetic import (
 )
 from svmopt.certificate.kernel_entries import lengths
 from svmopt.certificate.kernel_sums import kernel_sums
-from svmopt.certificate.scope import require_known
-from svmopt.kernels import Linear, Precomputed
+from svmopt.certificate.scope import require_kernel
+from svmopt.kernels import Kernel, Linear, Precomputed
 from svmopt.models.model import Model
 from svmopt.problems import StandardForm
 from svmopt.support import arrays
@@ -29,7 +30,17 @@ BLOCK_ENTRIES = 2**20
 
 # A norm's bound holds for all weights within this share of those given. Among them are a dual
 # point that meets its equalities exactly, and the weights as a rescaling rounds them.
-NEARBY = 8 * ROUNDOFF
+NEARBY = 10 * ROUNDOFF
+
+
+class Signed(NamedTuple):
+    """All that measuring needs of a form: some rows, each with a sign or another factor."""
+
+    kernel: Kernel
+    X: Rows
+    row: Indices
+    sign: Floats
+    fit_bias: bool  # whether the dual points balance
 
 
 @dataclass(frozen=True)
@@ -51,7 +62,7 @@ class Measured:
     drift: Floats | float = 0.0
     tails: Floats | float = 0.0
 
-    def margins(self, sign: Floats, factor: float, bias: float) -> tuple[Floats, Floats]:
+    def margins(self, sign: Floats, factor: float, bias: Any) -> tuple[Floats, Floats]:
         """The margins of factor·w with this bias, and the least that they could truly be."""
         tails = factor * self.tails
         margins = sign * (factor * self.scores + bias + tails)
@@ -62,7 +73,7 @@ class Measured:
 
 
 def measure(
-    form: StandardForm, model: Model, duals: list[Floats], resolution: float
+    form: StandardForm | Signed, model: Model, duals: list[Floats], resolution: float
 ) -> tuple[Measured, list[Norm]]:
     """The model, and ‖v(α)‖ = ‖Σ α_j sign_j Φ_j‖ for each dual point, in one pass.
 
@@ -76,16 +87,17 @@ def measure(
 
 @np.errstate(over="ignore", invalid="ignore")  # what overflows ends as an infinite bound
 def measure_together(
-    form: StandardForm, models: list[Model], duals: list[Floats], *, careful: bool
+    form: StandardForm | Signed, models: list[Model], duals: list[Floats], *, careful: bool
 ) -> tuple[list[Measured], list[Norm]]:
-    require_known(form)
+    require_kernel(form.kernel)
     if not isinstance(form.kernel, Linear):
         return _measure_with_kernel(form, models, duals, careful)
     measured = [_measure_linear(form, model.w, careful) for model in models]
-    return measured, [_linear_norm(form, alpha, careful) for alpha in duals]
+    written = (linear_combination(form, alpha, careful) for alpha in duals)
+    return measured, [euclidean(v, np.abs(v) + errors) for v, errors in written]
 
 
-def distinct_points(form: StandardForm, *models: Model) -> tuple[Rows, list[Indices]]:
+def distinct_points(form: StandardForm | Signed, *models: Model) -> tuple[Rows, list[Indices]]:
     """The distinct points, and where among them are the rows, and then each model's centres."""
     count, centers = form.X.shape[0], [model.centers for model in models]
     if isinstance(form.kernel, Precomputed):
@@ -113,7 +125,7 @@ def kernel_norm(weights: Floats, sums: Floats, errors: Floats, shift: float = 0.
 
 
 def _measure_with_kernel(
-    form: StandardForm, models: list[Model], duals: list[Floats], careful: bool
+    form: StandardForm | Signed, models: list[Model], duals: list[Floats], careful: bool
 ) -> tuple[list[Measured], list[Norm]]:
     points, (row_at, *centers_at) = distinct_points(form, *models)
     piece_at, length = row_at[form.row], lengths(form.kernel, points)
@@ -149,7 +161,7 @@ def _merge(at: Indices, values: Floats, length: int) -> Floats:
     return merged
 
 
-def _measure_linear(form: StandardForm, w: Floats, careful: bool) -> Measured:
+def _measure_linear(form: StandardForm | Signed, w: Floats, careful: bool) -> Measured:
     X = form.X
     scores, tails, errors, sizes = np.empty((4, X.shape[0], 1))
     for rows in _blocks(X, X.shape[0]):
@@ -159,12 +171,14 @@ def _measure_linear(form: StandardForm, w: Floats, careful: bool) -> Measured:
         )
     at = form.row, 0
     return Measured(
-        scores[at], errors[at] + UNDERFLOW, _euclidean(w, w), ROUNDOFF * sizes[at], tails[at]
+        scores[at], errors[at] + UNDERFLOW, euclidean(w, w), ROUNDOFF * sizes[at], tails[at]
     )
 
 
-def _linear_norm(form: StandardForm, alpha: Floats, careful: bool) -> Norm:
-    """Form v(α) itself: αᵀQα would square the cancellation."""
+def linear_combination(
+    form: StandardForm | Signed, alpha: Floats, careful: bool
+) -> tuple[Floats, Floats]:
+    """v(α) itself, and its errors. αᵀQα would square the cancellation."""
     support = np.flatnonzero(alpha)
     v, errors, corner = np.zeros((3, form.X.shape[1]))
     if form.fit_bias and len(support):  # Σ α·sign = 0, so moving the origin leaves v as it is
@@ -178,10 +192,10 @@ def _linear_norm(form: StandardForm, alpha: Floats, careful: bool) -> Norm:
         # The product, the move of the origin, the nearby weights, and this last addition.
         errors += (term.errors + np.abs(term.tail) + (ROUNDOFF + NEARBY) * term.sizes)[:, 0]
         errors += ROUNDOFF * np.abs(v)
-    return _euclidean(v, np.abs(v) + SLACK * errors)
+    return v, SLACK * errors
 
 
-def _euclidean(vector: Floats, at_most: Floats) -> Norm:
+def euclidean(vector: Floats, at_most: Floats) -> Norm:
     # hypot neither overflows nor underflows, and is good to two roundoffs.
     value, most = (math.hypot(*entries[entries != 0].tolist()) for entries in (vector, at_most))
     return _norm(value, most + math.sqrt(UNDERFLOW))

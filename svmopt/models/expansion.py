@@ -58,7 +58,7 @@ def distinct_centers(models: Sequence[Model]) -> tuple[Rows, list[Indices]]:
     blocks: list[Rows] = []
     spans, end = [], 0
     for model in models:
-        if not blocks or not _equal(model.centers, blocks[-1]):
+        if not blocks or not arrays.are_equal(model.centers, blocks[-1]):
             blocks.append(model.centers)
             end += model.size
         spans.append(slice(end - model.size, end))
@@ -69,12 +69,3 @@ def distinct_centers(models: Sequence[Model]) -> tuple[Rows, list[Indices]]:
         kept, places = np.unique(arrays.first_copies(stacked), return_inverse=True)
         centers = stacked[kept]
     return centers, [places[span] for span in spans]
-
-
-def _equal(A: Rows, B: Rows) -> bool:
-    if A.shape != B.shape or sparse.issparse(A) != sparse.issparse(B):
-        return False
-    if sparse.issparse(A):
-        parts = ("indptr", "indices", "data")
-        return all(np.array_equal(getattr(A, part), getattr(B, part)) for part in parts)
-    return A is B or np.array_equal(A, B)

@@ -20,7 +20,7 @@ from svmopt.problems.base import (
     with_options,
     with_rows,
 )
-from svmopt.problems.form import StandardForm
+from svmopt.problems.form import Multipliers, StandardForm
 
 MarginProblem = HardMargin | SoftMargin
 
@@ -32,6 +32,7 @@ __all__ = [
     "BiasOptimized",
     "HardMargin",
     "MarginProblem",
+    "Multipliers",
     "NormConstrained",
     "Problem",
     "SoftMargin",

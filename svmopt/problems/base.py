@@ -15,15 +15,14 @@ from svmopt.kernels import Kernel, as_kernel
 from svmopt.models.model import Model, require_width
 from svmopt.problems import notation
 from svmopt.problems.form import StandardForm
+from svmopt.problems.options import LARGEST, on_columns
 from svmopt.support.arrays import Floats, Rows
 from svmopt.support.caching import CachesStayBehind
 from svmopt.support.encoding import for_stdout
 from svmopt.support.typesetting import Mathematics, PrintsAsMathematics
 from svmopt.support.unrounded import KeepsUnrounded, Lost, lost_entries
 from svmopt.support.validation import as_array, as_labels, as_rows, read_only
-
-# Solvers and the checker square their inputs and multiply the squares, which must stay finite.
-LARGEST = 1e100
+from svmopt.terms import Constraint
 
 KINDS: dict[str, type[Problem]] = {}  # by the name that a proof gives
 
@@ -37,6 +36,10 @@ class Problem(CachesStayBehind, KeepsUnrounded, PrintsAsMathematics):
     classes: tuple[Any, Any]
     kernel: Kernel
     fit_bias: bool
+
+    # An instance has its own values of these two only if it needs them.
+    constraints: ClassVar[tuple[Constraint, ...]] = ()
+    _names: ClassVar[tuple[str, ...] | None] = None  # of the columns of X
 
     _kind: ClassVar[str]
     _options: ClassVar[tuple[str, ...]]  # the arguments of `_set_options`
@@ -52,7 +55,10 @@ class Problem(CachesStayBehind, KeepsUnrounded, PrintsAsMathematics):
 
     def _stated(self) -> dict[str, Any]:
         """All that defines the problem besides its rows and kernel, as a proof states it."""
-        return {name: getattr(self, name) for name in self._options}
+        stated = {name: getattr(self, name) for name in self._options if name != "constraints"}
+        if self.constraints:
+            stated["constraints"] = on_columns(self.constraints, self.X.shape[1], self._names)
+        return stated
 
     def _parts(self, form: str) -> notation.Parts:
         """The "problem", its "primal" or its "dual", in symbols."""
@@ -73,6 +79,8 @@ class Problem(CachesStayBehind, KeepsUnrounded, PrintsAsMathematics):
         return self._lower(self.X, self.y, self.kernel, **self._stated())
 
     def _set_data(self, X: Any, y: Any, kernel: Any) -> None:
+        if hasattr(X, "columns"):
+            vars(self)["_names"] = tuple(map(str, X.columns))
         given, array = X, X if sparse.issparse(X) else as_array(X, "X")
         X, kernel = as_rows(array), as_kernel(kernel)
         if 0 in X.shape:
@@ -114,6 +122,7 @@ class Problem(CachesStayBehind, KeepsUnrounded, PrintsAsMathematics):
 
     def __repr__(self) -> str:
         shown = [name for name in ("kernel", *self._options) if name != "sample_weight"]
+        shown = [name for name in shown if name != "constraints" or self.constraints]
         settings = "".join(f", {name}={getattr(self, name)!r}" for name in shown)
         size = f"{self.X.shape[0]} × {self.X.shape[1]}"
         return for_stdout(f"{type(self).__name__}({size}{settings})")

@@ -13,6 +13,8 @@ belongs to a row, whose image in feature space is Φ_j, and it falls short of it
 Here κ is the curvature, and P* the conjugate of P. A free bias drops out of the dual, and adds the
 equality Σ α_j sign_j = 0. A level adds Σ α_j = level_price; without one, t = 0.
 
+Constraints on w and on scores are its `limits`, which add to v and to the dual as pieces do.
+
 This is data, and nothing here evaluates an objective: the solvers and the checker each do that.
 """
 
@@ -21,20 +23,29 @@ from __future__ import annotations
 import math
 from dataclasses import dataclass
 from functools import cached_property
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
+from scipy import sparse
 
 from svmopt.kernels import Kernel
+from svmopt.problems.limits import Limits
 from svmopt.support.arrays import Floats, Indices, Mask, Rows
-from svmopt.terms import Ball, Penalty, Piece
+from svmopt.terms import Ball, Constraint, Penalty, Piece
+
+
+class Multipliers(NamedTuple):
+    """A dual point. The bounds' prices are left out, since the best ones follow from these."""
+
+    alpha: Floats  # one for each piece
+    prices: Floats  # one for each limit
 
 
 @dataclass(frozen=True, eq=False)
 class StandardForm:
     """Each array has one entry a piece. The first pieces are one for each row of X, in order.
 
-    A piece's cost is C·weight. The two are kept apart, so that a proof can multiply them exactly.
+    A piece's cost is C·weight·multiple. They are kept apart, so that a proof can multiply them exactly.
     """
 
     kernel: Kernel
@@ -46,20 +57,28 @@ class StandardForm:
     weight: Floats
     unit_ceiling: Floats  # these two are for a cost of 1
     unit_curvature: Floats
+    multiple: Floats
+    logistic: Mask  # the piece pays ln(1 + exp(e)), and its term in the dual is an entropy
     fit_bias: bool
     C: float = 1.0
     fixed_bias: float = 0.0  # where the bias is not free
     level_price: float | None = None
     absolute_gap: bool = False  # for an optimum near 0, where a relative gap would mean nothing
+    constraints: tuple[Constraint, ...] = ()
 
     @staticmethod
     def of(
         X: Rows, kernel: Kernel, penalty: Penalty, pieces: list[Piece], weight: Any, **others: Any
     ) -> StandardForm:
-        """Every row has each of `pieces`, with its `weight`, or with 1 if that is None."""
-        rows, (signs, targets, ceilings, curvatures) = X.shape[0], zip(*pieces, strict=True)
+        """Every row has each of `pieces`, with its `weight`, or with 1 if that is None.
+
+        Their signs and targets have an entry a row. One with a floor becomes two, back to back.
+        """
+        pieces = [half for piece in pieces for half in _halves(piece)]
+        rows = X.shape[0]
         weight = np.ones(rows) if weight is None else np.asarray(weight)
         weight = weight if weight.dtype == object else weight.astype(float)  # a proof's fractions
+        signs, targets, ceilings, curvatures, _, multiples, logistic = zip(*pieces, strict=True)
         return StandardForm(
             kernel,
             X,
@@ -70,12 +89,32 @@ class StandardForm:
             weight=np.concatenate([weight] * len(pieces)),
             unit_ceiling=np.array(ceilings).repeat(rows),
             unit_curvature=np.array(curvatures).repeat(rows),
+            multiple=np.array(multiples).repeat(rows),
+            logistic=np.array(logistic).repeat(rows),
             **others,
         )
 
     @cached_property
     def cost(self) -> Floats:
-        return self.C * self.weight
+        return self.C * self.weight * self.multiple
+
+    @cached_property
+    def limits(self) -> Limits:
+        return Limits.of(self.X, self.kernel, self.constraints)
+
+    @cached_property
+    def functions(self) -> tuple[Rows, Floats]:
+        """The pieces' margins, then the limits' sums, as weights on `limits.points` and on b."""
+        count, limits = len(self.row), self.limits
+        shape = count, limits.points.shape[0]
+        pieces = sparse.csr_array((self.sign, self.row, np.arange(count + 1)), shape=shape)
+        weights = sparse.vstack([pieces, limits.matrix], format="csr")
+        return weights, np.append(self.sign, limits.bias_weight)
+
+    @cached_property
+    def is_constraint(self) -> Mask:
+        """The pieces that may not fall short."""
+        return self.counts & (self.unit_ceiling == math.inf) & (self.unit_curvature == 0)
 
     @cached_property
     def counts(self) -> Mask:
@@ -98,6 +137,8 @@ class StandardForm:
             return math.inf
         if self.absolute_gap:
             return upper - lower
+        if upper == 0:
+            return 0.0 if lower == 0 else math.inf
         return (upper - lower) / upper if upper > 0 else math.inf
 
     # What the pieces are like.
@@ -129,12 +170,23 @@ class StandardForm:
     def one_piece_a_row(self) -> bool:
         return len(self.row) == self.X.shape[0]
 
-    # The three shapes for which there are methods. Code that meets a fourth must refuse it.
+    # Three shapes have methods of their own. The general ones take whatever else has no level.
+    # Code that meets a shape that it does not know must refuse it.
+
+    @cached_property
+    def is_general(self) -> bool:
+        plain = self.level_price is None and self.fixed_bias == 0
+        return plain and not (self.is_penalised or self.is_separation)
 
     @cached_property
     def is_penalised(self) -> bool:
-        """Minimise a penalty plus losses. Every model is feasible."""
-        return self._only_a_penalty and (self.boxes_only or self.smooth_only)
+        """Minimise ‖w‖ or ½‖w‖² plus hinges, or ½‖w‖² plus squared hinges, with no constraint.
+
+        A row has one piece, or two that are back to back.
+        """
+        if not (self._only_a_penalty and self._simple_pieces):
+            return False
+        return self.boxes_only or (self.smooth_only and self.penalty.degree == 2)
 
     @cached_property
     def is_separation(self) -> bool:
@@ -146,7 +198,12 @@ class StandardForm:
     @cached_property
     def is_minimax(self) -> bool:
         """Minimise the largest shortfall, in a ball."""
-        return self.level_price == 1 and isinstance(self.penalty, Ball) and self.constraints_only
+        return (
+            self.level_price == 1
+            and isinstance(self.penalty, Ball)
+            and self.constraints_only
+            and not self.constraints
+        )
 
     @property
     def is_unconfined(self) -> bool:
@@ -155,7 +212,21 @@ class StandardForm:
 
     @property
     def _only_a_penalty(self) -> bool:
-        return self.level_price is None and self.fixed_bias == 0 and self.penalty.degree > 0
+        plain = self.level_price is None and self.fixed_bias == 0 and not self.constraints
+        return plain and self.penalty.degree in (1, 2)
+
+    @property
+    def _simple_pieces(self) -> bool:
+        """Whether `by_piece` is the best way to share out a row's multiplier."""
+        rows = self.X.shape[0]
+        if self.logistic.any() or (self.multiple != 1).any() or len(self.row) > 2 * rows:
+            return False
+        if self.target.max() <= 0:  # the optimum is 0, which needs an exact argument
+            return False
+        if self.one_piece_a_row:
+            return True
+        back_to_back = (self.sign[:rows] == -self.sign[rows:]).all()
+        return bool(back_to_back and (self.target[:rows] + self.target[rows:] <= 0).all())
 
     # Users see one multiplier a row: the sum of its pieces', less those of the opposite sign.
 
@@ -174,3 +245,8 @@ class StandardForm:
         """Training data that has one row for each of these pieces, which are in order."""
         whole = self.one_piece_a_row and len(pieces) == len(self.row)
         return self.X if whole else self.kernel.subset(self.X, self.row[pieces])
+
+
+def _halves(piece: Piece) -> list[Piece]:
+    mirrored = piece._replace(sign=-piece.sign, target=-piece.target, ceiling=-piece.floor)
+    return [half for half in (piece, mirrored) if half.ceiling > 0]

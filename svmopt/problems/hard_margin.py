@@ -7,13 +7,15 @@ from typing import Any
 
 import numpy as np
 
+from svmopt.errors import InvalidProblem
 from svmopt.kernels import LINEAR, Kernel
 from svmopt.problems import notation
 from svmopt.problems.base import Problem
 from svmopt.problems.form import StandardForm
+from svmopt.problems.options import as_constraints, as_penalty
 from svmopt.support.arrays import Floats, Rows
-from svmopt.support.validation import as_choice, as_flag
-from svmopt.terms import PENALTY_NAMED, Piece
+from svmopt.support.validation import as_flag
+from svmopt.terms import PENALTY_NAMED, Ball, Penalty, Piece, as_term
 
 PENALTIES = tuple(PENALTY_NAMED)
 
@@ -32,8 +34,10 @@ class HardMargin(Problem):
         It defines the feature map Φ.
     fit_bias : bool
         Whether the bias b is free. If it is not, it is 0.
-    penalty : {"squared", "norm"}
-        ½‖w‖², or ‖w‖. Both give the same model.
+    penalty : {"squared", "norm"} or a term
+        ½‖w‖², or ‖w‖, which give the same model. Or `terms.L1()`, or `terms.ElasticNet(r)`.
+    constraints : list of terms
+        Any of `terms.Bounds`, `terms.LinearConstraint` and `terms.ScoreConstraint`.
 
     Examples
     --------
@@ -43,10 +47,10 @@ class HardMargin(Problem):
     array([1.])
     """
 
-    penalty: str
+    penalty: str | Penalty
 
     _kind = "HardMargin"
-    _options = ("fit_bias", "penalty")
+    _options = ("fit_bias", "penalty", "constraints")
 
     def __init__(
         self,
@@ -55,27 +59,40 @@ class HardMargin(Problem):
         *,
         kernel: Kernel = LINEAR,
         fit_bias: bool = True,
-        penalty: str = "squared",
+        penalty: str | Penalty = "squared",
+        constraints: Any = (),
     ) -> None:
         self._set_data(X, y, kernel)
-        self._set_options(fit_bias, penalty)
+        self._set_options(fit_bias, penalty, constraints)
 
-    def _set_options(self, fit_bias: Any, penalty: Any) -> None:
+    def _set_options(self, fit_bias: Any, penalty: Any, constraints: Any) -> None:
+        penalty = as_penalty(penalty, self.kernel)
+        if isinstance(penalty, Ball):
+            raise InvalidProblem(
+                "A hard margin in a Ball has nothing to minimise. Use a SoftMargin in the Ball, or "
+                "compare the hard margin's norm with the radius."
+            )
         vars(self).update(
-            fit_bias=as_flag(fit_bias, "fit_bias"), penalty=as_choice(penalty, "penalty", PENALTIES)
+            fit_bias=as_flag(fit_bias, "fit_bias"),
+            penalty=penalty,
+            constraints=as_constraints(constraints, self.X, self.kernel, self._names),
         )
 
     @staticmethod
-    def _lower(X: Rows, y: Floats, kernel: Kernel, fit_bias: bool, penalty: str) -> StandardForm:
-        margin_of_one = Piece(y, np.ones(len(y)))
-        term = PENALTY_NAMED[penalty]
-        return StandardForm.of(X, kernel, term, [margin_of_one], None, fit_bias=fit_bias)
+    def _lower(
+        X: Rows, y: Floats, kernel: Kernel, fit_bias: bool, penalty: Any, constraints: Any = ()
+    ) -> StandardForm:
+        pieces, others = (
+            [Piece(y, np.ones(len(y)))],
+            {"fit_bias": fit_bias, "constraints": constraints},
+        )
+        return StandardForm.of(X, kernel, as_term(penalty), pieces, None, **others)
 
     def _fields_from(self, form: StandardForm) -> dict[str, Any]:
         return {}
 
     def _parts(self, form: str) -> notation.Parts:
-        penalty = PENALTY_NAMED[self.penalty]
+        penalty = as_term(self.penalty)
         if form == "dual":
             return notation.margin_dual(self, [penalty.conjugate_symbols()])
         margin = {"margin": f"{notation.margin(self, 'w', 'b' * self.fit_bias)} ≥ 1 for all i"}

@@ -13,19 +13,17 @@ from svmopt.kernels import LINEAR, Kernel
 from svmopt.problems import notation
 from svmopt.problems.base import LARGEST, Problem
 from svmopt.problems.form import StandardForm
-from svmopt.problems.hard_margin import PENALTIES
+from svmopt.problems.options import as_constraints, as_loss, as_penalty, pieces_of
 from svmopt.support.arrays import Floats, Rows
 from svmopt.support.typesetting import Formula, number
 from svmopt.support.unrounded import lost_entries, lost_number
 from svmopt.support.validation import (
     as_array,
-    as_choice,
     as_flag,
     as_positive,
     as_vector,
-    read_only,
-)
-from svmopt.terms import LOSS_NAMED, PENALTY_NAMED, Part
+    read_only)
+from svmopt.terms import LOSS_NAMED, Loss, Part, Penalty, as_term
 
 LOSSES = tuple(LOSS_NAMED)
 
@@ -46,12 +44,14 @@ class SoftMargin(Problem):
         It defines the feature map Φ.
     fit_bias : bool
         Whether the bias b is free. If it is not, it is 0.
-    penalty : {"squared", "norm"}
-        ½‖w‖², or ‖w‖.
-    loss : {"hinge", "squared_hinge"}
-        max(0, 1 − z), or its square, which needs the squared penalty.
+    penalty : {"squared", "norm"} or a term
+        ½‖w‖², or ‖w‖. Or `terms.L1()`, `terms.ElasticNet(r)` or `terms.Ball(radius)`.
+    loss : {"hinge", "squared_hinge"} or a term
+        max(0, 1 − z), or its square. Or any loss of `terms`, a sum of them, or your own.
     sample_weight : array, optional
         One weight a row. A weight of 0 drops its row.
+    constraints : list of terms
+        Any of `terms.Bounds`, `terms.LinearConstraint` and `terms.ScoreConstraint`.
 
     Examples
     --------
@@ -62,13 +62,13 @@ class SoftMargin(Problem):
     """
 
     C: float
-    penalty: str
-    loss: str
+    penalty: str | Penalty
+    loss: str | Loss
     sample_weight: Floats | None
     costs: Floats
 
     _kind = "SoftMargin"
-    _options = ("C", "fit_bias", "penalty", "loss", "sample_weight")
+    _options = ("C", "fit_bias", "penalty", "loss", "sample_weight", "constraints")
 
     def __init__(
         self,
@@ -78,19 +78,18 @@ class SoftMargin(Problem):
         C: float = 1.0,
         kernel: Kernel = LINEAR,
         fit_bias: bool = True,
-        penalty: str = "squared",
-        loss: str = "hinge",
+        penalty: str | Penalty = "squared",
+        loss: str | Loss = "hinge",
         sample_weight: Any = None,
+        constraints: Any = (),
     ) -> None:
         self._set_data(X, y, kernel)
-        self._set_options(C, fit_bias, penalty, loss, sample_weight)
+        self._set_options(C, fit_bias, penalty, loss, sample_weight, constraints)
 
     def _set_options(
-        self, C: Any, fit_bias: Any, penalty: Any, loss: Any, sample_weight: Any
+        self, C: Any, fit_bias: Any, penalty: Any, loss: Any, sample_weight: Any, constraints: Any
     ) -> None:
-        penalty, loss = as_choice(penalty, "penalty", PENALTIES), as_choice(loss, "loss", LOSSES)
-        if (penalty, loss) == ("norm", "squared_hinge"):
-            raise InvalidProblem('The squared hinge is offered only with penalty="squared".')
+        penalty, loss = as_penalty(penalty, self.kernel), as_loss(loss)
         weights = lost = None
         if sample_weight is not None:
             array = as_array(sample_weight, "sample_weight")
@@ -107,6 +106,7 @@ class SoftMargin(Problem):
             penalty=penalty,
             loss=loss,
             sample_weight=weights,
+            constraints=as_constraints(constraints, self.X, self.kernel, self._names),
         )
 
     def _stated(self) -> dict[str, Any]:
@@ -120,18 +120,23 @@ class SoftMargin(Problem):
         kernel: Kernel,
         C: float,
         fit_bias: bool,
-        penalty: str,
-        loss: str,
+        penalty: Any,
+        loss: Any,
         sample_weight: Any = None,
+        constraints: Any = (),
     ) -> StandardForm:
-        term, pieces = PENALTY_NAMED[penalty], LOSS_NAMED[loss].pieces(y)
-        return StandardForm.of(X, kernel, term, pieces, sample_weight, C=C, fit_bias=fit_bias)
+        pieces = [
+            piece._replace(sign=piece.sign * y, target=np.full(len(y), piece.target))
+            for piece in (as_term(loss).pieces() if isinstance(loss, str) else pieces_of(loss))
+        ]
+        others = {"C": C, "fit_bias": fit_bias, "constraints": constraints}
+        return StandardForm.of(X, kernel, as_term(penalty), pieces, sample_weight, **others)
 
     def _fields_from(self, form: StandardForm) -> dict[str, Any]:
         return {"C": form.C, "sample_weight": form.weight, "costs": form.cost}
 
     def _parts(self, form: str) -> notation.Parts:
-        penalty, loss = PENALTY_NAMED[self.penalty], LOSS_NAMED[self.loss]
+        penalty, loss = as_term(self.penalty), as_term(self.loss)
         weighted = self.sample_weight is not None
         costs: list[Formula | str] = ["C = " + number(self.C)]
         if weighted:

@@ -80,6 +80,8 @@ class Certificate(Report):
         What the checker changed to make the model and the dual point feasible.
     assumptions : tuple of str
         What it took on trust.
+    zeros : tuple of int
+        Under an L1 or elastic-net penalty, features whose weight is provably 0 at every optimum.
 
     Examples
     --------
@@ -95,6 +97,7 @@ class Certificate(Report):
     rounding: float = 0.0
     repairs: tuple[str, ...] = ()
     assumptions: tuple[str, ...] = ()
+    zeros: tuple[int, ...] = ()
 
     def _facts(self) -> dict[str, object]:
         facts: dict[str, object] = {
@@ -102,6 +105,8 @@ class Certificate(Report):
             "upper": f"{self.upper:.12g}",
             "gap": f"{self.gap:.2g}",
         }
+        if self.zeros:
+            facts["zeros"] = f"{len(self.zeros):,} of the weights, at every optimum"
         notes = {"repairs": self.repairs, "assumptions": self.assumptions}
         return facts | {name: "; ".join(texts) for name, texts in notes.items() if texts}
 
@@ -156,6 +161,9 @@ class Solution(Report):
         How many iterations it took.
     history : History
         The bounds as they closed.
+    prices : tuple of array
+        For each constraint, its shadow prices: how fast the optimum changes as each limit that
+        binds is raised. So a lower limit's is positive, and an upper limit's negative.
 
     Examples
     --------
@@ -172,10 +180,11 @@ class Solution(Report):
     status: Status
     iterations: int
     history: History
+    prices: tuple[Floats, ...] = ()
 
     @property
     def support(self) -> Indices:
-        """The support vectors: the rows on which `dual` is positive."""
+        """The support vectors: the rows on which `dual` is not 0."""
         return np.flatnonzero(self.dual)
 
     def explain(self, rows: Any = None, *, within: float = 1e-3) -> Explanation:

@@ -40,14 +40,15 @@ class Statement:
     kind: str
     kernel: Kernel
     fit_bias: bool
-    penalty: str | None = None
-    loss: str | None = None
+    penalty: Any = None  # a name or a term
+    loss: Any = None
     C: float | Fraction | None = None
     sample_weight: tuple[float | Fraction, ...] | None = None
     # C.1 and D.1. A is where the target is positive.
     targets: tuple[float, ...] | None = None
     radius: float | Fraction | None = None
     fixed_bias: float = 0.0
+    constraints: tuple[Any, ...] = ()
 
     @staticmethod
     def of(problem: Problem) -> Statement:

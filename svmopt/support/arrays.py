@@ -118,6 +118,15 @@ def subtract_corner(X: Rows, corner: Floats) -> Rows:
     return sparse.csr_array((X.data - corner[X.indices], X.indices, X.indptr), shape=X.shape)
 
 
+def are_equal(A: Rows, B: Rows) -> bool:
+    if A.shape != B.shape or sparse.issparse(A) != sparse.issparse(B):
+        return False
+    if sparse.issparse(A):
+        parts = ("indptr", "indices", "data")
+        return all(np.array_equal(getattr(A, part), getattr(B, part)) for part in parts)
+    return A is B or np.array_equal(A, B)
+
+
 def first_copies(X: Rows) -> Indices:
     """For each row, the index of the first row that equals it."""
     _, first, at = np.unique(_hashes(X), return_index=True, return_inverse=True)

@@ -24,7 +24,7 @@ def as_rows(X: Any, name: str = "X", *, borrow: bool = False) -> Rows:
     if borrow and _in_form(X):
         rows = X
     else:
-        rows = _as_sparse(X, name) if sparse.issparse(X) else _as_floats(X, name)
+        rows = _as_sparse(X, name) if sparse.issparse(X) else as_floats(X, name)
     if rows.ndim != 2:
         raise InvalidProblem(
             f"{name} must have two dimensions, rows by features, but its shape is {rows.shape}. "
@@ -50,8 +50,17 @@ def as_array(values: Any, name: str) -> Any:
         raise InvalidProblem(f"{name} must be an array of real numbers: {error}.") from None
 
 
+def as_matrix(values: Any, name: str) -> Rows:
+    """`as_rows`, but a vector is one row, and it may not be empty."""
+    values = values if sparse.issparse(values) else as_floats(values, name)
+    matrix = as_rows(values.reshape(1, -1) if values.ndim == 1 else values, name)
+    if 0 in matrix.shape:
+        raise InvalidProblem(f"{name} is empty: its shape is {matrix.shape}.")
+    return matrix
+
+
 def as_vector(values: Any, name: str, length: int | None = None) -> Floats:
-    vector = _as_floats(values, name)
+    vector = as_floats(values, name)
     if vector.ndim != 1 or length not in (None, len(vector)):
         wanted = "numbers" if length is None else f"{length} numbers"
         raise InvalidProblem(f"{name} must be a vector of {wanted}; its shape is {vector.shape}.")
@@ -143,7 +152,7 @@ def _in_form(X: Any) -> bool:
     return type(X) is np.ndarray and X.dtype == np.float64 and X.flags.c_contiguous
 
 
-def _as_floats(values: Any, name: str) -> Floats:
+def as_floats(values: Any, name: str) -> Floats:
     array = as_array(values, name)
     try:
         if array.dtype.kind not in "biufO":

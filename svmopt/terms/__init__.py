@@ -1,26 +1,44 @@
-"""Losses and penalties, a file each."""
+"""The losses, penalties and constraints from which a problem is put together."""
+
+from typing import Any
 
 from svmopt.terms.ball import Ball
-from svmopt.terms.base import Loss, Part, Penalty, Piece
+from svmopt.terms.base import Loss, Part, Penalty, Piece  # noqa: F401
+from svmopt.terms.bounds import Bounds
+from svmopt.terms.constraint import Constraint  # noqa: F401
+from svmopt.terms.elastic_net import ElasticNet
 from svmopt.terms.hinge import Hinge
+from svmopt.terms.huber_hinge import HuberHinge
+from svmopt.terms.l1 import L1
+from svmopt.terms.linear_constraint import LinearConstraint
+from svmopt.terms.logistic import Logistic
 from svmopt.terms.norm import Norm
+from svmopt.terms.pinball import Pinball
+from svmopt.terms.score_constraint import ScoreConstraint
 from svmopt.terms.squared_hinge import SquaredHinge
 from svmopt.terms.squared_norm import SquaredNorm
 
 __all__ = [
-    "LOSS_NAMED",
-    "PENALTY_NAMED",
+    "L1",
     "Ball",
+    "Bounds",
+    "ElasticNet",
     "Hinge",
+    "HuberHinge",
+    "LinearConstraint",
+    "Logistic",
     "Loss",
-    "Norm",
-    "Part",
-    "Penalty",
     "Piece",
+    "Pinball",
+    "ScoreConstraint",
     "SquaredHinge",
-    "SquaredNorm",
 ]
 
-# What `loss=` and `penalty=` take.
+# The terms that `loss=` and `penalty=` also take by name. A problem keeps these as their names.
 LOSS_NAMED: dict[str, Loss] = {"hinge": Hinge(), "squared_hinge": SquaredHinge()}
 PENALTY_NAMED: dict[str, Penalty] = {"squared": SquaredNorm(), "norm": Norm()}
+
+
+def as_term(option: Any) -> Any:
+    """A problem's `loss` or `penalty` as a term, whether or not it is a name."""
+    return {**LOSS_NAMED, **PENALTY_NAMED}[option] if isinstance(option, str) else option

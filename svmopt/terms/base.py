@@ -9,24 +9,51 @@ from __future__ import annotations
 import math
 from collections.abc import Mapping
 from dataclasses import dataclass
+from numbers import Real
 from types import MappingProxyType
 from typing import Any, ClassVar, NamedTuple
 
-from svmopt.support.arrays import Floats
+from svmopt.support.validation import as_positive
 
 
 class Piece(NamedTuple):
-    """Row i falls short by e = target_i − sign_i·g(x_i). At a cost of 1 it pays
+    """One convex piece of a loss of the margin z. It falls short by e = target − sign·z, and pays
 
-        max over 0 ≤ α ≤ ceiling of  αe − ½·curvature·α².
+        multiple × the greatest αe − ½·curvature·α², over floor ≤ α ≤ ceiling.
 
-    With no ceiling and no curvature that is infinite for e > 0: the piece is a constraint.
+    So it is 0 at e = 0, and its slope in e is e/curvature, kept between `floor` and `ceiling`.
+
+    Parameters
+    ----------
+    sign : {1, -1}
+        1 for a piece that pays when z is too small, and −1 when it is too large.
+    target : float
+        It is 0 where sign·z has this value.
+    ceiling : float
+        The greatest slope, at least 0. With none and no curvature, the piece is a constraint.
+    curvature : float
+        At least 0. With 0, the piece has a corner at e = 0.
+    floor : float
+        The least slope, at most 0.
+    multiple : float
+        A factor on the whole piece.
+    logistic : bool
+        If so, it pays multiple × ln(1 + exp(e)) instead. The ceiling must then be 1.
+
+    Examples
+    --------
+    >>> import svmopt as so
+    >>> so.terms.Hinge().pieces() == [so.terms.Piece(target=1, ceiling=1)]
+    True
     """
 
-    sign: Floats
-    target: Floats
+    sign: Any = 1.0
+    target: Any = 1.0
     ceiling: float = math.inf
     curvature: float = 0.0
+    floor: float = 0.0
+    multiple: float = 1.0
+    logistic: bool = False
 
 
 class Part(NamedTuple):
@@ -36,34 +63,86 @@ class Part(NamedTuple):
     constraints: Mapping[str, Any] = MappingProxyType({})
 
 
-@dataclass(frozen=True)
 class Loss:
-    """Σ c_i·loss(s_i), for the costs c and the slacks s. The dual subtracts its conjugate."""
+    """A convex function of the margin z. Losses add, and scale by a positive number.
 
-    def pieces(self, y: Floats) -> list[Piece]:
+    A loss of your own is a subclass with two methods. `definition(cp, z)` gives its value for each
+    entry of the CVXPY expression z, and `pieces()` lists the `Piece`s whose sum it is.
+
+    Examples
+    --------
+    >>> import svmopt as so
+    >>> so.terms.Hinge() + 2 * so.terms.Hinge(at=0)
+    Hinge(at=1.0) + 2.0 * Hinge(at=0.0)
+    """
+
+    __array_ufunc__ = None  # so that a NumPy number times a loss is a loss
+
+    def definition(self, cp: Any, z: Any) -> Any:
         raise NotImplementedError
 
-    def expression(self, cp: Any, slack: Any, c: Floats) -> Part:
+    def pieces(self) -> list[Piece]:
         raise NotImplementedError
 
-    def conjugate(self, cp: Any, alpha: Any, c: Floats) -> Part:
-        raise NotImplementedError
+    def _summands(self) -> tuple[tuple[float, Loss], ...]:
+        return ((1.0, self),)
 
-    def symbol(self, slack: str) -> str:
-        raise NotImplementedError
+    def __add__(self, other: Any) -> Loss:
+        if not isinstance(other, Loss):
+            return self if isinstance(other, int) and other == 0 else NotImplemented  # for sum()
+        return Sum(self._summands() + other._summands())
 
-    def conjugate_symbols(self, c: str) -> Part:
-        raise NotImplementedError
+    def __mul__(self, factor: Any) -> Loss:
+        if not isinstance(factor, Real):
+            return NotImplemented
+        factor = as_positive(factor, "A loss's multiple")
+        scaled = tuple((factor * multiple, loss) for multiple, loss in self._summands())
+        return self if factor == 1 else Sum(scaled)
+
+    __radd__, __rmul__ = __add__, __mul__
+
+    def __repr__(self) -> str:
+        options = ", ".join(f"{name}={value!r}" for name, value in vars(self).items())
+        return f"{type(self).__name__}({options})"
+
+
+@dataclass(frozen=True, repr=False)
+class Sum(Loss):
+    """Σ multiple·loss. It has the pieces of them all."""
+
+    summands: tuple[tuple[float, Loss], ...]
+
+    def _summands(self) -> tuple[tuple[float, Loss], ...]:
+        return self.summands
+
+    def definition(self, cp: Any, z: Any) -> Any:
+        return sum(multiple * loss.definition(cp, z) for multiple, loss in self.summands)
+
+    def pieces(self) -> list[Piece]:
+        return [
+            piece._replace(multiple=multiple * piece.multiple)
+            for multiple, loss in self.summands
+            for piece in loss.pieces()
+        ]
+
+    def __repr__(self) -> str:
+        return " + ".join(f"{m!r} * " * (m != 1) + repr(loss) for m, loss in self.summands)
 
 
 @dataclass(frozen=True)
 class Penalty:
-    """P(w), a function of ‖w‖. The dual subtracts its conjugate, P*(v)."""
+    """P(w). The dual subtracts its conjugate, P*(v)."""
 
-    degree: ClassVar[int]  # P(tw) = t^degree·P(w), wherever both are finite
+    # Where it depends on ‖w‖ alone: P(tw) = t^degree·P(w), wherever both are finite. Else None.
+    degree: ClassVar[int | None] = None
+
+    @property
+    def l1_share(self) -> float | None:
+        """The r for which it is r‖w‖₁ + ½(1 − r)‖w‖², if there is one."""
+        return None
 
     def value(self, norm: float) -> float:
-        """P(w), for a w at which it is finite. The checker has its own."""
+        """P(w) from ‖w‖, for a penalty that has a degree. The checker has its own."""
         raise NotImplementedError
 
     def expression(self, cp: Any, w: Any) -> Part:

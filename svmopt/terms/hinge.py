@@ -5,18 +5,37 @@ from __future__ import annotations
 from dataclasses import dataclass
 from typing import Any
 
-import numpy as np
-
 from svmopt.support.arrays import Floats
+from svmopt.support.validation import as_number
 from svmopt.terms.base import Loss, Part, Piece
 
 
 @dataclass(frozen=True)
 class Hinge(Loss):
-    """max(0, 1 − z), where z is a row's margin. Its conjugate confines α to the box [0, c]."""
+    """max(0, at − z) for the margin z.
 
-    def pieces(self, y: Floats) -> list[Piece]:
-        return [Piece(y, np.ones(len(y)), ceiling=1.0)]
+    Parameters
+    ----------
+    at : float
+        The margin from which a row pays nothing.
+
+    Examples
+    --------
+    >>> import svmopt as so
+    >>> so.SoftMargin([[0], [1]], [-1, 1], loss=so.terms.Hinge()).loss
+    'hinge'
+    """
+
+    at: float = 1.0
+
+    def __post_init__(self) -> None:
+        object.__setattr__(self, "at", as_number(self.at, "at"))
+
+    def definition(self, cp: Any, z: Any) -> Any:
+        return cp.pos(self.at - z)
+
+    def pieces(self) -> list[Piece]:
+        return [Piece(target=self.at, ceiling=1.0)]
 
     def expression(self, cp: Any, slack: Any, c: Floats) -> Part:
         return Part(c @ slack)

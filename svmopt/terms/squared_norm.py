@@ -14,6 +14,10 @@ class SquaredNorm(Penalty):
 
     degree = 2
 
+    @property
+    def l1_share(self) -> float:
+        return 0.0
+
     def value(self, norm: float) -> float:
         return norm * norm / 2
 

@@ -140,13 +140,13 @@ def test_a_linear_score_allows_a_roundoff_a_term(form, terms, block, monkeypatch
 
 @pytest.mark.parametrize(("resolution", "per_product"), [(QUICK, 3), (CAREFUL, 0)])
 @pytest.mark.parametrize(("fit_bias", "magnitude"), [(False, 64), (True, 16)])
-def test_a_linear_v_allows_for_its_rows_and_nine_more(fit_bias, magnitude, resolution, per_product):
+def test_a_linear_v_allows_for_its_rows_and_eleven_more(fit_bias, magnitude, resolution, per_product):
     """With a bias, the rows are measured from the corner of their box, −3."""
     problem = so.HardMargin([[-3], [-4], [-5], [9]], [1, -1, 1, 1], fit_bias=fit_bias)
     alpha = np.array([4.0, 8, 4, 0])
     (v,) = measure(form_of(problem), so.Model.linear([1]), [alpha], resolution)[1]
     assert v.value == 0
-    assert v.at_most == counted((1.01 * per_product + 9) * magnitude)
+    assert v.at_most == counted((1.01 * per_product + 11) * magnitude)
 
 
 def test_a_kernel_norm_allows_for_its_sums_and_for_nearby_weights():
@@ -156,9 +156,9 @@ def test_a_kernel_norm_allows_for_its_sums_and_for_nearby_weights():
     assert (measured.norm.value, v.value) == (8, 10)
     assert measured.errors == counted([(2 + 2) * 32, 0])
     assert measured.drift == pytest.approx(U * 4 * 2**21 * np.array([4, 3]), rel=1e-4, abs=0)
-    # Half of the square's 4 + 2 roundoffs, 9 of each term of v, and 8 of the result.
-    assert v.at_most - 10 == roundoffs(3 * 10 + 9 * (8 + 6) + 8 * 10, within=20)
-    assert measured.norm.at_most - 8 == counted(9 * 4 * 2**21)
+    # Half of the square's 4 + 2 roundoffs, 11 of each term of v, and 8 of the result.
+    assert v.at_most - 10 == roundoffs(3 * 10 + 11 * (8 + 6) + 8 * 10, within=20)
+    assert measured.norm.at_most - 8 == counted(11 * 4 * 2**21)
 
 
 def test_a_negative_square_counts_as_error():
@@ -240,7 +240,7 @@ def test_the_allowance_of_v_lengthens_it_whatever_the_signs(sign):
     (v,) = measure(form_of(problem), so.Model.linear([1]), [np.array([1 + 2.0**-40, 1, 0])], QUICK)[
         1
     ]
-    assert v.at_most - 2.0**-40 == counted((2.02 + 1 + 8) * 2)
+    assert v.at_most - 2.0**-40 == counted((2.02 + 1 + 10) * 2)
 
 
 def test_an_allowance_that_overflows_leaves_no_bound_on_the_norm(monkeypatch):

@@ -1,0 +1,152 @@
+"""Validate the terms that a problem is given. A mix that has no meaning is refused here."""
+
+from __future__ import annotations
+
+import math
+from typing import Any
+
+import numpy as np
+
+from svmopt.errors import InvalidProblem
+from svmopt.kernels import Kernel
+from svmopt.support.arrays import Rows
+from svmopt.support.validation import as_choice, as_flag, as_number, as_positive
+from svmopt.terms import (
+    L1,
+    LOSS_NAMED,
+    PENALTY_NAMED,
+    Ball,
+    Bounds,
+    Constraint,
+    ElasticNet,
+    LinearConstraint,
+    Loss,
+    Penalty,
+    Piece,
+    ScoreConstraint,
+)
+
+LARGEST = 1e100  # solvers and the checker multiply squares of their inputs, which must stay finite
+LARGEST_IN_A_PIECE, MOST_PIECES = 1e30, 64
+
+_NEEDS_FEATURES = "{} is about the weights of single features, which {} does not have. {}"
+
+
+def as_penalty(penalty: Any, kernel: Kernel) -> str | Penalty:
+    if isinstance(penalty, str):
+        return as_choice(penalty, "penalty", tuple(PENALTY_NAMED))
+    if type(penalty) not in (L1, ElasticNet, Ball):
+        raise InvalidProblem(
+            "penalty must be 'squared' or 'norm', or one of terms.L1(), terms.ElasticNet(l1_ratio) "
+            f"and terms.Ball(radius), not {penalty!r}."
+        )
+    if isinstance(penalty, Ball) and not 1 / LARGEST <= penalty.radius <= LARGEST:
+        raise InvalidProblem(f"A Ball's radius must be from {1 / LARGEST:g} to {LARGEST:g}.")
+    if penalty.l1_share and not kernel.is_linear:
+        advice = "Use the linear kernel, or sparsify for a kernel model with few vectors."
+        raise InvalidProblem(_NEEDS_FEATURES.format(penalty, kernel, advice))
+    return {0.0: "squared", 1.0: L1()}.get(penalty.l1_share, penalty)
+
+
+def as_loss(loss: Any) -> str | Loss:
+    if isinstance(loss, str):
+        return as_choice(loss, "loss", tuple(LOSS_NAMED))
+    if not isinstance(loss, Loss):
+        raise InvalidProblem(
+            "loss must be 'hinge' or 'squared_hinge', or a term such as terms.Logistic(), "
+            f"not {loss!r}."
+        )
+    pieces_of(loss)
+    return next((name for name, named in LOSS_NAMED.items() if named == loss), loss)
+
+
+def pieces_of(loss: Loss) -> list[Piece]:
+    """A loss may be the user's own, so its pieces are checked."""
+    try:
+        pieces = loss.pieces()
+    except NotImplementedError:
+        raise InvalidProblem(f"{loss!r} needs a method pieces(), which lists Pieces.") from None
+    if not (isinstance(pieces, list | tuple) and 0 < len(pieces) <= MOST_PIECES):
+        raise InvalidProblem(f"{loss!r} must have a list of 1 to {MOST_PIECES} pieces.")
+    return [_as_piece(piece, f"In a piece of {loss!r},") for piece in pieces]
+
+
+def _as_piece(piece: Any, where: str) -> Piece:
+    if not isinstance(piece, Piece):
+        raise InvalidProblem(f"{where} expected a terms.Piece, not {piece!r}.")
+    numbers = {
+        name: float(value)
+        if name in ("floor", "ceiling") and value in (math.inf, -math.inf)
+        else as_number(value, f"{where} {name}")
+        for name, value in piece._asdict().items()
+        if name != "logistic"
+    }
+    piece = Piece(**numbers, logistic=as_flag(piece.logistic, f"{where} logistic"))
+    as_positive(piece.multiple, f"{where} multiple")
+    sizes = [abs(value) for name, value in numbers.items() if name != "target" and value]
+    faults = {
+        "sign must be 1 or -1": abs(piece.sign) != 1,
+        "floor ≤ 0 ≤ ceiling must hold, and they must differ": not (
+            piece.floor <= 0 <= piece.ceiling and piece.floor < piece.ceiling
+        ),
+        "curvature must be at least 0, or the loss is not convex": piece.curvature < 0,
+        "a slope needs a limit or a curvature, or the loss is infinite": not piece.curvature
+        and math.inf in sizes,
+        "a logistic piece has ceiling=1, and no floor or curvature": piece.logistic
+        and piece[2:5] != (1, 0, 0),
+        f"each number's size must be from {1 / LARGEST_IN_A_PIECE:g} to {LARGEST_IN_A_PIECE:g}": abs(
+            piece.target
+        )
+        > LARGEST_IN_A_PIECE
+        or any(
+            not 1 / LARGEST_IN_A_PIECE <= size <= LARGEST_IN_A_PIECE
+            for size in sizes
+            if size < math.inf
+        ),
+    }
+    for fault, found in faults.items():
+        if found:
+            raise InvalidProblem(f"{where} {fault}.")
+    return piece
+
+
+def as_constraints(
+    constraints: Any, X: Rows, kernel: Kernel, names: tuple[str, ...] | None
+) -> tuple[Constraint, ...]:
+    """The constraints as they were given. `on_columns` then resolves the names in them."""
+    given = (constraints,) if isinstance(constraints, Constraint) else constraints or ()
+    if not isinstance(given, list | tuple):
+        raise InvalidProblem(f"constraints must be a list of terms, not {type(given).__name__}.")
+    for constraint in given:
+        if type(constraint) not in (Bounds, LinearConstraint, ScoreConstraint):
+            raise InvalidProblem(
+                "A constraint must be a Bounds, LinearConstraint or ScoreConstraint of "
+                f"svmopt.terms, not {type(constraint).__module__}.{type(constraint).__name__}."
+            )
+        if not (kernel.is_linear or isinstance(constraint, ScoreConstraint)):
+            advice = "Use the linear kernel, or a ScoreConstraint."
+            raise InvalidProblem(_NEEDS_FEATURES.format(type(constraint).__name__, kernel, advice))
+        if not isinstance(constraint, Bounds):
+            _require_suitable_rows(constraint, X, kernel, names)
+    on_columns(tuple(given), X.shape[1], names)
+    return tuple(given)
+
+
+def on_columns(
+    constraints: tuple[Constraint, ...], width: int, names: tuple[str, ...] | None
+) -> tuple[Constraint, ...]:
+    return tuple(c._on_columns(width, names) if isinstance(c, Bounds) else c for c in constraints)
+
+
+def _require_suitable_rows(constraint: Any, X: Rows, kernel: Kernel, names: Any) -> None:
+    kind = type(constraint).__name__
+    rows = constraint.A if isinstance(constraint, LinearConstraint) else constraint.rows
+    if rows.shape[1] != X.shape[1]:
+        raise InvalidProblem(f"A {kind} has {rows.shape[1]} columns, but X has {X.shape[1]}.")
+    if names and getattr(constraint, "_names", None) not in (None, names):
+        raise InvalidProblem(f"A {kind} must have the columns of X, in the same order.")
+    weights = getattr(constraint, "weights", None)
+    with np.errstate(over="ignore"):
+        largest = 0.0 if kernel.is_precomputed else kernel.largest_product(rows)
+    if max(largest, 0.0 if weights is None else abs(weights).max()) > LARGEST:
+        raise InvalidProblem(f"A {kind} is too large for double precision. Scale it.")

@@ -1,0 +1,78 @@
+"""What the constraints share: two sides, each a number or a vector, and equality by content."""
+
+from __future__ import annotations
+
+import math
+from typing import Any
+
+import numpy as np
+from scipy import sparse
+
+from svmopt.errors import InvalidProblem
+from svmopt.support.arrays import Floats
+from svmopt.support.validation import as_floats
+
+LARGEST_SIDE = 1e100
+
+
+class Constraint:
+    """lower ≤ something linear in the model ≤ upper."""
+
+    lower: Any
+    upper: Any
+
+    def __eq__(self, other: object) -> bool:
+        if type(other) is not type(self):
+            return NotImplemented
+        return all(_same(value, vars(other)[name]) for name, value in vars(self).items())
+
+    def __hash__(self) -> int:
+        return hash(type(self))
+
+    def __repr__(self) -> str:
+        unsaid = {"lower": -math.inf, "upper": math.inf, "weights": None}
+        options = [
+            f"{name}={_shown(value)}"
+            for name, value in vars(self).items()
+            if not name.startswith("_") and not (name in unsaid and _same(value, unsaid[name]))
+        ]
+        return f"{type(self).__name__}({', '.join(options)})"
+
+
+def as_side(values: Any, name: str) -> float | Floats:
+    """A number or a vector, in which infinity on its own side means that there is no limit."""
+    side, none = as_floats(values, name), -math.inf if name == "lower" else math.inf
+    if side.ndim > 1:
+        raise InvalidProblem(f"{name} must be a number or a vector; its shape is {side.shape}.")
+    if not ((np.abs(side) <= LARGEST_SIDE) | (side == none)).all():
+        raise InvalidProblem(
+            f"{name} must hold numbers of size at most {LARGEST_SIDE:g}, or {none} for no limit."
+        )
+    return float(side) if side.ndim == 0 else side
+
+
+def spread_sides(lower: Any, upper: Any, count: int, what: str) -> tuple[Floats, Floats]:
+    """Both sides as vectors with one entry for each of `count` things."""
+    for name, side in (("lower", lower), ("upper", upper)):
+        if np.ndim(side) and len(side) != count:
+            raise InvalidProblem(f"{name} has {len(side)} entries, but there are {count} {what}.")
+    lower, upper = np.broadcast_to(lower, count), np.broadcast_to(upper, count)
+    if len(crossed := np.flatnonzero(lower > upper)):
+        k = crossed[0]
+        where = f" at entry {k}" * (count > 1)
+        raise InvalidProblem(f"lower is above upper{where}: {lower[k]:g} > {upper[k]:g}.")
+    return lower, upper
+
+
+def _same(a: Any, b: Any) -> bool:
+    if sparse.issparse(a) or sparse.issparse(b):
+        return np.shape(a) == np.shape(b) and not (sparse.csr_array(a) != sparse.csr_array(b)).nnz
+    return bool(np.array_equal(a, b))
+
+
+def _shown(value: Any) -> str:
+    if not hasattr(value, "shape"):
+        return repr(value)
+    if math.prod(value.shape) > 12:
+        return f"<{' × '.join(map(str, value.shape))} numbers>"
+    return repr((value.toarray() if sparse.issparse(value) else value).tolist())
