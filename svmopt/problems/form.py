@@ -45,7 +45,7 @@ class Multipliers(NamedTuple):
 class StandardForm:
     """Each array has one entry a piece. The first pieces are one for each row of X, in order.
 
-    A piece's cost is C·weight·multiple. They are kept apart, so that a proof can multiply them exactly.
+    A piece's cost is C·weight·multiple. They are kept apart, for a proof to multiply exactly.
     """
 
     kernel: Kernel

@@ -84,6 +84,7 @@ def _as_piece(piece: Any, where: str) -> Piece:
     piece = Piece(**numbers, logistic=as_flag(piece.logistic, f"{where} logistic"))
     as_positive(piece.multiple, f"{where} multiple")
     sizes = [abs(value) for name, value in numbers.items() if name != "target" and value]
+    least, most = 1 / LARGEST_IN_A_PIECE, LARGEST_IN_A_PIECE
     faults = {
         "sign must be 1 or -1": abs(piece.sign) != 1,
         "floor ≤ 0 ≤ ceiling must hold, and they must differ": not (
@@ -94,15 +95,8 @@ def _as_piece(piece: Any, where: str) -> Piece:
         and math.inf in sizes,
         "a logistic piece has ceiling=1, and no floor or curvature": piece.logistic
         and piece[2:5] != (1, 0, 0),
-        f"each number's size must be from {1 / LARGEST_IN_A_PIECE:g} to {LARGEST_IN_A_PIECE:g}": abs(
-            piece.target
-        )
-        > LARGEST_IN_A_PIECE
-        or any(
-            not 1 / LARGEST_IN_A_PIECE <= size <= LARGEST_IN_A_PIECE
-            for size in sizes
-            if size < math.inf
-        ),
+        f"each size must be from {least:g} to {most:g}": abs(piece.target) > most
+        or any(not least <= size <= most for size in sizes if size < math.inf),
     }
     for fault, found in faults.items():
         if found:

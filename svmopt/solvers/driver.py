@@ -11,6 +11,8 @@ from typing import Any
 import numpy as np
 
 from svmopt.certificate import Checked, check
+from svmopt.certificate.checking import with_prices
+from svmopt.certificate.scope import require_general
 from svmopt.errors import ConvergenceWarning, InvalidProblem, Unbounded
 from svmopt.models.classifier import Classifier, as_model
 from svmopt.models.model import Model
@@ -19,6 +21,7 @@ from svmopt.results import Certificate, History, Solution, Status, Step
 from svmopt.solvers.common.budget import Budget
 from svmopt.solvers.common.incumbent import Incumbent
 from svmopt.solvers.common.space import Space
+from svmopt.solvers.following import MOST_REJECTIONS, Record, follow_general
 from svmopt.solvers.methods import Method, Tuned, as_method
 from svmopt.solvers.stopping import StoppingRule
 from svmopt.support.arrays import Indices
@@ -26,11 +29,8 @@ from svmopt.support.threads import blas_on_one_thread, limit_threads
 from svmopt.support.validation import as_count, as_positive, as_vector
 from svmopt.terms import Ball
 
-MOST_REJECTIONS = 20
 GUESS_TOL = 1e-7
 THREADED_FROM = 10_000  # entries, at which BLAS spreads even a dot product over its threads
-
-Record = list[tuple[int, float, float, float]]  # iteration, seconds, lower, upper
 
 
 def solve(
@@ -117,6 +117,36 @@ def drive(
     callback: Callable[[Step], object] | None = None,
 ) -> Solution:
     """`solve_quietly`, for arguments that are known to be good."""
+    follow = _follow_general if form_of(problem).is_general else _follow
+    checked, record = follow(problem, method, tol, budget, start, callback)
+    if start and not checked.is_optimal(tol) and start.certificate.gap < checked.certificate.gap:
+        checked = start
+    status = Status.OPTIMAL if checked.is_optimal(tol) else budget.limit_reached() or Status.STALLED
+    history = history_of(record, budget.iterations, budget.seconds, checked.certificate)
+    return solution_of(problem, checked, status, history)
+
+
+def _follow_general(
+    problem: Problem,
+    method: Method,
+    tol: float,
+    budget: Budget,
+    start: Checked | None,
+    callback: Callable[[Step], object] | None,
+) -> tuple[Checked, Record]:
+    require_general(form_of(problem))
+    iterates = method._run_general(problem, tol, budget, start)
+    return follow_general(problem, iterates, tol, budget, method._patience, callback)
+
+
+def _follow(
+    problem: Problem,
+    method: Method,
+    tol: float,
+    budget: Budget,
+    start: Checked | None,
+    callback: Callable[[Step], object] | None,
+) -> tuple[Checked, Record]:
     with vector_work(problem):
         best = Incumbent(Space(problem), tol)
     iterations = method._run(best, budget, start, lambda: _guess(best.space, budget, start))
@@ -149,11 +179,7 @@ def drive(
     checked = min(checks, key=lambda checked: checked.certificate.gap)
     if len(checks) > MOST_REJECTIONS:
         rule.seek_witness(best.dual.alpha)
-    if start and not checked.is_optimal(tol) and start.certificate.gap < checked.certificate.gap:
-        checked = start
-    status = Status.OPTIMAL if checked.is_optimal(tol) else budget.limit_reached() or Status.STALLED
-    history = history_of(record, budget.iterations, budget.seconds, checked.certificate)
-    return solution_of(problem, checked, status, history)
+    return checked, record
 
 
 def vector_work(problem: Problem) -> AbstractContextManager[Any]:
@@ -167,7 +193,7 @@ def vector_work(problem: Problem) -> AbstractContextManager[Any]:
 
 def solution_of(problem: Problem, checked: Checked, status: Status, history: History) -> Solution:
     answer = checked.model, checked.objective, checked.dual, checked.certificate
-    return Solution(problem, *answer, status, int(history.iteration[-1]), history)
+    return Solution(problem, *answer, status, int(history.iteration[-1]), history, checked.prices)
 
 
 def _guess(space: Space, budget: Budget, start: Checked | None) -> Incumbent:
@@ -199,7 +225,10 @@ def _checked_start(problem: Problem, start: Any) -> Checked | None:
     require_fit(problem, model, "start")
     if not isinstance(start, Solution):
         return check(problem, model, None)
-    return check(problem, model, as_vector(start.dual, "start.dual", len(problem.y)))
+    form, dual = form_of(problem), as_vector(start.dual, "start.dual", len(problem.y))
+    if form.constraints and start.problem.constraints == problem.constraints:
+        return check(problem, model, with_prices(form, dual, start.prices))
+    return check(problem, model, dual)
 
 
 def history_of(record: Record, iterations: int, took: float, certificate: Certificate) -> History:

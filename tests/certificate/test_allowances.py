@@ -140,7 +140,9 @@ def test_a_linear_score_allows_a_roundoff_a_term(form, terms, block, monkeypatch
 
 @pytest.mark.parametrize(("resolution", "per_product"), [(QUICK, 3), (CAREFUL, 0)])
 @pytest.mark.parametrize(("fit_bias", "magnitude"), [(False, 64), (True, 16)])
-def test_a_linear_v_allows_for_its_rows_and_eleven_more(fit_bias, magnitude, resolution, per_product):
+def test_a_linear_v_allows_for_its_rows_and_eleven_more(
+    fit_bias, magnitude, resolution, per_product
+):
     """With a bias, the rows are measured from the corner of their box, −3."""
     problem = so.HardMargin([[-3], [-4], [-5], [9]], [1, -1, 1, 1], fit_bias=fit_bias)
     alpha = np.array([4.0, 8, 4, 0])

@@ -35,7 +35,7 @@ class Shift(NamedTuple):
 def shift_to_feasible(
     form: StandardForm, model: Model, values: Values, careful: bool
 ) -> Shift | None:
-    """None if there is no proof. `model` must be within its bounds."""
+    """None if there is no proof."""
     free, tight = free_features(form, model), in_doubt(form, values)
     met, fixed = exactly_met(form, model, tight, free)
     shift: Shift | None = Shift()
@@ -52,7 +52,7 @@ def shift_to_feasible(
             return None
     assert shift is not None
     inside = (values.norm.at_most + shift.norm) * (1 + 2 * ROUNDOFF) <= form.radius
-    if free is not None and np.any(shift.weights):
+    if form.limits.has_bounds:
         room = np.minimum(model.w - form.limits.w_lower, form.limits.w_upper - model.w)
         inside = inside and bool((SLACK * shift.weights <= room).all())
     return shift if inside else None

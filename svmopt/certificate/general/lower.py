@@ -96,7 +96,7 @@ def _conjugate(form: StandardForm, norm: float, sizes: Floats) -> tuple[float, f
 
 
 def _curved_gains(form: StandardForm, alpha: Floats) -> list[Floats]:
-    """−½κα² for the curved pieces, and cost × the binary entropy of α/cost for the logistic ones."""
+    """−½κα² for the curved pieces, and cost × the binary entropy of α/cost for logistic ones."""
     curved, logistic = (alpha > 0) & (form.unit_curvature > 0), (alpha > 0) & form.logistic
     slopes = alpha[curved] / form.cost[curved] * form.unit_curvature[curved]
     p, cost = alpha[logistic] / form.cost[logistic], form.cost[logistic]

@@ -1,0 +1,89 @@
+"""Follow a method on a general form, and ask the checker whenever it seems to be done."""
+
+from __future__ import annotations
+
+import math
+from collections.abc import Callable
+
+import numpy as np
+
+from svmopt.certificate import Checked, check
+from svmopt.models.model import Model, on_rows
+from svmopt.problems import Multipliers, Problem, form_of
+from svmopt.results import Step
+from svmopt.solvers.common.budget import Budget
+from svmopt.solvers.common.iterate import Iterate, Iterates
+
+MOST_REJECTIONS = 20
+
+Record = list[tuple[int, float, float, float]]  # iteration, seconds, lower, upper
+
+
+def follow_general(
+    problem: Problem,
+    iterates: Iterates,
+    tol: float,
+    budget: Budget,
+    patience: int,
+    callback: Callable[[Step], object] | None,
+) -> tuple[Checked, Record]:
+    """The best answer that the checker has seen.
+
+    A method has stalled once the last two thirds of its iterations, and at least `patience`, have
+    not closed its bounds by a fiftieth.
+    """
+    form, record, checks = form_of(problem), Record(), list[Checked]()
+    unchecked: Iterate | None = None
+    threshold, mark, marked_at = tol, math.inf, 0
+
+    def ask_the_checker(iterate: Iterate) -> Checked:
+        checks.append(check(problem, iterate.model(), iterate.multipliers(), tol))
+        return checks[-1]
+
+    if form.target.max() <= 0 and not form.logistic.any():  # then w = 0 may cost exactly nothing
+        if ask_the_checker(_nothing(problem)).is_optimal(tol):
+            return checks[0], record
+    try:
+        while (iterate := _advance(iterates)) is not None:
+            budget.iterations += 1
+            record.append((budget.iterations, budget.seconds, iterate.lower, iterate.upper))
+            if callback is not None:
+                callback(_step(problem, budget.iterations, iterate))
+            unchecked, gap = iterate, form.gap(iterate.lower, iterate.upper)
+            if gap <= threshold:
+                checked, unchecked, threshold = ask_the_checker(iterate), None, threshold / 2
+                if checked.is_optimal(tol) or checked.is_hopeless(tol):
+                    break
+            if (width := iterate.upper - iterate.lower) < 0.98 * mark:
+                mark, marked_at = width, budget.iterations
+            stalled = budget.iterations - marked_at > max(patience, 2 * marked_at)
+            if stalled or len(checks) > MOST_REJECTIONS or budget.limit_reached():
+                break
+    finally:
+        getattr(iterates, "close", lambda: None)()
+    if unchecked is not None or not checks:
+        ask_the_checker(unchecked or _nothing(problem))
+    return min(reversed(checks), key=lambda checked: checked.certificate.gap), record
+
+
+def _nothing(problem: Problem) -> Iterate:
+    """The model w = 0, with no multipliers."""
+    form = form_of(problem)
+    if form.kernel.is_linear:
+        model = Model.linear(np.zeros(form.X.shape[1]), 0.0, problem.classes)
+    else:
+        model = on_rows(form.kernel, form.X, np.zeros(form.X.shape[0]), 0.0, problem.classes)
+    none = Multipliers(np.zeros(len(form.row)), np.zeros(len(form.limits)))
+    return Iterate(0.0, math.inf, lambda: model, lambda: none)
+
+
+def _step(problem: Problem, iteration: int, iterate: Iterate) -> Step:
+    form, (lower, upper, model, multipliers) = form_of(problem), iterate
+    rows = np.arange(form.X.shape[0])
+    builders = model, model, lambda: form.by_row(multipliers().alpha)
+    return Step(iteration, lower, upper, form.gap(lower, upper), rows, *builders)
+
+
+@np.errstate(all="ignore")  # a trial step may overflow: the method then turns it down
+def _advance(iterates: Iterates) -> Iterate | None:
+    return next(iterates, None)
