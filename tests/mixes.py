@@ -1,4 +1,4 @@
-"""Random mixes of terms, and their optimum by a CVXPY model that is written from the definitions."""
+"""Random mixes of terms, and their optimum by a CVXPY model written from the definitions."""
 
 import cvxpy as cp
 import numpy as np

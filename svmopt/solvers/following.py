@@ -40,9 +40,9 @@ def follow_general(
         checks.append(check(problem, iterate.model(), iterate.multipliers(), tol))
         return checks[-1]
 
-    if form.target.max() <= 0 and not form.logistic.any():  # then w = 0 may cost exactly nothing
-        if ask_the_checker(_nothing(problem)).is_optimal(tol):
-            return checks[0], record
+    free_at_zero = form.target.max() <= 0 and not form.logistic.any()  # if w = 0 is feasible
+    if free_at_zero and ask_the_checker(_nothing(problem)).is_optimal(tol):
+        return checks[0], record
     try:
         while (iterate := _advance(iterates)) is not None:
             budget.iterations += 1

@@ -2,6 +2,8 @@
 
 from __future__ import annotations
 
+from typing import Any
+
 import numpy as np
 
 from svmopt.certificate.general.measuring import Values
@@ -56,12 +58,15 @@ def guesses(
     nearest, found = np.argsort(distance)[:MOST_ROWS], [start]
     if not np.isfinite(start).all():
         return [Multipliers(np.zeros(count), np.zeros(len(limits)))]
-    sizes = {int(np.count_nonzero(distance[nearest] <= band)) for band in BANDS} - {0}
-    for size in sorted(sizes):
-        try:
-            found.append(_fitted(form, model, values, start, nearest[:size]))
-        except TooLarge:
-            break
+    tried = set()
+    for band in BANDS:
+        near, free = nearest[distance[nearest] <= band], free_features(form, model, band)
+        if len(near) and (roles := (len(near), np.count_nonzero(free))) not in tried:
+            tried.add(roles)
+            try:
+                found.append(_fitted(form, model, values, start, near, free))
+            except TooLarge:
+                break
     if alpha is None and not isinstance(form.kernel, Linear):
         own = shared_out(form, _from_coefficients(form, model) * _curvature(form, values))
         found.append(np.append(own, np.zeros(len(limits))))
@@ -82,7 +87,7 @@ def _from_coefficients(form: StandardForm, model: Model) -> Floats:
 
 
 def _fitted(
-    form: StandardForm, model: Model, values: Values, start: Floats, band: Indices
+    form: StandardForm, model: Model, values: Values, start: Floats, band: Indices, free: Any
 ) -> Floats:
     """Choose the multipliers in `band` so that v is the penalty's slope at w, and they balance."""
     from scipy.optimize import lsq_linear
@@ -97,7 +102,7 @@ def _fitted(
         used = np.flatnonzero(coef)
         centers = used if isinstance(form.kernel, Precomputed) else limits.points[used]
         v = Model(form.kernel, centers, coef[used], held @ bias)
-    *columns, known, wanted = Span(form, band, [v, slope], free_features(form, model)).matrix
+    *columns, known, wanted = Span(form, band, [v, slope], free).matrix
     least = np.append(np.zeros(len(form.row)), np.where(np.isinf(limits.upper), 0, -np.inf))[band]
     most = np.append(form.ceiling, np.where(np.isinf(limits.lower), 0, np.inf))[band]
     if form.penalty.degree == 0:  # the ball's own multiplier is one more unknown

@@ -99,12 +99,16 @@ def added(form: StandardForm, model: Model, change: Model) -> Model:
     return on_rows(kernel, points, coef, bias, model.classes)
 
 
-def free_features(form: StandardForm, model: Model) -> Mask | None:
-    """Those that a small step may change: off their bounds, and not set to 0 by the penalty."""
+def free_features(form: StandardForm, model: Model, band: float = 0.0) -> Mask | None:
+    """Those that a small step may change: off their bounds, and not set to 0 by the penalty.
+
+    They must be off by more than `band` times the largest weight.
+    """
     if not isinstance(form.kernel, Linear):
         return None
     w, limits = model.w, form.limits
-    return (limits.w_lower < w) & (w < limits.w_upper) & ((w != 0) | (not form.penalty.l1_share))
+    room = np.minimum(w - limits.w_lower, limits.w_upper - w)
+    return (np.minimum(room, np.abs(w)) if form.penalty.l1_share else room) > band * np.abs(w).max()
 
 
 def unit_rows(matrix: Floats) -> tuple[Floats, Floats]:
