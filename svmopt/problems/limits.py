@@ -38,8 +38,8 @@ class Limits:
     has_bias: Mask
     lower: Floats
     upper: Floats
-    w_lower: Floats | float  # numbers, if there are no Bounds
-    w_upper: Floats | float
+    w_lower: Any  # vectors; or numbers, if there are no Bounds
+    w_upper: Any
 
     @staticmethod
     def of(X: Rows, kernel: Kernel, constraints: tuple[Any, ...]) -> Limits:

@@ -17,12 +17,7 @@ from svmopt.problems.options import as_constraints, as_loss, as_penalty, pieces_
 from svmopt.support.arrays import Floats, Rows
 from svmopt.support.typesetting import Formula, number
 from svmopt.support.unrounded import lost_entries, lost_number
-from svmopt.support.validation import (
-    as_array,
-    as_flag,
-    as_positive,
-    as_vector,
-    read_only)
+from svmopt.support.validation import as_array, as_flag, as_positive, as_vector, read_only
 from svmopt.terms import LOSS_NAMED, Loss, Part, Penalty, as_term
 
 LOSSES = tuple(LOSS_NAMED)

@@ -18,7 +18,6 @@ from svmopt.solvers.common.continuation import needs_search
 from svmopt.solvers.common.incumbent import Incumbent
 from svmopt.solvers.common.space import Space
 from svmopt.solvers.driver import (
-    Record,
     drive,
     history_of,
     run_unchecked,
@@ -26,6 +25,7 @@ from svmopt.solvers.driver import (
     solution_of,
     vector_work,
 )
+from svmopt.solvers.following import Record
 from svmopt.solvers.methods import Method, Tuned, as_method
 from svmopt.solvers.tuned.engine import Engine
 from svmopt.support.arrays import Floats

@@ -3,20 +3,22 @@
 from typing import Any
 
 from svmopt.terms.ball import Ball
-from svmopt.terms.base import Loss, Part, Penalty, Piece  # noqa: F401
+from svmopt.terms.base import Loss, Piece
+from svmopt.terms.base import Part as Part
+from svmopt.terms.base import Penalty as Penalty
 from svmopt.terms.bounds import Bounds
-from svmopt.terms.constraint import Constraint  # noqa: F401
+from svmopt.terms.constraint import Constraint as Constraint
 from svmopt.terms.elastic_net import ElasticNet
 from svmopt.terms.hinge import Hinge
 from svmopt.terms.huber_hinge import HuberHinge
 from svmopt.terms.l1 import L1
 from svmopt.terms.linear_constraint import LinearConstraint
 from svmopt.terms.logistic import Logistic
-from svmopt.terms.norm import Norm
+from svmopt.terms.norm import Norm as Norm
 from svmopt.terms.pinball import Pinball
 from svmopt.terms.score_constraint import ScoreConstraint
 from svmopt.terms.squared_hinge import SquaredHinge
-from svmopt.terms.squared_norm import SquaredNorm
+from svmopt.terms.squared_norm import SquaredNorm as SquaredNorm
 
 __all__ = [
     "L1",

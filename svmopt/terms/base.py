@@ -133,8 +133,8 @@ class Sum(Loss):
 class Penalty:
     """P(w). The dual subtracts its conjugate, P*(v)."""
 
-    # Where it depends on ‖w‖ alone: P(tw) = t^degree·P(w), wherever both are finite. Else None.
-    degree: ClassVar[int | None] = None
+    # Where it depends on ‖w‖ alone: P(tw) = t^degree·P(w), wherever both are finite. Else NaN.
+    degree: ClassVar[float] = math.nan
 
     @property
     def l1_share(self) -> float | None:

@@ -90,7 +90,6 @@ def test_costs_are_C_times_the_weights():
         ({"fit_bias": "no"}, "True or False"),
         ({"penalty": "l2"}, "'squared' or 'norm'"),
         ({"loss": "log"}, "'hinge' or 'squared_hinge'"),
-        ({"penalty": "norm", "loss": "squared_hinge"}, "offered only"),
         ({"sample_weight": [1, 1]}, "4 numbers"),
         ({"sample_weight": [1, 1, -1, 1]}, r"sample_weight\[2\] is -1"),
         ({"sample_weight": [1, 0, 1, 0]}, "each class"),

@@ -61,7 +61,7 @@ def measure_all(
 
 def _values(form: StandardForm, model: Model, measured: Measured, careful: bool) -> Values:
     limits, count = form.limits, len(form.row)
-    bias = model.bias * np.append(np.ones(count), limits.has_bias[limits.owner])
+    bias = np.where(np.append(np.ones(count, bool), limits.has_bias[limits.owner]), model.bias, 0.0)
     scores, at_least = measured.margins(np.ones(len(bias)), 1.0, bias)
     errors, norm = scores - at_least + 2 * ROUNDOFF * np.abs(scores), measured.norm
     if not (model.w if isinstance(form.kernel, Linear) else model.coef).any():

@@ -61,7 +61,10 @@ def guesses(
     tried = set()
     for band in BANDS:
         near, free = nearest[distance[nearest] <= band], free_features(form, model, band)
-        if len(near) and (roles := (len(near), np.count_nonzero(free))) not in tried:
+        if (
+            len(near)
+            and (roles := (len(near), 0 if free is None else int(free.sum()))) not in tried
+        ):
             tried.add(roles)
             try:
                 found.append(_fitted(form, model, values, start, near, free))
@@ -96,12 +99,12 @@ def _fitted(
     held[band] = 0
     coef, slope = weights.T @ held, rescaled(model, _curvature(form, values), 0.0)
     if isinstance(form.kernel, Linear):
-        v = Model.linear(limits.points.T @ coef, held @ bias)
+        v = Model.linear(limits.points.T @ coef, float(held @ bias))
         slope = Model.linear(slope.w + (form.penalty.l1_share or 0.0) * np.sign(model.w))
     else:
         used = np.flatnonzero(coef)
         centers = used if isinstance(form.kernel, Precomputed) else limits.points[used]
-        v = Model(form.kernel, centers, coef[used], held @ bias)
+        v = Model(form.kernel, centers, coef[used], float(held @ bias))
     *columns, known, wanted = Span(form, band, [v, slope], free).matrix
     least = np.append(np.zeros(len(form.row)), np.where(np.isinf(limits.upper), 0, -np.inf))[band]
     most = np.append(form.ceiling, np.where(np.isinf(limits.lower), 0, np.inf))[band]

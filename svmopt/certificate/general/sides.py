@@ -51,7 +51,7 @@ def exact_rows(form: StandardForm, chosen: Indices) -> list[ExactRow] | None:
         X = sparse.coo_array(limits.points[at] if linear else sparse.eye_array(len(at)))
         if (terms := terms + X.nnz + len(at)) > MOST_TERMS:
             return None
-        factors, row = list(map(Fraction, weights.tolist())), defaultdict(Fraction)
+        factors, row = list(map(Fraction, weights.tolist())), defaultdict[int, Fraction](Fraction)
         columns = X.col if linear else at
         for i, column, x in zip(X.row.tolist(), columns.tolist(), X.data.tolist(), strict=True):
             row[column] += factors[i] * Fraction(x)
