@@ -12,10 +12,12 @@ from svmopt.problems import Problem, as_problem, form_of
 from svmopt.results import Step
 from svmopt.solvers.common.budget import Budget
 from svmopt.solvers.common.incumbent import Incumbent
+from svmopt.solvers.common.iterate import Iterates
 from svmopt.solvers.common.space import Space
 from svmopt.solvers.stopping import StoppingRule
 from svmopt.solvers.subgradient import steps as subgradient
 from svmopt.solvers.tuned import engine as tuned
+from svmopt.solvers.tuned.general import engine as general_engine
 from svmopt.support.arrays import Indices
 from svmopt.support.validation import as_count, as_flag, as_positive, as_solver
 
@@ -60,6 +62,11 @@ class Tuned:
         self, best: Incumbent, budget: Budget, start: Checked | None, guess: Guess | None
     ) -> Iterator[Indices]:
         return tuned.run(best, self.cache_mb, start)
+
+    def _run_general(
+        self, problem: Problem, tol: float, budget: Budget, start: Checked | None
+    ) -> Iterates:
+        return general_engine.run(problem, tol, self.cache_mb, start)
 
 
 @dataclass(frozen=True)

@@ -91,7 +91,7 @@ class FeatureSystem:
             return lambda pull: pull
         penalised = self._penalised
         if not (carefully and count * size**2 <= QR_OPERATIONS and size <= 256):
-            return cholesky_inverse(_weighted_square(M, weights), penalised)
+            return cholesky_inverse(weighted_square(M, weights), penalised)
         tall = np.zeros((count + size, size), order="F")
         tall[:count] = np.sqrt(weights)[:, None] * arrays.dense(M)
         # An equality with no rows gets a 1 too, or it would make the matrix singular.
@@ -177,11 +177,11 @@ def cholesky_inverse(matrix: Floats, shift: Floats) -> Callable[[Floats], Floats
     return lambda pull: (pull.T / diagonal).T
 
 
-def _weighted_square(X: Rows, weights: Floats) -> Floats:
+def weighted_square(X: Rows, weights: Floats) -> Floats:
     if sparse.issparse(X):
         return (X.T @ sparse.csr_array(X.multiply(weights[:, None]))).toarray()
     if len(X) > TILE_ROWS:
-        parts = (_weighted_square(X[rows], weights[rows]) for rows in tiles(len(X), TILE_ROWS))
+        parts = (weighted_square(X[rows], weights[rows]) for rows in tiles(len(X), TILE_ROWS))
         return sum(parts, np.zeros((X.shape[1], X.shape[1])))
     block = np.sqrt(weights)[:, None] * X
     return block.T @ block

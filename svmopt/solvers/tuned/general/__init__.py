@@ -1,0 +1,1 @@
+"""The tuned engine for any mix of terms."""
