@@ -21,6 +21,7 @@ from svmopt.models.model import Model
 from svmopt.problems import BiasOptimized, HardMargin, NormConstrained, SoftMargin
 from svmopt.results import Certificate, Solution, Status, Step
 from svmopt.results.proof import Proof
+from svmopt.support.version import __version__ as __version__
 
 if TYPE_CHECKING:
     from svmopt.auditing import audit
@@ -40,8 +41,6 @@ if TYPE_CHECKING:
     from svmopt.solvers.methods import Reference, Subgradient, Tuned
     from svmopt.solvers.paths import solve_path
     from svmopt.solvers.proving import prove, verify
-
-__version__ = "0.1.0"
 
 __all__ = [
     "RBF",

@@ -13,12 +13,12 @@ from svmopt.auditing.tasks import Task, absorbed, with_constant
 from svmopt.certificate import check
 from svmopt.errors import InvalidProblem
 from svmopt.models.model import Model, rescaled
-from svmopt.problems import LOSSES, SoftMargin, form_of, with_options, with_rows
+from svmopt.problems import LARGEST, LOSSES, SoftMargin, form_of, with_options, with_rows
 from svmopt.solvers.common.bias import hinge_bias, squared_hinge_bias
 from svmopt.support import arrays
 from svmopt.support.arrays import Floats
 
-SINGLE_PRECISION = 2.0**-24
+SINGLE_PRECISION, DOUBLE_PRECISION = 2.0**-24, 1e-13  # the second allows for a sum's rounding
 BADLY_SCALED = 100  # a column's largest entry, where it should be near 1
 ON_THE_MARGIN = 1e-2
 MOST_ENTRIES = 10**6  # of a least-squares problem
@@ -49,7 +49,8 @@ class Suspect:
 
 def likely_causes(suspect: Suspect) -> tuple[str, ...]:
     """The first kind of evidence that turns up anything, from the strongest down."""
-    for detect in (_other_rows, _short_by_a_hair, _other_problem, _other_costs, _bias_alone):
+    detectors = _other_rows, huge_C, _short_by_a_hair, _other_problem, _other_costs, _bias_alone
+    for detect in detectors:
         if cause := detect(suspect):
             return (*suspect.trainer.suspicions, cause)
     scale = _single_precision(suspect) or _bad_scale(suspect)
@@ -72,6 +73,28 @@ def _other_rows(suspect: Suspect) -> str | None:
         f"At least {np.count_nonzero(~found)} of its {model.size} support vectors are not among "
         "these rows. It was trained on other data, or on this data scaled or labelled otherwise, "
         "or its vectors were moved afterwards."
+    )
+
+
+def huge_C(suspect: Suspect) -> str | None:
+    """C can be so large that a shortfall below the trainer's precision already costs tol."""
+    problem, model = suspect.task.problem, suspect.task.model
+    form = form_of(problem)
+    largest = float((suspect.alpha[form.counts] / form.weight[form.counts]).max())
+    if not (form.boxes_only and 1 / LARGEST < largest < problem.C / 2):
+        return None
+    affordable = suspect.tol * float(suspect.alpha.sum()) / float(form.cost.max())
+    if affordable > (SINGLE_PRECISION if suspect.trainer.is_libsvm else DOUBLE_PRECISION):
+        return None
+    modest = with_options(problem, C=2 * largest)
+    gap = check(modest, model, suspect.alpha, suspect.tol).certificate.gap
+    if not gap <= max(suspect.tol, ON_THE_MARGIN):
+        return None
+    return (
+        f"C is so large that a margin which is {affordable:.1g} short of 1 fails the audit, and "
+        "that is beyond the trainer's precision at any tolerance. This is the hard margin: every C "
+        f"above {largest:.2g} has the same optimum, and with C = {modest.C:.2g} the model's gap is "
+        f"{gap:.2g}. Lower C."
     )
 
 

@@ -2,11 +2,12 @@
 
 from __future__ import annotations
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from typing import Any
 
 from svmopt.models.model import Model
+from svmopt.results.provenance import Provenance
 from svmopt.support.arrays import Floats, Rows
 
 NU_CAVEAT = (
@@ -33,6 +34,9 @@ class Claim:
 
     There is a model and a C for each pair of classes, or with `against_rest` for each class.
     `constant` is the value of an added column whose weight, times that value, is the bias.
+    An infinite C is the hard margin. `records` are what the models say of their own training, and
+    `mismatches` the known ways in which that differs from this problem. `second_look` gives the
+    claim again, at more cost, if there is a better one.
     """
 
     trainer: Trainer
@@ -45,6 +49,10 @@ class Claim:
     constant: float = 0.0
     against_rest: bool = False
     class_weight: Floats | None = None
+    penalty: str = "squared"
+    records: Sequence[Provenance] = ()
+    mismatches: tuple[str, ...] = ()
+    second_look: Callable[[], Claim | None] | None = None
 
 
 def linear_claim(

@@ -7,6 +7,7 @@ no multipliers from the model. Its objective exceeds the optimum by exactly
 
 for the shortfalls e and the curvatures κ of the standard form. No part is negative, and each is
 zero just when its condition holds: stationarity for the first, complementary slackness for a row's.
+With the penalty ‖w‖, the first part is ‖w‖ − ⟨w, v(α)⟩.
 """
 
 from __future__ import annotations
@@ -44,17 +45,12 @@ def failures(task: Task, best: Solution, scores: Floats, norm: float) -> tuple[F
     """`scores` and `norm` are the model's ⟨w, Φ(x_i)⟩ and ‖w‖."""
     form, alpha = form_of(task.problem), best.dual
     margins = form.sign * (scores + task.model.bias)
-    if form.kernel.is_linear:
-        squared_distance = float(np.sum((task.model.w - best.model.w) ** 2))
-    else:
-        overlap = float((alpha * form.sign) @ scores)
-        squared_distance = max(norm * norm - 2 * overlap + best.model.norm**2, 0.0)
+    condition, away, drift = _stationarity(task, best, scores, norm)
     costs = complementarity_gaps(form, alpha, form.target - margins)
-    excess = squared_distance / 2 + float(costs.sum())
+    excess = drift + float(costs.sum())
     if not 0 < excess < math.inf:
         return ()
-    away = f"the sides are {math.sqrt(squared_distance):.3g} apart, and ‖w‖ is {norm:.3g}"
-    found = [Failure("w = Σ α·y·Φ(x)", away, task.rows[:0], squared_distance / 2 / excess)]
+    found = [Failure(condition, away, task.rows[:0], drift / excess)]
     for condition, applies in _row_conditions(form, alpha, margins).items():
         rows = np.flatnonzero(applies & (costs > NEGLIGIBLE * excess / len(costs)))
         rows = rows[np.argsort(-costs[rows], kind="stable")]
@@ -63,6 +59,23 @@ def failures(task: Task, best: Solution, scores: Floats, norm: float) -> tuple[F
             share = float(costs[rows].sum()) / excess
             found.append(Failure(condition, worst, task.rows[rows], share))
     return tuple(sorted((f for f in found if f.share > NEGLIGIBLE), key=lambda f: -f.share))
+
+
+def _stationarity(
+    task: Task, best: Solution, scores: Floats, norm: float
+) -> tuple[str, str, float]:
+    """The condition, the evidence, and its part of the excess."""
+    form = form_of(task.problem)
+    overlap = float((best.dual * form.sign) @ scores)
+    if form.penalty.degree == 1:
+        away = f"the sides are {overlap:.3g} and {norm:.3g}"
+        return "⟨w, Σ α·y·Φ(x)⟩ = ‖w‖", away, max(norm - overlap, 0.0)
+    if form.kernel.is_linear:
+        squared_distance = float(np.sum((task.model.w - best.model.w) ** 2))
+    else:
+        squared_distance = max(norm * norm - 2 * overlap + best.model.norm**2, 0.0)
+    away = f"the sides are {math.sqrt(squared_distance):.3g} apart, and ‖w‖ is {norm:.3g}"
+    return "w = Σ α·y·Φ(x)", away, squared_distance / 2
 
 
 def complementarity_gaps(form: StandardForm, alpha: Floats, shortfall: Floats) -> Floats:

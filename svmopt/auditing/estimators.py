@@ -2,7 +2,8 @@
 
 from __future__ import annotations
 
-import math
+from dataclasses import replace
+from functools import partial
 from itertools import combinations
 from typing import Any
 
@@ -12,6 +13,7 @@ from sklearn.utils.class_weight import compute_class_weight
 
 from svmopt.auditing.claims import NU_CAVEAT, Claim, Trainer, linear_claim
 from svmopt.auditing.options import Options, class_codes
+from svmopt.auditing.pipelines import replayed, transformed
 from svmopt.errors import InvalidProblem
 from svmopt.io.models.sklearn_model import (
     classes_of,
@@ -26,9 +28,11 @@ from svmopt.support.arrays import Floats, Indices, Rows
 from svmopt.support.validation import as_rows
 
 WEIGHTS = "If it was fitted with sample weights, which it does not keep, pass those."
-HARD_CAVEAT = (
-    "A hard margin's optimum is also that of every soft margin whose C is above its multipliers. "
-    "The verdict is about one of those."
+REPEATED = "{} gives other rows in training than later, so the audit repeated its fit_transform."
+LOST = (
+    "{} gave other rows in training than it gives now, as its fit_transform is not its transform "
+    "and could not be repeated. The verdict is about the rows that it gives now. Seed its "
+    "randomness and fit again, or audit the last step on the rows that fit_transform returned."
 )
 
 
@@ -43,7 +47,22 @@ def claim_of_estimator(estimator: Any, X: Any, y: Any, options: Options) -> Clai
     options.allow(f"a {name}", "sample_weight")
     if transformers:
         name += ", after " + ", ".join(type(step).__name__ for step in transformers)
-    X = _as_it_sees(svm, transformers, X)
+    claim_on = partial(_claim_of_last_step, name, svm, ours, y, options)
+
+    def second_look() -> Claim | None:
+        rows, repeated, lost = replayed(transformers, X, y)
+        if not (repeated or lost):
+            return None
+        claim = claim_on(rows)
+        notes = (*claim.trainer.notes, *map(REPEATED.format, repeated))
+        trainer = replace(claim.trainer, notes=notes)
+        return replace(claim, trainer=trainer, mismatches=tuple(map(LOST.format, lost)))
+
+    return replace(claim_on(transformed(transformers, X)), second_look=second_look)
+
+
+def _claim_of_last_step(name: str, svm: Any, ours: bool, y: Any, options: Options, X: Any) -> Claim:
+    X = _as_it_sees(svm, X)
     codes = class_codes(y, X.shape[0], classes_of(svm))
     weights = options.sample_weights(len(codes))
     if ours:
@@ -55,14 +74,7 @@ def claim_of_estimator(estimator: Any, X: Any, y: Any, options: Options) -> Clai
     return _stochastic(name, svm, X)
 
 
-def _as_it_sees(svm: Any, transformers: list[Any], X: Any) -> Rows:
-    if transformers and hasattr(X, "copy"):
-        X = X.copy()  # a step with copy=False would write on the caller's rows
-    for step in transformers:
-        try:
-            X = step.transform(X)
-        except ValueError as error:
-            raise InvalidProblem(f"{type(step).__name__} cannot transform X: {error}") from error
+def _as_it_sees(svm: Any, X: Any) -> Rows:
     names = getattr(svm, "feature_names_in_", None)
     if names is not None and hasattr(X, "columns") and list(X.columns) != list(names):
         raise InvalidProblem(f"X must have the columns {tuple(names)}, in that order.")
@@ -76,13 +88,10 @@ def _ours(name: str, svm: Any, X: Rows) -> Claim:
     if hasattr(svm, "teacher_"):
         advice = "It is compressed, and gives up some of the objective to be small."
         notes.append("The verdict is about the small model, on the problem of its teacher_.")
-    if math.isinf(C):
-        # Σα = ‖w‖² at a hard margin's optimum, so no multiplier is larger than that.
-        C = max(model.norm**2 for model in getattr(svm, "teacher_", svm.classifier_).pairs) or 1.0
-        notes.append(HARD_CAVEAT)
     trainer = Trainer(name, advice, tuple(notes))
-    class_weight = None if math.isinf(svm.C) else svm.class_weight_
-    return Claim(trainer, X, classes_of(svm), models, [C] * len(models), class_weight=class_weight)
+    return Claim(
+        trainer, X, classes_of(svm), models, [C] * len(models), class_weight=svm.class_weight_
+    )
 
 
 def _require_training_rows(svm: Any, X: Rows) -> None:

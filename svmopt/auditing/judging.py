@@ -7,10 +7,11 @@ from typing import Any
 
 import numpy as np
 
-from svmopt.auditing.causes import Suspect, likely_causes
+from svmopt.auditing.causes import Suspect, huge_C, likely_causes
 from svmopt.auditing.claims import Claim
 from svmopt.auditing.conditions import Failure, failures, nearest_optimal_bias
 from svmopt.auditing.options import Options, class_codes
+from svmopt.auditing.records import mismatches_of
 from svmopt.auditing.report import Audit, PairAudit, Verdict
 from svmopt.auditing.tasks import Task, tasks_of, winners
 from svmopt.auditing.trainers import claim_of
@@ -26,6 +27,11 @@ from svmopt.support.arrays import Floats
 from svmopt.support.validation import as_positive
 
 OPTIMUM_TOL = 1e-8  # how well the audit wants to know the optimum, unless tol asks for more
+
+HARD_CAVEAT = (
+    "A hard margin's optimum is also that of every soft margin whose C is above its multipliers. "
+    "The verdict is about one of those."
+)
 
 
 def audit(
@@ -51,10 +57,11 @@ def audit(
     X, y : array
         The rows that it was trained on, and their labels.
     C, loss, class_weight, fit_bias : optional
-        The settings of its training. Give them only where the model does not record them. By
-        default, the loss is "hinge" and the bias is free.
+        The settings of its training, where the model does not record them. By default, the loss is
+        "hinge" and the bias is free. If one contradicts the `provenance` of an svmopt model, it is
+        used, and the report's `notes` say so. They also say if the data's hash differs.
     sample_weight : array, optional
-        The weights of its training, which no model records.
+        The weights of its training, which no model holds.
     tol : float
         The verdict is "optimal" if the certified gap is at most this, "suboptimal" if it is certain
         to be more, and otherwise "inconclusive".
@@ -77,20 +84,30 @@ def audit(
     clock = Budget(None, None if time_limit is None else as_positive(time_limit, "time_limit"))
     options = Options(C, loss, fit_bias, class_weight, sample_weight)
     claim = claim_of(model, X, y, options)
+    report = _audit(claim, y, options, tol, clock)
+    if not report.passed and claim.second_look and (better := claim.second_look()):
+        return _audit(better, y, options, tol, clock)
+    return report
+
+
+def _audit(claim: Claim, y: Any, options: Options, tol: float, clock: Budget) -> Audit:
     codes = class_codes(y, claim.X.shape[0], claim.classes)
     pairs, theirs, ours = [], [], []
-    for task in tasks_of(claim, codes, options.sample_weights(len(codes))):
+    notes = [*claim.trainer.notes, *[HARD_CAVEAT] * (math.inf in claim.Cs)]
+    for k, task in enumerate(tasks_of(claim, codes, options.sample_weights(len(codes)), clock)):
+        found = mismatches_of(claim.records[k], task) if claim.records else ()
+        notes += (mismatches := (*claim.mismatches, *found))
         budget = Budget(Tuned._max_iter, max(clock.seconds_left, 0.0))
         best = drive(task.problem, Tuned(), min(OPTIMUM_TOL, tol / 100), budget)
         with np.errstate(over="ignore", invalid="ignore"):  # an absurd model gets inf, and fails
             values = _decision_values(task, best)
-            pairs.append(_judge(claim, task, best, tol, *values))
+            pairs.append(_judge(claim, task, best, tol, mismatches, *values))
         theirs.append(values[0])
         ours.append(values[1])
     differing = np.flatnonzero(winners(claim, theirs) != winners(claim, ours))
     assumed = (f"It is assumed that {text}." for text in pairs[0].certificate.assumptions)
-    notes = (*claim.trainer.notes, *assumed)
-    return Audit(tuple(pairs), tol, differing, claim.trainer.name, notes, len(codes))
+    once_each = tuple(dict.fromkeys([*notes, *assumed]))
+    return Audit(tuple(pairs), tol, differing, claim.trainer.name, once_each, len(codes))
 
 
 def verdict_of(checked: Checked, best: Solution, tol: float) -> Verdict:
@@ -104,7 +121,13 @@ def verdict_of(checked: Checked, best: Solution, tol: float) -> Verdict:
 
 
 def _judge(
-    claim: Claim, task: Task, best: Solution, tol: float, theirs: Floats, ours: Floats
+    claim: Claim,
+    task: Task,
+    best: Solution,
+    tol: float,
+    mismatches: tuple[str, ...],
+    theirs: Floats,
+    ours: Floats,
 ) -> PairAudit:
     problem, model, care = task.problem, task.model, min(OPTIMUM_TOL, tol)
     checked = check(problem, model, best.dual, care)
@@ -114,12 +137,16 @@ def _judge(
     verdict, gap = verdict_of(checked, best, tol), checked.certificate.gap
     failed: tuple[Failure, ...] = ()
     causes: tuple[str, ...] = ()
-    if verdict == Verdict.SUBOPTIMAL:
+    if verdict != Verdict.OPTIMAL:
         scores, norm = scores_and_norm(model, problem.X)
-        # Unless ours is much closer, our multipliers could be the ones at fault.
-        if best.certificate.gap <= gap / 100:
-            failed = failures(task, best, scores, norm)
-        causes = likely_causes(Suspect(claim.trainer, task, scores, norm, best.dual, gap, tol))
+        suspect = Suspect(claim.trainer, task, scores, norm, best.dual, gap, tol)
+        if verdict == Verdict.SUBOPTIMAL:
+            # Unless ours is much closer, our multipliers could be the ones at fault.
+            if best.certificate.gap <= gap / 100:
+                failed = failures(task, best, scores, norm)
+            causes = mismatches or likely_causes(suspect)
+        elif cause := huge_C(suspect):
+            causes = (cause,)
     return PairAudit(
         name=task.name,
         statement=task.statement,

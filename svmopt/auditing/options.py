@@ -1,7 +1,8 @@
-"""What the user says of how a model was trained. The model's own record always comes first."""
+"""What the user says of how a model was trained."""
 
 from __future__ import annotations
 
+import math
 from collections.abc import Mapping
 from dataclasses import dataclass, fields
 from typing import Any
@@ -49,7 +50,11 @@ class Options:
             raise OptionError(
                 "C", f"is needed, as {subject} does not record it. Give the C of training{hint}."
             )
-        return as_positive(self.C, "C")
+        return (
+            math.inf
+            if isinstance(self.C, float) and math.inf == self.C
+            else as_positive(self.C, "C")
+        )
 
     def class_weights(self, classes: tuple[Any, ...]) -> Floats | None:
         if self.class_weight is None:

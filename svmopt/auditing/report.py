@@ -166,7 +166,7 @@ class Audit(_Prose):
             ]
             facts |= predictions | {"pairs": lines, "worst pair": [_verdict(worst, self.tol)]}
         facts |= _details(worst) | predictions | _explanation(worst)
-        return facts | {"notes": list(self.notes)}
+        return facts | {"notes": [note for note in self.notes if note not in worst.causes]}
 
 
 def _severity(pair: PairAudit) -> tuple[int, float]:

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import math
 from collections.abc import Iterator
 from dataclasses import dataclass
 from itertools import combinations
@@ -11,12 +12,18 @@ import numpy as np
 from scipy import sparse
 
 from svmopt.auditing.claims import Claim
-from svmopt.errors import InvalidProblem
+from svmopt.errors import InvalidProblem, NotSeparable
 from svmopt.models.model import Model, require_width
 from svmopt.models.voting import voting_of
-from svmopt.problems import SoftMargin, form_of, with_rows
+from svmopt.problems import HardMargin, SoftMargin, form_of, with_rows
+from svmopt.results import Status
+from svmopt.solvers.common.budget import Budget
+from svmopt.solvers.driver import drive
+from svmopt.solvers.methods import Tuned
 from svmopt.support.arrays import Floats, Indices, Rows
 from svmopt.support.validation import as_rows
+
+HARD_TOL = 1e-6
 
 
 @dataclass(frozen=True)
@@ -34,7 +41,7 @@ class Task:
     all_rows: Rows
 
 
-def tasks_of(claim: Claim, codes: Indices, sample_weight: Floats) -> Iterator[Task]:
+def tasks_of(claim: Claim, codes: Indices, sample_weight: Floats, clock: Budget) -> Iterator[Task]:
     """`codes` gives each row's class as an index into `claim.classes`."""
     X, models = claim.X, claim.models
     if models[0].kernel.is_precomputed and X.shape[0] != X.shape[1]:
@@ -54,16 +61,16 @@ def tasks_of(claim: Claim, codes: Indices, sample_weight: Floats) -> Iterator[Ta
             rows = np.union1d(rows, centers)  # a centre from a third class joins with no weight
             all_rows, centers = X[:, rows], np.searchsorted(rows, centers)
         weights = (sample_weight * class_weight * np.abs(y))[rows]
+        data = all_rows[rows], np.where(y[rows] > 0, 1, -1)
+        shared: dict[str, Any] = {"kernel": model.kernel, "fit_bias": claim.fit_bias}
         try:
-            problem = SoftMargin(
-                all_rows[rows],
-                np.where(y[rows] > 0, 1, -1),
-                C=C,
-                kernel=model.kernel,
-                fit_bias=claim.fit_bias,
-                loss=claim.loss,
-                sample_weight=None if (weights == 1).all() else weights,
-            )
+            if math.isinf(C):
+                weights = np.sign(weights)  # with no slack to price, they can only drop rows
+                C = _equivalent_C(SoftMargin(*data, sample_weight=weights, **shared), clock)
+            else:
+                shared |= {"loss": claim.loss, "penalty": claim.penalty}
+            weighting = None if (weights == 1).all() else weights
+            problem = SoftMargin(*data, C=C, sample_weight=weighting, **shared)
         except InvalidProblem as error:
             raise InvalidProblem(f"For {name}: {error}") from None
         form = form_of(problem)
@@ -92,13 +99,36 @@ def absorbed(model: Model, constant: float) -> Model:
     return Model.linear(np.append(model.w, model.bias / constant))
 
 
+def _equivalent_C(problem: SoftMargin, clock: Budget) -> float:
+    """Twice the largest multiplier of the hard margin on the rows that count.
+
+    From half of that on, the hinge is an exact penalty. A greater C would only magnify rounding.
+    """
+    form = form_of(problem)
+    rows = np.flatnonzero(form.counts)
+    hard = HardMargin(
+        form.rows_of(rows), form.sign[rows], kernel=form.kernel, fit_bias=form.fit_bias
+    )
+    try:
+        best = drive(hard, Tuned(), HARD_TOL, Budget(Tuned._max_iter, max(clock.seconds_left, 0.0)))
+    except NotSeparable:
+        raise InvalidProblem("C is infinite, but no hard margin exists on these rows.") from None
+    if best.status == Status.OPTIMAL:
+        return 2 * float(best.dual.max())
+    # Σα = ‖w‖² at the optimum, so no multiplier is above twice the optimum.
+    if not math.isfinite(best.certificate.upper):
+        raise InvalidProblem(f"C is infinite, and the search for a separator ended {best.status}.")
+    return 2 * best.certificate.upper
+
+
 def _statement(name: str, problem: SoftMargin, constant: float) -> str:
     weight = "" if problem.sample_weight is None else "weight·"
     bias = "a free bias" if problem.fit_bias else "no bias"
     if constant:
         bias = f"no free bias: it is penalised, as the weight of a constant column of {constant:g}"
+    penalty = form_of(problem).penalty.symbols("w").value
     return (
-        f"Minimise ½‖w‖² + C·Σ {weight}{problem.loss.replace('_', ' ')} for {name}, on "
+        f"Minimise {penalty} + C·Σ {weight}{problem.loss.replace('_', ' ')} for {name}, on "
         f"{len(problem.y)} rows, with C = {problem.C:.6g}, the kernel {problem.kernel} and {bias}."
     )
 

@@ -11,6 +11,7 @@ from scipy import sparse
 
 from svmopt.auditing.claims import NU_CAVEAT, Claim, Trainer, linear_claim
 from svmopt.auditing.options import Options
+from svmopt.auditing.records import with_records
 from svmopt.errors import InvalidProblem
 from svmopt.io.models.libsvm_model import LiblinearModel, LibsvmModel
 from svmopt.io.storage import load_model
@@ -36,7 +37,7 @@ def claim_of(model: Any, X: Any, y: Any, options: Options) -> Claim:
     if isinstance(model, LiblinearModel):
         return _liblinear(model, X, options)
     if isinstance(model, Model | Classifier | tuple | list):
-        return _unlabelled(model, X, y, options)
+        return _function(model, X, y, options)
     if hasattr(model, "get_params"):
         from svmopt.auditing.estimators import claim_of_estimator  # loads scikit-learn
 
@@ -107,8 +108,8 @@ def _liblinear(file: LiblinearModel, X: Any, options: Options) -> Claim:
     )
 
 
-def _unlabelled(model: Any, X: Any, y: Any, options: Options) -> Claim:
-    """A bare function, which says nothing of its problem but the kernel."""
+def _function(model: Any, X: Any, y: Any, options: Options) -> Claim:
+    """A function says nothing of its problem but the kernel, unless it has a provenance."""
     name = "bare (w, b)" if isinstance(model, tuple | list) else f"svmopt {type(model).__name__}"
     if isinstance(model, Classifier):
         (X, models), classes = prepared(model, X), model.classes
@@ -123,16 +124,20 @@ def _unlabelled(model: Any, X: Any, y: Any, options: Options) -> Claim:
         "weights and the rows.",
         guessed=("C", "loss", "bias"),
     )
-    return Claim(
+    pairs = model.pairs if isinstance(model, Classifier) else models  # before any widening
+    records = [pair.provenance for pair in pairs if pair.provenance]
+    recorded = len(records) == len(pairs)
+    bare = Claim(
         trainer,
         X,
         classes,
         models,
-        [options.required_C("the model")] * len(models),
+        [] if recorded and options.C is None else [options.required_C("the model")] * len(models),
         "hinge" if options.loss is None else as_choice(options.loss, "loss", LOSSES),
         options.fit_bias is None or as_flag(options.fit_bias, "fit_bias"),
         class_weight=options.class_weights(classes),
     )
+    return with_records(bare, records, options) if recorded else bare
 
 
 def _from_pair(pair: Any) -> Model:

@@ -17,6 +17,7 @@ from svmopt.cli import (
     demo,
     export,
     fit,
+    info,
     playground,
     plot,
     predict,
@@ -36,6 +37,7 @@ app = typer.Typer(
 app.command()(demo.demo)
 app.command()(fit.fit)
 app.command()(predict.predict)
+app.command()(info.info)
 app.command()(prove.prove)
 app.command()(prove.verify)
 app.command()(audit.audit)

@@ -1,6 +1,7 @@
 """`svmopt audit`."""
 
 import json
+import math
 import zipfile
 from dataclasses import replace
 from itertools import compress
@@ -46,7 +47,12 @@ AuditedPath = Annotated[
 ]
 Cost = Annotated[
     float | None,
-    typer.Option("-C", "-c", callback=positive, help="The C of training, which no file records."),
+    typer.Option(
+        "-C",
+        "-c",
+        callback=lambda C: C if math.inf == C else positive(C),
+        help="The C of training, if the file does not record it. inf is the hard margin.",
+    ),
 ]
 NoBias = Annotated[bool, typer.Option("--no-bias", help="It was trained with the bias fixed at 0.")]
 ClassWeights = Annotated[

@@ -15,10 +15,12 @@ from sklearn.utils.validation import check_is_fitted
 
 from svmopt.estimators import settings
 from svmopt.estimators.base import OneAgainstOne
-from svmopt.estimators.probabilities import coupled, sigmoids
+from svmopt.estimators.probabilities import sigmoids
 from svmopt.estimators.training.coefficients import snapped
 from svmopt.estimators.training.pairs import PairFit, worst_of
 from svmopt.estimators.training.recipes import Sample
+from svmopt.models.calibration import calibrated, coupled
+from svmopt.models.classifier import replaced
 from svmopt.support.arrays import Floats
 from svmopt.support.validation import as_flag
 
@@ -129,10 +131,13 @@ class SVC(OneAgainstOne):
             ceilings *= 1.0 if by_row is None else by_row
         self._lay_out(sample, fits, ceilings)
         self.probA_, self.probB_ = np.empty((2, 0))
+        classifier = self._joined(sample, fits)
         if calibrate:
             effort, seed = settings.effort_of(self), random.randint(2**31 - 1)
             self.probA_, self.probB_ = sigmoids(sample, recipe, effort, seed, self.n_jobs)
-        self.classifier_ = self._joined(sample, fits)
+            pairs = calibrated(classifier.pairs, self.probA_, self.probB_)
+            classifier = replaced(classifier, pairs=pairs)
+        self.classifier_ = classifier
         return self
 
     @property

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import json
+from typing import Any
 
 from svmopt.errors import FormatError, InvalidProblem
 from svmopt.io.files import PathLike, as_path, replacing
@@ -14,13 +15,13 @@ from svmopt.models.model import Model
 from svmopt.results.proof import Proof
 
 
-def save(thing: Model | Classifier | Proof, path: PathLike) -> None:
+def save(thing: Any, path: PathLike) -> None:
     """Store a model or a proof. If that fails, an older file there stays as it was.
 
     Parameters
     ----------
-    thing : Model, Classifier or Proof
-        What to store. Convert an estimator with `from_sklearn` first.
+    thing : Model, Classifier, Proof, a result that has a `model`, or a fitted estimator
+        What to store. A model is stored with its provenance and its calibration, if it has them.
     path : str or path
         The file to write.
 
@@ -37,17 +38,25 @@ def save(thing: Model | Classifier | Proof, path: PathLike) -> None:
     ...     os.listdir(folder)
     ['line.svm']
     """
-    if not isinstance(thing, Model | Classifier | Proof):
-        hint = " Convert an estimator with from_sklearn." if hasattr(thing, "fit") else ""
+    if not isinstance(thing := model_in(thing), Model | Classifier | Proof):
         raise InvalidProblem(
-            "save takes a Model, a Classifier or a Proof, such as solution.model, "
-            f"not {type(thing).__name__}.{hint}"
+            "save takes a Model, a Classifier, a Proof, a result that has a model, or a fitted "
+            f"estimator, not {type(thing).__name__}."
         )
     with replacing(path) as stream:
         if isinstance(thing, Proof):
             write_proof(thing, stream)
         else:
             write_model(thing, stream)
+
+
+def model_in(thing: Any) -> Any:
+    """The model of an estimator or a result. Anything else comes back as it is."""
+    if hasattr(thing, "fit"):
+        from svmopt.io.models.sklearn_model import from_sklearn  # loads scikit-learn
+
+        return from_sklearn(thing)
+    return getattr(thing, "model", thing)
 
 
 def load(path: PathLike) -> Model | Classifier | Proof:

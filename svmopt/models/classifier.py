@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass, fields
 from functools import cached_property
 from itertools import combinations, pairwise
@@ -12,6 +12,7 @@ import numpy as np
 from scipy import sparse
 
 from svmopt.errors import InvalidProblem
+from svmopt.models.calibration import coupled
 from svmopt.models.data_frames import by_name
 from svmopt.models.expansion import Expansion, distinct_centers, expansion_of
 from svmopt.models.model import Model
@@ -141,6 +142,29 @@ class Classifier(CachesStayBehind):
         batches = [rows] if len(parts) < 2 else (rows[part] for part in parts)
         winners = [rules.winners(self._values(batch)) for batch in batches]
         return np.array(self.classes)[np.concatenate(winners)]
+
+    @property
+    def predict_proba(self) -> Callable[[Any], Floats]:
+        """`predict_proba(X)` has a row for each row of X, and a probability for each class.
+
+        Only a classifier that came from an SVC with `probability=True` has it.
+
+        Examples
+        --------
+        >>> import svmopt as so
+        >>> svc = so.SVC(probability=True).fit([[x] for x in range(10)], [0] * 5 + [1] * 5)
+        >>> svc.classifier_.predict_proba([[9]]).round().tolist()
+        [[0.0, 1.0]]
+        """
+        if any(model._sigmoid is None for model in self.pairs):
+            raise AttributeError(
+                "This classifier has no calibration. Train it as SVC(probability=True). "
+                "Sparsifying or compressing a model drops its calibration."
+            )
+        A, B = np.array([model._sigmoid for model in self.pairs]).T
+        return lambda X: coupled(
+            self._values(seen_rows(self, X, borrow=True)), A, B, len(self.classes)
+        )
 
     def _values(self, rows: Rows) -> Floats:
         if self._expansion is not None:

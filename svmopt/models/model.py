@@ -5,7 +5,7 @@ from __future__ import annotations
 import math
 from dataclasses import dataclass
 from functools import cached_property
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
@@ -18,6 +18,9 @@ from svmopt.support.arrays import Floats, Indices, Rows
 from svmopt.support.caching import CachesStayBehind
 from svmopt.support.encoding import for_stdout
 from svmopt.support.validation import as_number, as_rows, as_vector, plain, read_only
+
+if TYPE_CHECKING:
+    from svmopt.results.provenance import Provenance
 
 
 @dataclass(frozen=True)
@@ -47,6 +50,12 @@ class Model(CachesStayBehind):
     classes : pair of labels
         The lesser (negative) one first.
 
+    Attributes
+    ----------
+    provenance : Provenance or None
+        For a model as svmopt solved it: the problem's `kind` and `options`, the `status` and
+        `certificate`, the number of `rows` and their `data_hash`, and svmopt's `version`.
+
     Examples
     --------
     >>> import svmopt as so
@@ -61,6 +70,9 @@ class Model(CachesStayBehind):
     bias: float
     classes: tuple[Any, Any]
     _facts: GramFacts | None
+    # The constructor takes neither, so no changed model can keep them.
+    provenance: Provenance | None = None
+    _sigmoid: tuple[float, float] | None = None  # see calibration.py
 
     def __init__(
         self, kernel: Kernel, centers: Any, coef: Any, bias: float = 0.0, classes: Any = (-1, 1)
@@ -181,6 +193,13 @@ def on_rows(kernel: Kernel, X: Rows, coef: Floats, bias: float, classes: Any) ->
 def with_facts(model: Model, facts: GramFacts | None) -> Model:
     model.__dict__["_facts"] = facts
     return model
+
+
+def annotated(model: Model, **facts: Any) -> Model:
+    """The very same function, with a `provenance` or a `_sigmoid` that is true of it."""
+    other = object.__new__(Model)
+    vars(other).update(vars(model), **facts)
+    return other
 
 
 def rescaled(model: Model, factor: float, bias: float) -> Model:

@@ -16,6 +16,7 @@ from svmopt.models.classifier import Classifier, as_model
 from svmopt.models.model import Model
 from svmopt.problems import Problem, as_problem, form_of, require_fit, restated
 from svmopt.results import Certificate, History, Solution, Status, Step
+from svmopt.results.provenance import recorded
 from svmopt.solvers.common.budget import Budget
 from svmopt.solvers.common.incumbent import Incumbent
 from svmopt.solvers.common.space import Space
@@ -81,7 +82,7 @@ def solve(
     if solution.status != Status.OPTIMAL:
         tol = float(tol or as_method(method).tol)
         warnings.warn(shortfall(solution.status, solution.certificate, tol), ConvergenceWarning, 2)
-    return solution
+    return recorded(solution)
 
 
 def solve_quietly(

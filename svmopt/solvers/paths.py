@@ -13,6 +13,7 @@ from svmopt.certificate import check, check_together
 from svmopt.errors import ConvergenceWarning, InvalidProblem
 from svmopt.problems import SoftMargin, as_soft_margin, form_of, with_options
 from svmopt.results import Solution, Status
+from svmopt.results.provenance import data_of, recorded
 from svmopt.solvers.common.budget import Budget
 from svmopt.solvers.common.continuation import needs_search
 from svmopt.solvers.common.incumbent import Incumbent
@@ -82,7 +83,8 @@ def solve_path(
             tol = float(tol or as_method(method).tol)
             message = shortfall(solution.status, solution.certificate, tol)
             warnings.warn(f"At C = {C:g}: {message}", ConvergenceWarning, 2)
-    return path
+    data = data_of(problem)
+    return [recorded(solution, data) for solution in path]
 
 
 def solve_path_quietly(

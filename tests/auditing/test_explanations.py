@@ -59,7 +59,8 @@ def test_it_recognises_another_problem(trained, cause):
     X, y = classes_of_rows()
     X[:, 0] += 2
     model = so.solve(so.SoftMargin(X, y, **trained), tol=1e-9).model
-    assert cause in so.audit(model, X, y, C=1).worst.causes[0]
+    bare = so.Model(model.kernel, model.centers, model.coef, model.bias)  # with no provenance
+    assert cause in so.audit(bare, X, y, C=1).worst.causes[0]
 
 
 def test_it_recognises_linear_svcs_weights():

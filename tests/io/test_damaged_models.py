@@ -57,6 +57,7 @@ ARCHIVES = [
     saved(SPARSE),
     saved(so.Classifier([CUBIC] * 3, "abc", **OPTIONS)),
     saved(so.solve(so.HardMargin(np.eye(2), [0, 1], kernel=so.Precomputed())).model),
+    saved(so.SVC(probability=True, class_weight={0: 2}).fit(np.eye(2), [0, 1]).classifier_),
 ]
 
 

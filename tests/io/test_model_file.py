@@ -109,12 +109,20 @@ def test_a_file_of_version_1_keeps_loading(path):
     assert dataclasses.asdict(classifier.pairs[0].kernel) == {"gamma": 0.5}
 
 
-def test_only_a_tie_order_needs_version_2_which_older_readers_refuse(path):
-    for order, version in ((None, 1), (("b", "c", "a"), 2)):
+def test_version_3_is_written_which_older_readers_refuse(path):
+    for order in (None, ("b", "c", "a")):
         so.save(so.Classifier([so.Model.linear([1])] * 3, "abc", tie_order=order), path)
         with zipfile.ZipFile(path) as archive:
-            assert json.loads(archive.read("header.json"))["version"] == version
+            header = json.loads(archive.read("header.json"))
+        assert (header["version"], header["svmopt"]) == (3, so.__version__)
         assert so.load(path).tie_order == order
+
+
+def test_a_file_of_version_2_keeps_its_tie_order(path):
+    header = VERSION_1.replace('"version": 1', '"version": 2, "tie_order": ["no", "yes"]')
+    write(path, MEMBERS | {"header.json": header})
+    classifier = so.load(path)
+    assert (classifier.tie_order, classifier.pairs[0].provenance) == (("no", "yes"), None)
 
 
 def test_the_very_bytes_that_version_1_wrote_keep_loading(path):
@@ -153,7 +161,7 @@ def test_damage_to_any_byte_is_either_refused_or_harmless(path):
         ("header.json", None, "header.json"),
         ("header.json", "[1, 2", "damaged"),
         ("header.json", json.dumps({"format": "other"}), "another format"),
-        ("header.json", VERSION_1.replace('"version": 1', '"version": 3'), "Upgrade svmopt"),
+        ("header.json", VERSION_1.replace('"version": 1', '"version": 4'), "Upgrade svmopt"),
         ("header.json", VERSION_1.replace('"classifier"', '"tree"'), "unknown kind"),
         ("header.json", VERSION_1.replace('"rbf"', '"sigmoid"'), "sigmoid"),
         ("header.json", VERSION_1.replace("0.5", "-0.5"), "gamma"),

@@ -12,9 +12,10 @@ from svmopt.errors import InvalidProblem, NotSeparable
 from svmopt.estimators.training.coefficients import coefficients
 from svmopt.estimators.training.recipes import Pair, Recipe, Sample
 from svmopt.estimators.training.spreading import Progress, spreading
-from svmopt.models.model import GramFacts, Model, with_facts
+from svmopt.models.model import GramFacts, Model, annotated
 from svmopt.problems import Problem, form_of
 from svmopt.results import Certificate, Solution, Status, Step
+from svmopt.results.provenance import recorded
 from svmopt.solvers.common.budget import Budget
 from svmopt.solvers.driver import drive, shortfall
 from svmopt.solvers.methods import Method
@@ -103,12 +104,15 @@ def fit_pair(
         if isinstance(error, NotSeparable):
             raise _renumbered(error, name, rows, len(sample.codes)) from None
         raise InvalidProblem(f"For {name}: {error}") from None
+    if without_fold is None:  # a fold's model is never kept
+        solution = recorded(solution)
     model, coef = solution.model, coefficients(solution)
     if model.kernel.is_precomputed:
         in_all_rows = Model(
             model.kernel, rows[model.centers], model.coef, model.bias, model.classes
         )
-        model = with_facts(in_all_rows, GramFacts(len(sample.codes), model.norm))
+        facts = GramFacts(len(sample.codes), model.norm)
+        model = annotated(in_all_rows, _facts=facts, provenance=model.provenance)
     return PairFit(
         name,
         model,

@@ -16,6 +16,7 @@ from svmopt.io.exports.export_onnx import onnx_bytes
 from svmopt.io.files import PathLike, as_path, replacing
 from svmopt.io.models.layouts import collapsed
 from svmopt.io.models.model_file import storable_labels
+from svmopt.io.storage import model_in
 from svmopt.models.classifier import Classifier, replaced
 from svmopt.models.model import Model
 from svmopt.support.validation import as_choice
@@ -95,11 +96,7 @@ def write_all(files: dict[Path, bytes]) -> None:
 
 
 def _exportable(thing: Any) -> Classifier:
-    if hasattr(thing, "fit"):
-        from svmopt.io.models.sklearn_model import from_sklearn
-
-        thing = from_sklearn(thing)
-    model = getattr(thing, "model", thing)
+    model = model_in(thing)
     if isinstance(model, Model):
         model = Classifier([model], model.classes)
     if not isinstance(model, Classifier):

@@ -19,11 +19,13 @@ from scipy import sparse
 from svmopt.errors import FormatError, InvalidProblem
 from svmopt.io.files import PathLike
 from svmopt.io.models.kernel_names import kernel_entry, kernel_from
+from svmopt.io.models.provenance_entry import as_word, provenance_entry, provenance_from
 from svmopt.models.classifier import Classifier
-from svmopt.models.model import GramFacts, Model, with_facts
+from svmopt.models.model import GramFacts, Model, annotated
 from svmopt.support.validation import as_count, as_number
+from svmopt.support.version import __version__
 
-FORMAT, VERSION = "svmopt-model", 2
+FORMAT, VERSION = "svmopt-model", 3
 HEADER = "header.json"
 LARGEST_BYTES = 2**33  # once unpacked, with an array counted each time that it is used
 LARGEST_HEADER = 2**28
@@ -39,7 +41,7 @@ _DAMAGE = (
 def write_model(thing: Model | Classifier, stream: BinaryIO) -> None:
     with zipfile.ZipFile(stream, "w") as archive:
         writer = _Writer(archive)
-        header: dict[str, Any] = {"format": FORMAT, "version": 1}
+        header: dict[str, Any] = {"format": FORMAT, "version": VERSION, "svmopt": __version__}
         if isinstance(thing, Model):
             header |= {"kind": "model", "pairs": [writer.model(thing)]}
         else:
@@ -50,23 +52,15 @@ def write_model(thing: Model | Classifier, stream: BinaryIO) -> None:
                 "scaling": thing.scaling and [writer.array(part) for part in thing.scaling],
                 "feature_names": thing.feature_names,
                 "index_base": thing.index_base,
+                "tie_order": thing.tie_order and storable_labels(thing.tie_order),
             }
-            if thing.tie_order is not None:  # a reader of version 1 would pass over the key
-                header |= {"version": 2, "tie_order": storable_labels(thing.tie_order)}
         writer.member(HEADER, json.dumps(header, indent=1).encode())
 
 
 def read_model(stream: BinaryIO, path: PathLike) -> Model | Classifier:
     try:
         with zipfile.ZipFile(stream) as archive:
-            header = json.loads(_content(archive, HEADER, LARGEST_HEADER))
-            if header["format"] != FORMAT:
-                raise ValueError("its header names another format")
-            if as_count(header["version"], "version") > VERSION:
-                raise FormatError(
-                    f"{path} has format version {header['version']!r:.30}, and this svmopt "
-                    f"reads up to version {VERSION}. Upgrade svmopt."
-                )
+            header = read_header(archive, path)
             if _unpacked_bytes(header) > LARGEST_BYTES:
                 raise ValueError(f"it would unpack to more than {LARGEST_BYTES >> 30} GiB")
             return _Reader(archive).whole(header)
@@ -74,6 +68,25 @@ def read_model(stream: BinaryIO, path: PathLike) -> Model | Classifier:
         cause = f"{error} is missing" if isinstance(error, KeyError) else str(error)
         cause = cause if len(cause) <= 300 else f"{cause[:297]}..."  # it may quote the header
         raise FormatError(f"{path} is damaged, or is not an svmopt model: {cause}") from None
+
+
+def read_header(archive: zipfile.ZipFile, path: PathLike) -> dict[str, Any]:
+    """The header as the current version has it, but for its `version`."""
+    header: dict[str, Any] = json.loads(_content(archive, HEADER, LARGEST_HEADER))
+    if header["format"] != FORMAT:
+        raise ValueError("its header names another format")
+    if (version := as_count(header["version"], "version")) > VERSION:
+        raise FormatError(
+            f"{path} has format version {version!r:.30}, and this svmopt "
+            f"reads up to version {VERSION}. Upgrade svmopt."
+        )
+    if version < 2:
+        header["tie_order"] = None
+    if version < 3:
+        pairs = [pair | {"provenance": None, "sigmoid": None} for pair in header["pairs"]]
+        return header | {"pairs": pairs, "svmopt": None}
+    as_word(header["svmopt"], "the version of svmopt")
+    return header
 
 
 def _content(archive: zipfile.ZipFile, name: str, most: int) -> bytes:
@@ -94,7 +107,8 @@ def _unpacked_bytes(entry: Any) -> int:
     if not isinstance(entry, dict):
         return 0
     if "file" not in entry:
-        return sum(map(_unpacked_bytes, entry.values()))
+        # A problem's options are plain JSON, in which "file" may be any name.
+        return sum(_unpacked_bytes(entry[key]) for key in entry if key != "provenance")
     shape = entry["shape"]
     if len(shape) > 2 or not all(isinstance(length, int) and length >= 0 for length in shape):
         raise ValueError("an array's shape is not one or two counts")
@@ -135,6 +149,8 @@ class _Writer:
             "bias": model.bias,
             "classes": storable_labels(model.classes),
             "gram": model._facts and dataclasses.asdict(model._facts),
+            "provenance": model.provenance and provenance_entry(model.provenance),
+            "sigmoid": model._sigmoid,
         }
 
 
@@ -148,14 +164,14 @@ class _Reader:
             return pairs[0]
         if header["kind"] != "classifier":
             raise ValueError("it is of an unknown kind")
-        scaling = header["scaling"]
+        scaling, order = header["scaling"], header["tie_order"]
         return Classifier(
             pairs,
             storable_labels(header["classes"]),
             scaling=scaling and (self.array(scaling[0]), self.array(scaling[1])),
             feature_names=header["feature_names"],
             index_base=header["index_base"],
-            tie_order=storable_labels(header["tie_order"]) if header["version"] > 1 else None,
+            tie_order=None if order is None else storable_labels(order),
         )
 
     def array(self, entry: dict[str, Any]) -> Any:
@@ -188,11 +204,16 @@ class _Reader:
         self.weights += model.centers.shape[1] if kernel.is_linear else 0
         if self.weights > MOST_WEIGHTS:  # sparse centres can claim any width, and w is dense
             raise ValueError(f"its linear models have more than {MOST_WEIGHTS:,} weights")
-        if (gram := entry["gram"]) is None:
-            return model
-        return with_facts(
-            model, GramFacts(as_count(gram["rows"], "rows"), as_number(gram["norm"], "norm"))
-        )
+        facts: dict[str, Any] = {}
+        if (gram := entry["gram"]) is not None:
+            rows, norm = as_count(gram["rows"], "rows"), as_number(gram["norm"], "norm")
+            facts["_facts"] = GramFacts(rows, norm)
+        if entry["provenance"] is not None:
+            facts["provenance"] = provenance_from(entry["provenance"])
+        if entry["sigmoid"] is not None:
+            A, B = entry["sigmoid"]
+            facts["_sigmoid"] = as_number(A, "a sigmoid's A"), as_number(B, "a sigmoid's B")
+        return annotated(model, **facts)
 
 
 def storable_labels(classes: Any) -> list[Any]:

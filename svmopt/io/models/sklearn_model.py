@@ -13,6 +13,7 @@ from sklearn.svm import SVC, LinearSVC, NuSVC
 from svmopt.errors import InvalidProblem
 from svmopt.io.models.layouts import collapsed, from_blocks, from_scores
 from svmopt.kernels import RBF, Kernel, Linear, Polynomial, Precomputed
+from svmopt.models.calibration import calibrated
 from svmopt.models.classifier import Classifier, replaced
 from svmopt.models.model import Model
 from svmopt.support import arrays
@@ -31,7 +32,8 @@ def from_sklearn(estimator: Any) -> Classifier:
     Returns
     -------
     Classifier
-        It predicts as the estimator does. A Pipeline's scalers become its `scaling`.
+        It predicts as the estimator does. A Pipeline's scalers become its `scaling`, and a
+        calibration its `predict_proba`.
 
     Examples
     --------
@@ -72,10 +74,17 @@ def _bare(svm: Any) -> Classifier:
             "break_ties=True does. Call set_params(break_ties=False), which needs no refit."
         )
     if isinstance(own, Classifier):
-        return own
+        return _with_sigmoids(own, getattr(svm, "probA_", ()), getattr(svm, "probB_", ()))
     if isinstance(svm, SVC | NuSVC):
-        return Classifier(map(collapsed, expansions_of(svm)), classes, tie_order=classes)
+        plain_pairs = Classifier(map(collapsed, expansions_of(svm)), classes, tie_order=classes)
+        return _with_sigmoids(plain_pairs, svm._probA, svm._probB)  # the public names warn
     return Classifier(from_scores(*scores_of(svm), classes), classes)
+
+
+def _with_sigmoids(classifier: Classifier, A: Any, B: Any) -> Classifier:
+    if not len(A) or hasattr(classifier, "predict_proba"):
+        return classifier
+    return replaced(classifier, pairs=calibrated(classifier.pairs, A, B))
 
 
 def split_pipeline(estimator: Any) -> tuple[list[Any], Any]:

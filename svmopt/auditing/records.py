@@ -1,0 +1,112 @@
+"""Which problem one of our own models says that it solved, and where the audit's differs."""
+
+from __future__ import annotations
+
+import math
+from collections.abc import Sequence
+from dataclasses import replace
+from itertools import combinations
+from typing import Any
+
+import numpy as np
+
+from svmopt.auditing.claims import Claim, Trainer
+from svmopt.auditing.options import OptionError, Options
+from svmopt.auditing.tasks import Task
+from svmopt.errors import InvalidProblem
+from svmopt.problems import LOSSES, PENALTIES
+from svmopt.results import Status
+from svmopt.results.provenance import Provenance, data_of, options_of
+from svmopt.support.arrays import Floats
+from svmopt.support.validation import as_choice, as_flag, as_positive, as_vector
+
+_OPTIONS_OF = {
+    "HardMargin": {"fit_bias", "penalty"},
+    "SoftMargin": {"fit_bias", "penalty", "C", "loss", "sample_weight"},
+}
+_SHARED = ("fit_bias", "penalty", "loss")  # a Claim has one of each for all its pairs
+
+
+def with_records(bare: Claim, records: Sequence[Provenance], options: Options) -> Claim:
+    """`bare` holds what the user gave, which stands even where the records say otherwise."""
+    first = records[0].options
+    for record in records:
+        known = set(record.options) == _OPTIONS_OF.get(record.kind)
+        if known and all(record.options.get(name) == first.get(name) for name in _SHARED):
+            continue
+        fault = "whose pairs differ in more than C" if known else "which an audit does not know"
+        what = f"It was trained as {record.statement:.200}, {fault}."
+        if options.C is None:
+            raise OptionError("C", f"is needed to audit the model as a soft margin. {what}")
+        return replace(bare, mismatches=(what,))
+    Cs = [as_positive(r.options["C"], "Its C") if "C" in r.options else math.inf for r in records]
+    loss = as_choice(first.get("loss", "hinge"), "Its loss", LOSSES)
+    fit_bias = as_flag(first["fit_bias"], "Its fit_bias")
+    recorded = {"Cs": Cs, "loss": loss, "fit_bias": fit_bias}
+    given = {"Cs": options.C, "loss": options.loss, "fit_bias": options.fit_bias}
+    claim = replace(bare, **{name: recorded[name] for name in given if given[name] is None})
+    mismatches = [
+        f"The model was trained with {name} = {then!r}, but is audited with {now!r}, as given."
+        for name, now, then in (
+            *dict.fromkeys(("C", *pair) for pair in zip(claim.Cs, Cs, strict=True)),
+            ("loss", claim.loss, loss),
+            ("fit_bias", claim.fit_bias, fit_bias),
+        )
+        if now != then
+    ]
+    penalty = as_choice(first["penalty"], "Its penalty", PENALTIES)
+    return replace(
+        claim,
+        trainer=_trainer(bare.trainer.name, records),
+        penalty=penalty if first.get("loss") == claim.loss else "squared",
+        class_weight=_class_weight(bare, records, options),
+        records=records,
+        mismatches=tuple(mismatches),
+    )
+
+
+def mismatches_of(record: Provenance, task: Task) -> tuple[str, ...]:
+    """What the hashes show. The sentences name no pair, so that many pairs say each once."""
+    rows, data_hash = data_of(task.problem, like=record.data_hash)
+    if rows != record.rows:
+        return ("These are not the rows that the model was trained on: their number differs.",)
+    if data_hash != record.data_hash:
+        return (
+            "The data's hash is not the one that the model records. A value or a label differs, "
+            "the rows are in another order, or a Pipeline's scaler rounded them otherwise.",
+        )
+    if options_of(task.problem)["sample_weight"] != record.options.get("sample_weight"):
+        return ("The class and sample weights are not those that the model was trained with.",)
+    return ()
+
+
+def _trainer(name: str, records: Sequence[Provenance]) -> Trainer:
+    worst = max(records, key=lambda record: record.certificate.gap)
+    remedy = "a lower tol" if worst.status == Status.OPTIMAL else "more steps or scaled features"
+    return Trainer(
+        name,
+        f"Its training ended {worst.status} at a gap of {worst.certificate.gap:.2g}. "
+        f"Train it with {remedy}.",
+    )
+
+
+def _class_weight(bare: Claim, records: Sequence[Provenance], options: Options) -> Floats | None:
+    """The recorded weights of the classes, unless the user's weights take their place."""
+    weights, pairs = np.ones(len(bare.classes)), combinations(range(len(bare.classes)), 2)
+    for pair, record in zip(pairs, records, strict=True):
+        entry: Any = record.options.get("sample_weight")
+        match entry:
+            case {"by_class": by_class}:
+                weights[list(pair)] = as_vector(by_class, "Its class weights", 2)
+            case {"hash": _} if options.sample_weight is None and options.C is None:
+                raise OptionError(
+                    "sample_weight",
+                    "is needed: the model was trained with a weight for each row, and holds only "
+                    "their hash. Give them, and any class weights too.",
+                )
+            case {"hash": _} | None:
+                pass
+            case _:
+                raise InvalidProblem("The model's record of its weights is not of a known form.")
+    only_drops_rows = np.isin(options.sample_weights(bare.X.shape[0]), (0, 1)).all()
+    return weights if options.class_weight is None and only_drops_rows else bare.class_weight
