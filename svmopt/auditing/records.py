@@ -42,7 +42,7 @@ def with_records(bare: Claim, records: Sequence[Provenance], options: Options) -
     Cs = [as_positive(r.options["C"], "Its C") if "C" in r.options else math.inf for r in records]
     loss = as_choice(first.get("loss", "hinge"), "Its loss", LOSSES)
     fit_bias = as_flag(first["fit_bias"], "Its fit_bias")
-    recorded = {"Cs": Cs, "loss": loss, "fit_bias": fit_bias}
+    recorded: dict[str, Any] = {"Cs": Cs, "loss": loss, "fit_bias": fit_bias}
     given = {"Cs": options.C, "loss": options.loss, "fit_bias": options.fit_bias}
     claim = replace(bare, **{name: recorded[name] for name in given if given[name] is None})
     mismatches = [
