@@ -4,10 +4,11 @@ import numpy as np
 import pytest
 
 import svmopt as so
+from svmopt.formulations.solvers import is_installed
 from tests import cases, datasets, oracle
 
 MAIN = [so.Tuned(), so.Reference()]
-NAMED = [so.Reference(solver) for solver in ("CLARABEL", "ECOS", "OSQP")]
+NAMED = [so.Reference(solver) for solver in ("CLARABEL", "ECOS", "OSQP") if is_installed(solver)]
 SOLVABLE = [
     pytest.param(case, method, id=f"{case}-{method}")
     for case in cases.SOLVABLE

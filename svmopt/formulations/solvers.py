@@ -26,11 +26,15 @@ _SETTINGS: dict[str, tuple[str, int, dict[str, Any]]] = {
     "CLARABEL": ("max_iter", 200, {"tol_gap_abs": 1e-11, "tol_gap_rel": 1e-11, "tol_feas": 1e-11}),
     "ECOS": ("max_iters", 200, {"abstol": 1e-11, "reltol": 1e-11, "feastol": 1e-11}),
     "OSQP": ("max_iter", 50_000, {"eps_abs": 1e-9, "eps_rel": 1e-9, "polishing": False}),
+    "SCS": ("max_iters", 20_000, {"eps_abs": 1e-9, "eps_rel": 1e-9}),  # only for the testing kit
 }
+TIMED = ("CLARABEL", "OSQP")  # they take a time limit
 GRACE, LEAST_GRACE = 0.1, 0.2  # as a share of the time limit, and in seconds
 WORK_A_SECOND, ROW_WORK = 6e7, 300
-ECOS_CAUTION = 10  # it can be that much slower, and nothing stops it in this process but Ctrl-C
+# Beside Clarabel, ECOS can be far slower. OSQP can be stopped as soon as it has set itself up.
+SLOWNESS = {"ECOS": 10, "OSQP": 0.2}
 ECOS_SIGINT, ECOS_INACCURATE = -4, 10  # its exit flags
+SCS_SIGINT = -5
 
 
 @dataclass(frozen=True)
@@ -71,7 +75,7 @@ def run_solver(
     if solver == "CLARABEL":
         options["accept_unknown"] = True  # keep the last iterate when progress stops
     # A solver with a time limit of its own gets a moment to finish its iteration, and hand it over.
-    grace = 0.0 if solver == "ECOS" else max(LEAST_GRACE, GRACE * seconds)
+    grace = max(LEAST_GRACE, GRACE * seconds) if solver in TIMED else 0.0
     expected = _expected_seconds(program, solver)
     here = expected < QUICK
     # What an earlier solve left in the program cannot travel to another process.
@@ -97,7 +101,7 @@ def _expected_seconds(program: Any, solver: str) -> float:
     matrices = [constant.value for constant in program.constants() if constant.ndim == 2]
     work = sum(matrix.size * min(matrix.shape) for matrix in matrices)  # if sparse, the non-zeros
     work += ROW_WORK * sum(part.size for part in (*program.variables(), *program.constraints))
-    return work / WORK_A_SECOND * (ECOS_CAUTION if solver == "ECOS" else 1)
+    return work / WORK_A_SECOND * SLOWNESS.get(solver, 1)
 
 
 @np.errstate(all="ignore")
@@ -113,7 +117,7 @@ def _solve(
     data, chain, inverse = program.get_problem_data(solver, solver_opts=options)
 
     def run() -> Any:
-        if math.isfinite(deadline) and solver != "ECOS":  # ECOS has no time limit
+        if math.isfinite(deadline) and solver in TIMED:
             options["time_limit"] = max(deadline - time.monotonic(), 1e-6)
         return chain.solve_via_data(program, data, False, solver_opts=options)
 
@@ -129,6 +133,8 @@ def _solve(
 
 
 def _caught_ctrl_c(solver: str, raw: Any, run_again: Callable[[], Any]) -> bool:
+    if solver == "SCS":
+        return bool(raw["info"]["status_val"] == SCS_SIGINT)
     if solver != "ECOS":
         return solver == "OSQP" and raw.info.status == "interrupted"
     # ECOS may pass off the point at which it was stopped as an inaccurate answer. It is

@@ -8,7 +8,6 @@ from typing import Any, TypeAlias
 
 from svmopt.errors import InvalidProblem
 from svmopt.problems import NormConstrained, Problem, as_imitation, form_of
-from svmopt.support.extras import require
 from svmopt.support.validation import as_positive
 from svmopt.testing import sparsifiers
 from svmopt.testing.claims import Problems
@@ -112,7 +111,6 @@ def check_formulation(
     __tracebackhide__ = True
     from svmopt.testing import formulations  # CVXPY loads only if it is needed
 
-    require("ecos", "check_formulation", "ecos")
     problems = Problems() if problems is None else problems
     if isinstance(problems, Problems) and (ill := [d for d in problems.data if d in ILL_SCALED]):
         raise InvalidProblem(

@@ -16,7 +16,7 @@ import numpy as np
 
 from svmopt.errors import NotSeparable, SolverFailed
 from svmopt.formulations import Formulation
-from svmopt.formulations.solvers import run_solver
+from svmopt.formulations.solvers import is_installed, run_solver
 from svmopt.models.model import Model, on_rows
 from svmopt.problems import Problem, form_of
 from svmopt.testing.answers import Answer, ValueOnly
@@ -25,6 +25,7 @@ from svmopt.testing.outcomes import Ending, Unusable
 from svmopt.testing.properties import FEASIBILITY, OPTIMALITY
 from svmopt.testing.trial import Failure, Property, Trial, only_if
 
+SECOND_SOLVER = "ECOS" if is_installed("ECOS") else "SCS"  # which comes with CVXPY
 MOST_DIFFICULTY = 1e5
 USUAL_COSTS = 1e-3, 1e3
 ZERO = 1e-10  # an amount that the solvers cannot tell from 0
@@ -41,7 +42,7 @@ def solve_formulation(formulation: Callable[[Any], Any], tol: float, problem: Pr
         raise Unusable("CVXPY cannot show that this model is convex.")
     if isinstance(built, tuple):
         program = _on_a_usual_scale(program)
-    second = run_solver(program, "ECOS")
+    second = run_solver(program, SECOND_SOLVER)
     other = program.value
     first = run_solver(program, "CLARABEL")
     if first.status in cp.settings.INF_OR_UNB and second.status in cp.settings.INF_OR_UNB:
@@ -50,7 +51,7 @@ def solve_formulation(formulation: Callable[[Any], Any], tol: float, problem: Pr
         raise Unusable(f"The model is {first.status}, but the problem has an optimum.")
     if not (first.converged and second.converged and _agree(program.value, other, problem, tol)):
         raise SolverFailed(
-            f"Clarabel and ECOS do not settle its optimum. One says {first.status}, "
+            f"Clarabel and {SECOND_SOLVER} do not settle its optimum. One says {first.status}, "
             f"and the other {second.status}."
         )
     return read()
@@ -67,7 +68,8 @@ def _agree(value: float, other: float, problem: Problem, tol: float) -> bool:
 def _on_a_usual_scale(program: Any) -> Any:
     """Tolerances are absolute: on a tiny objective, both solvers would stop short and agree."""
     try:
-        largest = float(np.abs(program.get_problem_data("ECOS")[0]["c"]).max(initial=0.0))
+        data = program.get_problem_data(SECOND_SOLVER, solver_opts={"use_quad_obj": False})[0]
+        largest = float(np.abs(data["c"]).max(initial=0.0))
     except (cp.SolverError, ValueError):  # `run_solver` reports it
         return program
     if not 0 < largest < math.inf or USUAL_COSTS[0] <= largest <= USUAL_COSTS[1]:

@@ -6,6 +6,7 @@ import pytest
 
 import svmopt as so
 from tests import datasets
+from tests.marks import SOLVERS
 
 X, y = datasets.blobs(rows=30)
 
@@ -48,7 +49,7 @@ def test_added_constraints_are_numbered():
     assert list(extended.constraints)[-3:] == ["extra_1", "extra_2", "extra_3"]
 
 
-@pytest.mark.parametrize("solver", ["CLARABEL", "ECOS", "OSQP"])
+@pytest.mark.parametrize("solver", SOLVERS)
 def test_fixing_b_at_zero_gives_the_problem_without_a_bias(solver):
     f = so.formulate(so.SoftMargin(X, y, kernel=so.RBF(1)))
     answer = f.subject_to(f.variables["b"] == 0).solve(solver)

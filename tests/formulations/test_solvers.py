@@ -12,7 +12,6 @@ import pytest
 import svmopt as so
 from svmopt.formulations import formulation
 from svmopt.formulations.solvers import run_solver, solvers_for
-from svmopt.testing import check_formulation
 from tests.marks import needs_ecos
 
 
@@ -53,7 +52,6 @@ def test_without_ecos_the_others_serve_and_asking_for_it_says_what_to_do(monkeyp
     for ask in (
         lambda: so.solve(problem, so.Reference("ECOS")),
         lambda: so.formulate(problem).solve("ECOS"),
-        lambda: check_formulation(so.formulate),
     ):
         with pytest.raises(ModuleNotFoundError, match=r'pip install "\.\[ecos\]"'):
             ask()

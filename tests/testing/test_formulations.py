@@ -8,6 +8,7 @@ from sklearn.metrics.pairwise import rbf_kernel
 
 import svmopt as so
 from svmopt.testing import Counterexample, Problems, check_formulation
+from tests.marks import needs_ecos
 
 HARD = Problems(so.HardMargin, data=["separable", "inseparable"])
 
@@ -125,6 +126,7 @@ def test_two_tiny_values_do_not_agree_just_for_being_tiny():
     assert not check_formulation(tiny, problems=problems).failed
 
 
+@needs_ecos
 def test_a_model_that_ecos_cannot_take_is_refused_with_the_reason():
     def semidefinite(problem):
         program, w, b = mean_loss(problem)

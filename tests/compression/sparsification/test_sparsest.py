@@ -14,6 +14,7 @@ import svmopt as so
 from benchmarks import sparsest as benchmark
 from svmopt import theory
 from svmopt.compression.sparsification.subset_proofs import Refuter
+from svmopt.formulations.solvers import is_installed
 from svmopt.kernels.gram import Gram
 from svmopt.solvers.subgradient.steps import squared_reach
 from tests import datasets, oracle
@@ -29,7 +30,9 @@ def best_on(problem, subset):
     bias = cp.Variable() if problem.fit_bias else problem.teacher.bias
     margins = cp.multiply(problem.y[A], K[A][:, subset] @ coef + bias)
     ball = cp.norm((vectors * np.sqrt(values.clip(0))).T @ coef) <= problem.radius
-    return cp.Problem(cp.Minimize(cp.max(problem.targets[A] - margins)), [ball]).solve("ECOS")
+    return cp.Problem(cp.Minimize(cp.max(problem.targets[A] - margins)), [ball]).solve(
+        "ECOS" if is_installed("ECOS") else "CLARABEL"
+    )
 
 
 @pytest.mark.parametrize("kind", KINDS[2:])

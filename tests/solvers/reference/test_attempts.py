@@ -7,9 +7,11 @@ import svmopt as so
 from svmopt.formulations.solvers import Outcome, run_solver
 from svmopt.solvers.reference import attempts
 from tests import datasets, oracle
+from tests.marks import needs_ecos
 
 KERNELS = [so.Linear(), so.RBF(0.5)]
-NAMED = [(name, solver) for name in datasets.VARIANTS for solver in ("CLARABEL", "ECOS")]
+NAMED = [(name, "CLARABEL") for name in datasets.VARIANTS]
+NAMED += [pytest.param(name, "ECOS", marks=needs_ecos) for name in datasets.VARIANTS]
 NAMED += [(name, "OSQP") for name in datasets.QUADRATIC]
 
 
@@ -55,6 +57,7 @@ def test_plain_gives_the_formulations_own_answer(name, kernel):
     assert solution.model.decision_function(problem.X) == pytest.approx(bare, rel=1e-6)
 
 
+@needs_ecos
 def test_a_solver_that_claims_a_wrong_answer_is_not_believed(monkeypatch):
     used = []
 
@@ -77,6 +80,7 @@ def test_a_solver_that_claims_a_wrong_answer_is_not_believed(monkeypatch):
 
 
 @pytest.mark.parametrize("plain", [False, True])
+@needs_ecos
 def test_a_solver_that_fails_is_replaced_or_named(plain, monkeypatch):
     def only_osqp_works(program, solver, *limits):
         return run_solver(program, solver, *limits) if solver == "OSQP" else Outcome("infeasible")
