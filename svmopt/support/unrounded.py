@@ -88,7 +88,7 @@ def _may_have_rounded(given: Any, array: Any, doubles: Rows) -> bool:
     """Quickly, so that ordinary input does not pay."""
     kind, size = array.dtype.kind, array.dtype.itemsize
     if kind == "O":
-        if not set(map(type, array.flat)) <= _ORDINARY:
+        if not (_has_plain_columns(given) or set(map(type, array.flat)) <= _ORDINARY):
             return True
     elif size != 8 or (kind == "f" and given is array):
         return size > 8  # a long double
@@ -96,6 +96,12 @@ def _may_have_rounded(given: Any, array: Any, doubles: Rows) -> bool:
         return True
     values = doubles.data if sparse.issparse(doubles) else doubles
     return bool(max(values.max(initial=0), -values.min(initial=0)) >= WHOLE_UP_TO)
+
+
+def _has_plain_columns(given: Any) -> bool:
+    """pandas makes objects of floats that are beside a column of booleans."""
+    is_frame = hasattr(given, "iloc") and given.ndim == 2
+    return is_frame and all(dtype.type in _ORDINARY for dtype in set(given.dtypes))
 
 
 def _entries(given: Any) -> Any:
