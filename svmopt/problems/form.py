@@ -160,7 +160,9 @@ class StandardForm:
     # Users see one multiplier a row: the sum of its pieces', less those of the opposite sign.
 
     def by_row(self, alpha: Floats) -> Floats:
-        return alpha if self.one_piece_a_row else np.bincount(self.row, self.direction * alpha)
+        if self.one_piece_a_row:
+            return alpha
+        return np.bincount(self.row, self.direction * alpha).astype(float)
 
     def by_piece(self, dual: Floats) -> Floats:
         return dual if self.one_piece_a_row else np.maximum(self.direction * dual[self.row], 0.0)
