@@ -9,12 +9,13 @@ from concurrent.futures import Future, wait
 from functools import partial
 from typing import Any, TypeVar
 
-import numba
-from llvmlite import ir
-from numba.core import event
-from numba.extending import intrinsic
-
 from svmopt.support.clock import CLOCK
+
+with CLOCK.paused():  # this happens inside the first solve that needs a loop
+    import numba
+    from llvmlite import ir
+    from numba.core import event
+    from numba.extending import intrinsic
 
 Loop = TypeVar("Loop", bound=Callable[..., object])
 
