@@ -30,5 +30,5 @@ def dual(problem: BiasOptimized) -> Formulation:
     multipliers = Multipliers(problem, "p")  # zero outside A
     p, v = multipliers.weights, multipliers.v
     objective = h @ p - R * cp.norm(v)
-    constraints = {"nonnegative": p >= 0, "total": cp.sum(p) == 1, "balance": problem.y @ p == 0}
+    constraints = {"nonnegative": p >= 0, "total": cp.sum(p) == 1} | multipliers.balance
     return multipliers.formulation(cp.Maximize(objective), constraints)

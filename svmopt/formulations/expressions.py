@@ -7,11 +7,8 @@ from collections.abc import Mapping
 from typing import Any
 
 import numpy as np
-from scipy import sparse
 
-from svmopt.support.typesetting import Formula, formula, joined, number, scripted, verbatim
-
-MOST_ENTRIES = 8
+from svmopt.support.typesetting import Formula, formula, joined, number, numbers, scripted, verbatim
 
 # How tightly a formula holds together, which decides where brackets go.
 SUM, PRODUCT, ATOM = range(3)
@@ -20,7 +17,7 @@ _TO_ZERO = {"NonNeg": " ≥ 0", "NonPos": " ≤ 0", "Zero": " = 0"}
 
 
 class Transcriber:
-    """`symbols` maps the ids of our own variables to their symbols."""
+    """`symbols` maps the `id` of each of our own variables and expressions to its symbol."""
 
     def __init__(self, symbols: Mapping[int, str]) -> None:
         self.symbols = symbols
@@ -47,12 +44,12 @@ class Transcriber:
         kind, args = type(expression).__name__.removesuffix("Approx"), expression.args
         whole = getattr(expression, "axis", None) is None
         match kind:
-            case "Variable" if expression.id in self.symbols:
-                return formula(self.symbols[expression.id]), ATOM
+            case _ if id(expression) in self.symbols:
+                return formula(self.symbols[id(expression)]), ATOM
             case "Variable" | "Parameter":
                 return verbatim(expression.name()), ATOM
             case "Constant":
-                result = _constant(expression.value)
+                result = numbers(expression.value)
                 return result, SUM if result.text.startswith("−") else ATOM
             case "Promote" | "broadcast_to":
                 return self._transcribe(args[0])
@@ -115,15 +112,6 @@ def _times(kind: str, args: list[Any]) -> str:
     return " ∘ " if kind == "multiply" and not scalar else " · "
 
 
-def _constant(value: Any) -> Formula:
-    if sparse.issparse(value) or np.ndim(value) > 1:
-        return formula(f"[matrix, {' × '.join(map(str, value.shape))}]")
-    entries = [number(float(entry)) for entry in np.ravel(value)[: MOST_ENTRIES + 1]]
-    if len(entries) > MOST_ENTRIES:
-        return formula(f"[vector of {np.size(value)}]")
-    return entries[0] if len(entries) == 1 else "(" + joined(", ", entries) + ")"
-
-
 def _key(key: Any) -> Formula:
     """An index as the user wrote it, so that it counts from 0."""
     if isinstance(key, tuple):
@@ -134,4 +122,4 @@ def _key(key: Any) -> Formula:
     if key is None or key is Ellipsis:
         return verbatim(repr(key))
     key = np.asarray(key)
-    return _constant(np.flatnonzero(key) if key.dtype == bool else key)
+    return numbers(np.flatnonzero(key) if key.dtype == bool else key)

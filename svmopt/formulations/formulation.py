@@ -6,7 +6,7 @@ from collections.abc import Callable, Mapping
 from dataclasses import dataclass, replace
 from functools import cached_property, singledispatch
 from types import MappingProxyType
-from typing import Any
+from typing import Any, NamedTuple
 
 import cvxpy as cp
 import numpy as np
@@ -65,6 +65,15 @@ class Unverified(Report):
         }
 
 
+class Written(NamedTuple):
+    """A formulation as we wrote it. The one at hand may have been changed since."""
+
+    unknowns: Any
+    form: str
+    objective: Any
+    constraints: Mapping[str, Any]
+
+
 @dataclass(frozen=True, eq=False, repr=False)
 class Formulation(PrintsAsMathematics):
     """A problem's primal or dual in CVXPY, as `formulate` gives it.
@@ -94,6 +103,7 @@ class Formulation(PrintsAsMathematics):
     variables: Mapping[str, Any]
     constraints: Mapping[str, Any]
     _read: Callable[[], tuple[Model, Floats]]
+    _written: Written | None = None
 
     @classmethod
     def of(
@@ -111,6 +121,13 @@ class Formulation(PrintsAsMathematics):
     @cached_property
     def cvxpy(self) -> Any:
         return cp.Problem(self.objective, list(self.constraints.values()))
+
+    @property
+    def scores(self) -> Any:
+        """g(x) on each row of X, as a CVXPY expression to constrain. Only a primal has it."""
+        if self._written is None or self._written.form != "primal":
+            raise InvalidProblem("Only a primal has scores. Use formulate(problem).")
+        return self._written.unknowns.scores
 
     def subject_to(self, *constraints: Any) -> Formulation:
         """Add constraints of your own.

@@ -15,13 +15,13 @@ import cvxpy as cp
 from svmopt.formulations.formulation import Formulation, dual_of, primal_of
 from svmopt.formulations.unknowns import Multipliers, Separator
 from svmopt.problems import HardMargin
-from svmopt.terms import PENALTY_NAMED
+from svmopt.terms import as_term
 
 
 @primal_of.register
 def primal(problem: HardMargin) -> Formulation:
     g = Separator(problem)
-    penalty = PENALTY_NAMED[problem.penalty].expression(cp, g.w)
+    penalty = as_term(problem.penalty).expression(cp, g.w)
     return g.formulation(cp.Minimize(penalty.value), {"margin": g.margins >= 1})
 
 
@@ -29,9 +29,7 @@ def primal(problem: HardMargin) -> Formulation:
 def dual(problem: HardMargin) -> Formulation:
     multipliers = Multipliers(problem, "alpha")
     alpha, v = multipliers.weights, multipliers.v
-    constraints = {"nonnegative": alpha >= 0}
-    if problem.fit_bias:
-        constraints["balance"] = problem.y @ alpha == 0
-    penalty = PENALTY_NAMED[problem.penalty].conjugate(cp, v)
-    constraints |= penalty.constraints
-    return multipliers.formulation(cp.Maximize(cp.sum(alpha) - penalty.value), constraints)
+    penalty = as_term(problem.penalty).conjugate(cp, v)
+    objective = cp.Maximize(cp.sum(alpha) + multipliers.limits - penalty.value)
+    constraints = {"nonnegative": alpha >= 0} | multipliers.balance | penalty.constraints
+    return multipliers.formulation(objective, constraints)

@@ -6,34 +6,47 @@ from typing import TYPE_CHECKING
 
 from svmopt.formulations.expressions import Transcriber
 from svmopt.problems import notation as statements
-from svmopt.support.typesetting import Formula, Mathematics, under, verbatim
+from svmopt.support.typesetting import Formula, Mathematics, joined, under, verbatim
 
 if TYPE_CHECKING:
     from svmopt.formulations.formulation import Formulation
 
 
 def of_formulation(formulation: Formulation) -> Mathematics:
-    problem, variables = formulation.problem, formulation.variables
-    parts = problem._parts(formulation.form)
-    symbols, known = dict(parts.symbols), dict(parts.constraints)
+    """The parts that are still ours are in the problem's symbols, and the rest is transcribed."""
+    problem, variables, written = formulation.problem, formulation.variables, formulation._written
+    if written is not None:
+        problem = written.unknowns.problem
+    parts = problem._parts(written.form if written else formulation.form)
+    known, transcriber = dict(parts.constraints), transcriber_for(formulation)
     if "coef" in variables:
-        known["expansion"] = f"{symbols['w']} = Σᵢ aᵢ{statements.row(problem)}"
-        symbols["coef"] = "a"
-    transcriber = Transcriber({variable.id: symbols[name] for name, variable in variables.items()})
+        extra = " + Σⱼ aⱼΦ(zⱼ) over the other rows of the constraints"
+        known["expansion"] = f"{parts.symbols['w']} = Σᵢ aᵢ{statements.row(problem)}" + extra * (
+            variables["coef"].size > len(problem.y)
+        )
+    ours = written.constraints if written else {}
     constraints: list[tuple[Formula | str, Formula | str]] = [
-        (known.get(name) or transcriber.constraint(constraint), verbatim(name))
-        for name, constraint in formulation.constraints.items()
+        (known[name] if ours.get(name) is each else transcriber.constraint(each), verbatim(name))
+        for name, each in formulation.constraints.items()
     ]
+    objective = parts.objective
+    if not (written and formulation.objective is written.objective):
+        objective = transcriber.term(formulation.objective.args[0])
+    over = joined(", ", [transcriber.term(variable) for variable in variables.values()])
     return Mathematics(
         f"{statements.title(problem)}: the {formulation.form}",
         [
-            (parts.sense, parts.objective, ""),
-            (
-                "over",
-                ", ".join(symbols[name] for name in variables),
-                verbatim(", ".join(variables)),
-            ),
+            ("maximise" if formulation.objective.NAME == "maximize" else "minimise", objective, ""),
+            ("over", over, verbatim(", ".join(variables))),
             *under("subject to", constraints),
             *statements.legend(problem, parts),
         ],
     )
+
+
+def transcriber_for(formulation: Formulation) -> Transcriber:
+    symbols = formulation.problem._parts(formulation.form).symbols | {"coef": "a"}
+    by_id = {id(each): symbols.get(name) for name, each in formulation.variables.items()}
+    if (written := formulation._written) and written.form == "primal":
+        by_id[id(formulation.scores)] = "g(X)"
+    return Transcriber({key: symbol for key, symbol in by_id.items() if symbol})

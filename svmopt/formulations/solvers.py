@@ -57,8 +57,8 @@ def solvers_for(solver: str | None, *, cone: bool) -> list[str]:
     solver = as_solver(solver)
     if cone and solver == "OSQP":
         raise InvalidProblem(
-            "OSQP solves only quadratic programs, and this is a second-order cone program, "
-            "because it holds an unsquared norm. Use CLARABEL or ECOS."
+            "OSQP solves only quadratic programs. This needs a second-order cone, as an unsquared "
+            "norm does, or an exponential one, as the logistic loss does. Use CLARABEL or ECOS."
         )
     if solver == "ECOS":
         require("ecos", "The solver ECOS", "ecos")

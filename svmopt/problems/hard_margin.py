@@ -94,7 +94,6 @@ class HardMargin(Problem):
     def _parts(self, form: str) -> notation.Parts:
         penalty = as_term(self.penalty)
         if form == "dual":
-            return notation.margin_dual(self, [penalty.conjugate_symbols()])
+            return notation.margin_dual(self, penalty, [Piece()])
         margin = {"margin": f"{notation.margin(self, 'w', 'b' * self.fit_bias)} ≥ 1 for all i"}
-        unknowns = notation.unknowns(self, "w", "b")
-        return notation.Parts("minimise", penalty.symbols("w").value, unknowns, margin)
+        return notation.margin_primal(self, penalty, "", {}, margin)

@@ -53,7 +53,7 @@ class Limits:
                 w_upper = np.minimum(w_upper, np.broadcast_to(constraint.upper, X.shape[1]))
                 continue
             rows, weights = _rows_and_weights(constraint)
-            points, at = _placed(rows, points, kernel)
+            points, at = placed(rows, points, kernel)
             count, before = weights.shape[0], sum(len(part[-1]) for part in parts)
             each = not isinstance(constraint, LinearConstraint), constraint.lower, constraint.upper
             entries = before + weights.row.astype(np.intp), at[weights.col], weights.data
@@ -127,7 +127,7 @@ def _rows_and_weights(constraint: Any) -> tuple[Rows, Any]:
     return rows, sparse.coo_array(sparse.eye_array(rows.shape[0]) if weights is None else weights)
 
 
-def _placed(rows: Rows, points: Rows, kernel: Kernel) -> tuple[Rows, Indices]:
+def placed(rows: Rows, points: Rows, kernel: Kernel) -> tuple[Rows, Indices]:
     """`points` with those of `rows` that it lacks, and where each of `rows` is among them."""
     rows = arrays.compressed(rows) if sparse.issparse(points) else arrays.dense(rows)
     if arrays.are_equal(rows, points):

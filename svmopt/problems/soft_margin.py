@@ -18,7 +18,7 @@ from svmopt.support.arrays import Floats, Rows
 from svmopt.support.typesetting import Formula, number
 from svmopt.support.unrounded import lost_entries, lost_number
 from svmopt.support.validation import as_array, as_flag, as_positive, as_vector, read_only
-from svmopt.terms import LOSS_NAMED, Loss, Part, Penalty, as_term
+from svmopt.terms import LOSS_NAMED, Loss, Penalty, as_term
 
 LOSSES = tuple(LOSS_NAMED)
 
@@ -130,25 +130,31 @@ class SoftMargin(Problem):
     def _fields_from(self, form: StandardForm) -> dict[str, Any]:
         return {"C": form.C, "sample_weight": form.weight, "costs": form.cost}
 
+    @property
+    def _slack_power(self) -> int | None:
+        """The two losses that have names are stated as a power of a slack, s ≥ max(0, 1 − z)."""
+        return {"hinge": 1, "squared_hinge": 2}[self.loss] if isinstance(self.loss, str) else None
+
     def _parts(self, form: str) -> notation.Parts:
         penalty, loss = as_term(self.penalty), as_term(self.loss)
         weighted = self.sample_weight is not None
-        costs: list[Formula | str] = ["C = " + number(self.C)]
+        legend: list[Formula | str] = ["C = " + number(self.C)]
         if weighted:
-            costs.insert(0, "cᵢ = C × the weight of row i")
+            legend.insert(0, "cᵢ = C × the weight of row i")
+        total = "Σᵢ cᵢ" if weighted else "C Σᵢ "
+        z = notation.margin(self, "w", "b" * self.fit_bias)
         if form == "dual":
-            parts = [penalty.conjugate_symbols(), loss.conjugate_symbols("cᵢ" if weighted else "C")]
-            if not self.costs.all():
-                parts.append(Part("", {"dropped": "αᵢ = 0 where cᵢ = 0"}))
-            return replace(notation.margin_dual(self, parts), definitions=costs)
-        total = ("Σᵢ cᵢ" if weighted else "C Σᵢ ") + loss.symbol("sᵢ")
-        constraints = {
-            "margin": f"{notation.margin(self, 'w', 'b' * self.fit_bias)} ≥ 1 − sᵢ for all i",
-            "nonnegative": "sᵢ ≥ 0 for all i",
-        }
-        unknowns = notation.unknowns(self, "w", "b") | {"slack": "s"}
-        objective = f"{penalty.symbols('w').value} + {total}"
-        return notation.Parts("minimise", objective, unknowns, constraints, costs)
+            parts = notation.margin_dual(self, penalty, pieces_of(loss), "cᵢ" if weighted else "C")
+        elif power := self._slack_power:
+            margins = {"margin": f"{z} ≥ 1 − sᵢ for all i", "nonnegative": "sᵢ ≥ 0 for all i"}
+            total += "sᵢ" + "²" * (power == 2)
+            parts = notation.margin_primal(self, penalty, total, {"slack": "s"}, margins)
+        else:
+            legend.insert(0, "ℓ(z) = " + loss._formula())
+            own = ({"z": "z"}, {"margin": f"zᵢ = {z} for all i"}) if form == "primal" else ({}, {})
+            total += "ℓ(zᵢ)" if form == "primal" else f"ℓ({z})"
+            parts = notation.margin_primal(self, penalty, total, *own)
+        return replace(parts, definitions=[*legend, *parts.definitions])
 
 
 def as_soft_margin(problem: Any) -> SoftMargin:

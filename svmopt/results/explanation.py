@@ -10,7 +10,7 @@ import numpy as np
 
 from svmopt.errors import InvalidProblem
 from svmopt.models.model import Model
-from svmopt.problems import Problem, form_of
+from svmopt.problems import Problem, StandardForm, form_of
 from svmopt.support.arrays import Floats, Indices
 from svmopt.support.encoding import for_stdout
 from svmopt.support.typesetting import printable
@@ -23,6 +23,8 @@ ROLES = {
     "inside": "right, but inside the margin",
     "on": "on the margin",
     "outside": "outside the margin",
+    "beyond": "outside the margin, where this loss still has a cost",
+    "right": "classified rightly, under a loss that has no margin",
     "worst": "as far short of its target as any row",
     "better": "better off than the worst rows",
     "ignored": "has no part in the problem",
@@ -44,7 +46,8 @@ class Explanation:
     multiplier : array
         α, or p.
     slack : array
-        max(0, 1 − z). In C.1 and D.1 it is h − z, whose largest value is the objective.
+        max(0, m − z). The margin m is 1, or a hinge's `at`: the greatest, in a sum of losses. The
+        logistic loss has m = 0. In C.1 and D.1 it is h − z, whose largest value is the objective.
 
     Examples
     --------
@@ -98,7 +101,8 @@ class Explanation:
         counts = {role: int((self.role == role).sum()) for role in ROLES}
         notes = [f"{count:,} {role}: {ROLES[role]}" for role, count in counts.items() if count]
         idle = np.isin(self.role, ("outside", "better"))
-        if stray := int((self.multiplier[idle] > 1e-6 * self.multiplier.max(initial=0)).sum()):
+        sizes = np.abs(self.multiplier)
+        if stray := int((sizes[idle] > 1e-6 * sizes.max(initial=0)).sum()):
             notes.append(
                 f"{stray:,} with room to spare and yet a multiplier, which at the exact optimum "
                 "is 0. A smaller tol settles that."
@@ -114,22 +118,33 @@ def explain(problem: Problem, model: Model, dual: Floats, rows: Any, within: flo
     within, count = as_positive(within, "within"), len(problem.y)
     chosen = np.arange(count) if rows is None else _as_rows_of(rows, count)
     form = form_of(problem)
-    if not (form.one_piece_a_row and (form.is_minimax or form.unit_targets)):
-        raise InvalidProblem("explain does not know the roles of the rows in such a problem.")
-    z = form.sign * model.decision_function(form.X)
+    z = problem.y * model.decision_function(form.X)
     if form.is_minimax:
         slack = form.target - z
         role = np.where(slack >= slack[form.counts].max() - within, "worst", "better")
     else:
-        slack = np.maximum(0.0, 1 - z)
-        tests = [z <= 0, z < 1 - within, z <= 1 + within]
-        role = np.select(tests, ["wrong", "inside", "on"], "outside")
-    role = np.where(form.counts, role, "ignored")
+        role, slack = _under_a_loss(form, problem.y, z, within)
+    role = np.where(form.counts[:count], role, "ignored")
     label = np.array(problem.classes)[(problem.y > 0).astype(int)]
     abridge = rows is None and count > MOST_ROWS
     return Explanation(
         chosen, label[chosen], role[chosen], z[chosen], dual[chosen], slack[chosen], abridge
     )
+
+
+def _under_a_loss(form: StandardForm, y: Floats, z: Floats, within: float) -> tuple[Any, Floats]:
+    """Each row's role and slack."""
+    signs, targets = (form.sign * y[form.row]).reshape(-1, len(y)), form.target.reshape(-1, len(y))
+    if (np.abs(signs) != 1).any() or np.ptp(signs, axis=1).any() or np.ptp(targets, axis=1).any():
+        raise InvalidProblem("explain does not know the roles of the rows in such a problem.")
+    rising, target, logistic = signs[:, 0] < 0, targets[:, 0], form.logistic[:: len(y)]
+    if not (has_margin := ~rising & ~logistic).any():
+        return np.where(z <= 0, "wrong", "right"), np.maximum(0.0, -z)
+    margin = target[has_margin].max()
+    paying = logistic.any() | (-z <= target[rising].max(initial=-np.inf) + within)
+    tests = [z <= 0, z < margin - within, z <= margin + within, paying]
+    role = np.select(tests, ["wrong", "inside", "on", "beyond"], "outside")
+    return role, np.maximum(0.0, margin - z)
 
 
 def _as_rows_of(rows: Any, count: int) -> Indices:

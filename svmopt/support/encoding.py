@@ -14,6 +14,8 @@ _IN_ASCII = {
     "ᵀ": "^T ",
     "ᵢ": "_i",
     "ⱼ": "_j",
+    "ₖ": "_k",
+    **{lowered: f"_{digit}" for digit, lowered in enumerate("₀₁₂₃₄₅₆₇₈₉")},
     "′": "'",
     "⟨": "<",
     "⟩": ">",
@@ -34,7 +36,9 @@ _IN_ASCII = {
     "α": "alpha",
     "β": "beta",
     "γ": "gamma",
+    "λ": "lambda",
     "ν": "nu",
+    "ℓ": "loss",
 }
 
 
@@ -48,7 +52,7 @@ def for_stdout(text: str) -> str:
     for character, following in zip(text, text[1:] + " ", strict=True):
         if character in _IN_ASCII and not character.encode(encoding, "ignore"):
             character = _IN_ASCII[character]
-            if character[-1].isalpha() and following.isalpha() and following not in "ᵀᵢⱼ":
+            if character[-1].isalpha() and following.isalpha() and following not in "ᵀᵢⱼₖ":
                 character += " "  # αᵢyᵢ is two factors
         spelt.append(character)
     return "".join(spelt).encode(encoding, "backslashreplace").decode(encoding)

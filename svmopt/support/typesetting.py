@@ -7,7 +7,11 @@ from collections.abc import Callable
 from dataclasses import dataclass
 from typing import Any
 
+import numpy as np
+
 from svmopt.support.encoding import for_stdout
+
+MOST_ENTRIES = 8
 
 _SYMBOLS = {
     "½": r"\tfrac12 ",
@@ -34,11 +38,15 @@ _SYMBOLS = {
     "α": r"\alpha ",
     "β": r"\beta ",
     "γ": r"\gamma ",
+    "λ": r"\lambda ",
+    "ℓ": r"\ell ",
     ",": r",\,",
 }
 _OPERATORS = ("exp", "ln", "max", "min")
+_LOWERED, _UPRIGHT = "₀₁₂₃₄₅₆₇₈₉ₖᵢⱼ", "0123456789kij"
 _TOKENS = re.compile(
-    r"(?P<mantissa>[\d.]+)e(?P<exponent>[+-]\d+)|(?P<words> ?[A-Za-z]{2,}(?: [A-Za-z]{2,})* ?)|."
+    r"(?P<mantissa>[\d.]+)e(?P<exponent>[+-]\d+)|(?P<words> ?[A-Za-z]{2,}(?: [A-Za-z]{2,})* ?)"
+    rf"|(?P<subscript>[{_LOWERED}]+)|."
 )
 
 # MathJax, KaTeX and TeX disagree on escapes inside \text, so these are set outside it.
@@ -80,6 +88,8 @@ def _in_latex(token: re.Match[str]) -> str:
         return rf"{token['mantissa']}\times 10^{{{int(token['exponent'])}}}"
     if words := token["words"]:
         return rf"\{words.strip()} " if words.strip() in _OPERATORS else rf"\text{{{words}}}"
+    if token["subscript"] and token[0] not in _SYMBOLS:
+        return f"_{{{token[0].translate(str.maketrans(_LOWERED, _UPRIGHT))}}}"
     return _SYMBOLS.get(token[0], token[0])
 
 
@@ -97,6 +107,30 @@ def verbatim(text: str) -> Formula:
 
 def number(value: float) -> Formula:
     return formula(re.sub("^-", "−", f"{value + 0.0:.6g}").replace("inf", "∞"))
+
+
+def numbers(value: Any) -> Formula:
+    """A number or a short vector in full, and any other array by its shape."""
+    if np.ndim(value) > 1:
+        return formula(f"[matrix, {' × '.join(map(str, value.shape))}]")
+    if np.size(value) > MOST_ENTRIES:
+        return formula(f"[vector of {np.size(value)}]")
+    entries = [number(float(entry)) for entry in np.ravel(value)]
+    return entries[0] if len(entries) == 1 else "(" + joined(", ", entries) + ")"
+
+
+def factor(value: float) -> str:
+    """A number as it is written in front of a symbol."""
+    return "−" * (value < 0) if abs(value) == 1 else number(value).text
+
+
+def subscript(index: int) -> str:
+    return str(index).translate(str.maketrans(_UPRIGHT, _LOWERED))
+
+
+def added(terms: list[str]) -> str:
+    """A sum in which each term may start with its own minus sign."""
+    return " + ".join(filter(None, terms)).replace("+ −", "− ") or "0"
 
 
 def joined(separator: str, parts: list[Formula]) -> Formula:

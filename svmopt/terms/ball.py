@@ -7,6 +7,7 @@ from dataclasses import dataclass
 from typing import Any
 
 from svmopt.errors import InvalidProblem
+from svmopt.support.typesetting import Formula, number
 from svmopt.support.validation import as_number
 from svmopt.terms.base import Part, Penalty
 
@@ -50,3 +51,6 @@ class Ball(Penalty):
 
     def conjugate_symbols(self) -> Part:
         return Part("R‖v‖")
+
+    def legend(self) -> list[Formula]:
+        return ["R = " + number(self.radius)]

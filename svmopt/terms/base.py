@@ -13,6 +13,7 @@ from numbers import Real
 from types import MappingProxyType
 from typing import Any, ClassVar, NamedTuple
 
+from svmopt.support.typesetting import Formula, factor, joined, verbatim
 from svmopt.support.validation import as_positive
 
 
@@ -78,11 +79,19 @@ class Loss:
 
     __array_ufunc__ = None  # so that a NumPy number times a loss is a loss
 
+    def __init_subclass__(cls) -> None:
+        if "definition" in vars(cls) and "_formula" not in vars(cls):  # its parent's would be wrong
+            cls._formula = Loss._formula  # type: ignore[method-assign]
+
     def definition(self, cp: Any, z: Any) -> Any:
         raise NotImplementedError
 
     def pieces(self) -> list[Piece]:
         raise NotImplementedError
+
+    def _formula(self) -> Formula:
+        """Its value at z, in symbols."""
+        return verbatim(repr(self).removesuffix("()")) + "(z)"
 
     def _summands(self) -> tuple[tuple[float, Loss], ...]:
         return ((1.0, self),)
@@ -125,6 +134,10 @@ class Sum(Loss):
             for piece in loss.pieces()
         ]
 
+    def _formula(self) -> Formula:
+        each = [f"{factor(m)} · " * (m != 1) + loss._formula() for m, loss in self.summands]
+        return joined(" + ", each)
+
     def __repr__(self) -> str:
         return " + ".join(f"{m!r} * " * (m != 1) + repr(loss) for m, loss in self.summands)
 
@@ -156,3 +169,7 @@ class Penalty:
 
     def conjugate_symbols(self) -> Part:
         raise NotImplementedError
+
+    def legend(self) -> list[Formula]:
+        """The values of the letters in its symbols."""
+        return []

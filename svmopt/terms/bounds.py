@@ -3,16 +3,17 @@
 from __future__ import annotations
 
 import math
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 from dataclasses import dataclass
 from numbers import Integral
 from typing import Any
 
 import numpy as np
+from scipy import sparse
 
 from svmopt.errors import InvalidProblem
-from svmopt.support.arrays import Floats
-from svmopt.terms.constraint import Constraint, as_side, spread_sides
+from svmopt.support.arrays import Floats, Rows
+from svmopt.terms.constraint import Constraint, Symbols, as_side, spread_sides
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -49,6 +50,12 @@ class Bounds(Constraint):
         if not (isinstance(self.lower, dict) or isinstance(self.upper, dict)):
             sizes = [len(side) for side in (self.lower, self.upper) if np.ndim(side)]
             spread_sides(self.lower, self.upper, max(sizes, default=1), "limits on the other side")
+
+    def _coefficients(self, image: Callable[[Rows], Rows], width: int) -> tuple[Rows, Floats]:
+        return sparse.eye_array(width, format="csr"), np.zeros(width)
+
+    def _symbols(self, k: str, image: str) -> Symbols:
+        return Symbols("w", f"λ{k}", "", [])
 
     def _on_columns(self, width: int, names: tuple[str, ...] | None) -> Bounds:
         """The same bounds with no names in them."""

@@ -3,16 +3,56 @@
 from __future__ import annotations
 
 import math
-from typing import Any
+from collections.abc import Callable
+from typing import Any, NamedTuple
 
 import numpy as np
 from scipy import sparse
 
 from svmopt.errors import InvalidProblem
-from svmopt.support.arrays import Floats
+from svmopt.support.arrays import Floats, Mask, Rows, dense
+from svmopt.support.typesetting import Formula, numbers
 from svmopt.support.validation import as_floats
 
 LARGEST_SIDE = 1e100
+
+
+class Symbols(NamedTuple):
+    """What a constraint limits, and what its prices λ add to v and to the bias's equality."""
+
+    subject: str
+    in_v: str
+    in_balance: str
+    legend: list[Formula | str]
+
+
+class Sides:
+    """A constraint's limits, entry by entry."""
+
+    def __init__(self, constraint: Constraint, count: int) -> None:
+        self.lower, self.upper = spread_sides(constraint.lower, constraint.upper, count, "limits")
+        self.below, self.above = np.isfinite(self.lower), np.isfinite(self.upper)
+
+    def in_primal(self) -> dict[str, tuple[Mask, Floats]]:
+        """Which entries have a "lower" limit, an "upper" one or an "equal" one; and the limits."""
+        equal = self.lower == self.upper
+        kinds = {"lower": self.below & ~equal, "upper": self.above & ~equal, "equal": equal}
+        return {
+            kind: (at, (self.upper if kind == "upper" else self.lower)[at])
+            for kind, at in kinds.items()
+            if at.any()
+        }
+
+    def in_dual(self) -> dict[str, Mask]:
+        """Where a price is at least 0, at most 0, or 0, as a side is missing."""
+        below, above = self.below, self.above
+        kinds = {"lower": below & ~above, "upper": above & ~below, "equal": ~(below | above)}
+        return {kind: at for kind, at in kinds.items() if at.any()}
+
+    def finite(self) -> tuple[Floats, Floats]:
+        """Both sides, with the other side, or else 0, in place of one that is missing."""
+        lower = np.where(self.below, self.lower, np.where(self.above, self.upper, 0.0))
+        return lower, np.where(self.above, self.upper, lower)
 
 
 class Constraint:
@@ -20,6 +60,14 @@ class Constraint:
 
     lower: Any
     upper: Any
+
+    def _coefficients(self, image: Callable[[Rows], Rows], width: int) -> tuple[Rows, Floats]:
+        """B and β, where it limits Bw + βb. `image` is Φ, which has `width` coordinates."""
+        raise NotImplementedError
+
+    def _symbols(self, k: str, image: str) -> Symbols:
+        """`k` is its subscript. `image` writes Φ of what is formatted into it."""
+        raise NotImplementedError
 
     def __eq__(self, other: object) -> bool:
         if type(other) is not type(self):
@@ -62,6 +110,10 @@ def spread_sides(lower: Any, upper: Any, count: int, what: str) -> tuple[Floats,
         where = f" at entry {k}" * (count > 1)
         raise InvalidProblem(f"lower is above upper{where}: {lower[k]:g} > {upper[k]:g}.")
     return lower, upper
+
+
+def matrix_symbols(matrix: Rows) -> Formula:
+    return numbers(dense(matrix)[0] if matrix.shape[0] == 1 else matrix)
 
 
 def _same(a: Any, b: Any) -> bool:

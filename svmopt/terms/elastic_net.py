@@ -6,6 +6,7 @@ from dataclasses import dataclass
 from typing import Any
 
 from svmopt.errors import InvalidProblem
+from svmopt.support.typesetting import Formula, number
 from svmopt.support.validation import as_number
 from svmopt.terms.base import Part, Penalty
 
@@ -50,3 +51,6 @@ class ElasticNet(Penalty):
 
     def conjugate_symbols(self) -> Part:
         return Part("Σₖ max(0, |vₖ| − r)²/(2(1 − r))")
+
+    def legend(self) -> list[Formula]:
+        return ["r = " + number(self.l1_ratio)]

@@ -5,9 +5,9 @@ from __future__ import annotations
 from dataclasses import dataclass
 from typing import Any
 
-from svmopt.support.arrays import Floats
+from svmopt.support.typesetting import Formula, formula, number
 from svmopt.support.validation import as_number
-from svmopt.terms.base import Loss, Part, Piece
+from svmopt.terms.base import Loss, Piece
 
 
 @dataclass(frozen=True)
@@ -37,14 +37,5 @@ class Hinge(Loss):
     def pieces(self) -> list[Piece]:
         return [Piece(target=self.at, ceiling=1.0)]
 
-    def expression(self, cp: Any, slack: Any, c: Floats) -> Part:
-        return Part(c @ slack)
-
-    def conjugate(self, cp: Any, alpha: Any, c: Floats) -> Part:
-        return Part(0, {"box": alpha <= c})
-
-    def symbol(self, slack: str) -> str:
-        return slack
-
-    def conjugate_symbols(self, c: str) -> Part:
-        return Part("", {"box": f"αᵢ ≤ {c} for all i"})
+    def _formula(self) -> Formula:
+        return formula(f"max(0, {number(self.at).text} − z)".replace(" 0 − z", " −z"))

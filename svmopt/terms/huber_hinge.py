@@ -5,6 +5,7 @@ from __future__ import annotations
 from dataclasses import dataclass
 from typing import Any
 
+from svmopt.support.typesetting import Formula, formula, number
 from svmopt.support.validation import as_positive
 from svmopt.terms.base import Loss, Piece
 
@@ -35,3 +36,8 @@ class HuberHinge(Loss):
 
     def pieces(self) -> list[Piece]:
         return [Piece(ceiling=1.0, curvature=self.delta)]
+
+    def _formula(self) -> Formula:
+        s, twice = "max(0, 1 − z)", number(2 * self.delta).text
+        corner, offset = number(1 - self.delta).text, number(self.delta / 2).text
+        return formula(f"[{s}²/{twice} for z ≥ {corner}, or else 1 − z − {offset}]")

@@ -3,11 +3,15 @@
 from __future__ import annotations
 
 import math
+from collections.abc import Callable
 from dataclasses import dataclass
 from typing import Any
 
+import numpy as np
+
+from svmopt.support.arrays import Floats, Rows
 from svmopt.support.validation import as_matrix
-from svmopt.terms.constraint import Constraint, as_side, spread_sides
+from svmopt.terms.constraint import Constraint, Symbols, as_side, matrix_symbols, spread_sides
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -37,3 +41,9 @@ class LinearConstraint(Constraint):
         lower, upper = as_side(self.lower, "lower"), as_side(self.upper, "upper")
         spread_sides(lower, upper, A.shape[0], "rows in A")
         vars(self).update(A=A, lower=lower, upper=upper)
+
+    def _coefficients(self, image: Callable[[Rows], Rows], width: int) -> tuple[Rows, Floats]:
+        return self.A, np.zeros(self.A.shape[0])
+
+    def _symbols(self, k: str, image: str) -> Symbols:
+        return Symbols(f"A{k}w", f"A{k}ᵀλ{k}", "", [f"A{k} = " + matrix_symbols(self.A)])

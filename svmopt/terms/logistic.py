@@ -5,6 +5,7 @@ from __future__ import annotations
 from dataclasses import dataclass
 from typing import Any
 
+from svmopt.support.typesetting import Formula, formula
 from svmopt.terms.base import Loss, Piece
 
 
@@ -24,3 +25,6 @@ class Logistic(Loss):
 
     def pieces(self) -> list[Piece]:
         return [Piece(target=0.0, ceiling=1.0, logistic=True)]
+
+    def _formula(self) -> Formula:
+        return formula("ln(1 + exp(−z))")

@@ -6,6 +6,7 @@ from dataclasses import dataclass
 from typing import Any
 
 from svmopt.errors import InvalidProblem
+from svmopt.support.typesetting import Formula, factor, formula
 from svmopt.support.validation import as_number
 from svmopt.terms.base import Loss, Piece
 
@@ -38,3 +39,6 @@ class Pinball(Loss):
 
     def pieces(self) -> list[Piece]:
         return [Piece(ceiling=1.0, floor=-self.tau)]
+
+    def _formula(self) -> Formula:
+        return formula(f"max(1 − z, {factor(self.tau)}(z − 1))")

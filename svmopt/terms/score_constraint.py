@@ -3,12 +3,16 @@
 from __future__ import annotations
 
 import math
+from collections.abc import Callable
 from dataclasses import dataclass
 from typing import Any
 
+import numpy as np
+
 from svmopt.errors import InvalidProblem
+from svmopt.support.arrays import Floats, Rows
 from svmopt.support.validation import as_matrix, as_rows
-from svmopt.terms.constraint import Constraint, as_side, spread_sides
+from svmopt.terms.constraint import Constraint, Symbols, as_side, matrix_symbols, spread_sides
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -49,3 +53,17 @@ class ScoreConstraint(Constraint):
         lower, upper = as_side(self.lower, "lower"), as_side(self.upper, "upper")
         spread_sides(lower, upper, (rows if weights is None else weights).shape[0], "scores")
         vars(self).update(rows=rows, lower=lower, upper=upper, weights=weights, _names=names)
+
+    def _coefficients(self, image: Callable[[Rows], Rows], width: int) -> tuple[Rows, Floats]:
+        ones = np.ones(self.rows.shape[0])
+        if self.weights is None:
+            return image(self.rows), ones
+        return self.weights @ image(self.rows), self.weights @ ones
+
+    def _symbols(self, k: str, image: str) -> Symbols:
+        W, legend = "", [f"Z{k} = " + matrix_symbols(self.rows)]
+        if self.weights is not None:
+            W, legend = f"W{k}", [*legend, f"W{k} = " + matrix_symbols(self.weights)]
+        on_rows = f"{W and W + 'ᵀ'}λ{k}"
+        in_v = f"{image.format('Z' + k)}ᵀ{on_rows}"
+        return Symbols(f"{W}g(Z{k})", in_v, f"1ᵀ{on_rows}", [*legend])
