@@ -106,7 +106,9 @@ def by_the_textbook(problem):
             constraints += [value[k] == lower[k]] if lower[k] == upper[k] else []
             constraints += [value[k] >= lower[k]] if -np.inf < lower[k] < upper[k] else []
             constraints += [value[k] <= upper[k]] if lower[k] < upper[k] < np.inf else []
-    optimum = cp.Problem(cp.Minimize(objective), constraints).solve("CLARABEL")
+    optimum = cp.Problem(cp.Minimize(objective), constraints).solve(
+        "CLARABEL", max_step_fraction=0.9
+    )
     if kernel.is_linear:
         model = so.Model.linear(w.value, float(b.value))
     else:

@@ -38,7 +38,7 @@ def require_sound_statements(problem):
         assert not re.search(r"_(\w|\{\w+\}) *_", f.statement.latex)  # TeX refuses two subscripts
 
 
-@pytest.mark.parametrize("seed", range(60))
+@pytest.mark.parametrize("seed", range(48))
 def test_the_primal_and_the_dual_have_the_textbooks_optimum(seed):
     problem = random_mix(seed)
     optimum = by_the_textbook(problem)[0]

@@ -1,3 +1,5 @@
+from dataclasses import replace
+
 import numpy as np
 import pytest
 
@@ -71,3 +73,25 @@ def test_labels_stay_text():
 def test_bad_input(options):
     with pytest.raises(so.InvalidProblem, match=next(iter(options))):
         SOLUTION.explain(**options)
+
+
+@pytest.mark.parametrize(
+    ("loss", "roles", "slack"),
+    [
+        (so.terms.Hinge(at=2), ["wrong", "inside", "inside", "outside"], [3, 1.5, 1, 0]),
+        (so.terms.HuberHinge(1), ["wrong", "inside", "on", "outside"], [2, 0.5, 0, 0]),
+        (so.terms.Pinball(1), ["wrong", "inside", "on", "beyond"], [2, 0.5, 0, 0]),
+        (so.terms.Logistic(), ["wrong", "right", "right", "right"], [1, 0, 0, 0]),
+        (
+            so.terms.Hinge(at=0) + so.terms.Hinge(at=0.5) + so.terms.Logistic(),
+            ["wrong", "on", "beyond", "beyond"],
+            [1.5, 0, 0, 0],
+        ),
+    ],
+    ids=str,
+)
+def test_each_loss_has_its_own_margin(loss, roles, slack):
+    problem = so.SoftMargin([[1], [0.5], [1], [3]], [-1, 1, 1, 1], loss=loss)
+    explanation = replace(SOLUTION, problem=problem, model=so.Model.linear([1])).explain()
+    assert explanation.role.tolist() == roles
+    assert explanation.slack == pytest.approx(slack)
