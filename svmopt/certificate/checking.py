@@ -129,7 +129,9 @@ def _one_pass(
     require_known(forms[0])
     models = [model for model, _ in answers]
     feasible = {
-        k: make_feasible(forms[k], forms[k].by_piece(dual))
+        k: make_feasible(
+            forms[k], dual.alpha if isinstance(dual, Multipliers) else forms[k].by_piece(dual)
+        )
         for k, (_, dual) in enumerate(answers)
         if dual is not None
     }

@@ -70,6 +70,11 @@ class Problem(CachesStayBehind, KeepsUnrounded, PrintsAsMathematics):
             f"A {self._kind} cannot be restated on fewer rows. Use Reference(plain=True)."
         )
 
+    @property
+    def _can_be_restated(self) -> bool:
+        """Whether `_fields_from` can tell the whole of a variant of its form."""
+        return True
+
     def _known_separator(self) -> Model | None:
         """A model, if one is known, whose multiples raise every margin that counts."""
         return None

@@ -131,6 +131,10 @@ class SoftMargin(Problem):
         return {"C": form.C, "sample_weight": form.weight, "costs": form.cost}
 
     @property
+    def _can_be_restated(self) -> bool:
+        return isinstance(self.loss, str)
+
+    @property
     def _slack_power(self) -> int | None:
         """The two losses that have names are stated as a power of a slack, s ≥ max(0, 1 − z)."""
         return {"hinge": 1, "squared_hinge": 2}[self.loss] if isinstance(self.loss, str) else None

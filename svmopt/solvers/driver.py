@@ -23,7 +23,7 @@ from svmopt.solvers.common.budget import Budget
 from svmopt.solvers.common.incumbent import Incumbent
 from svmopt.solvers.common.space import Space
 from svmopt.solvers.following import MOST_REJECTIONS, Record, follow_general
-from svmopt.solvers.methods import Method, Tuned, as_method
+from svmopt.solvers.methods import Method, Reference, Tuned, as_method
 from svmopt.solvers.stopping import StoppingRule
 from svmopt.support.arrays import Indices
 from svmopt.support.threads import blas_on_one_thread, limit_threads
@@ -118,7 +118,9 @@ def drive(
     callback: Callable[[Step], object] | None = None,
 ) -> Solution:
     """`solve_quietly`, for arguments that are known to be good."""
-    follow = _follow_general if form_of(problem).is_general else _follow
+    # The reference's own shortcuts restate the problem on fewer rows.
+    needs_all_rows = isinstance(method, Reference) and not problem._can_be_restated
+    follow = _follow_general if form_of(problem).is_general or needs_all_rows else _follow
     checked, record = follow(problem, method, tol, budget, start, callback)
     if start and not checked.is_optimal(tol) and start.certificate.gap < checked.certificate.gap:
         checked = start

@@ -192,9 +192,24 @@ class Reference:
         attempts = Attempts(best, budget, self.solver)
         if not self.plain:
             return attempts.in_time(attempts.helped(guess, guess_first=start is not None))
+        self._refuse(start)
+        return attempts.in_time(attempts.plain())
+
+    def _run_general(
+        self, problem: Problem, tol: float, budget: Budget, start: Checked | None
+    ) -> Iterates:
+        from svmopt.solvers.reference.general import GeneralAttempts
+
+        attempts = GeneralAttempts(problem, tol, budget, self.solver)
+        if not self.plain:
+            return attempts.in_time(attempts.helped(start))
+        self._refuse(start)
+        return attempts.in_time(attempts.plain())
+
+    @staticmethod
+    def _refuse(start: Checked | None) -> None:
         if start is not None:
             raise InvalidProblem("Reference(plain=True) takes no start.")
-        return attempts.in_time(attempts.plain())
 
 
 Method: TypeAlias = Tuned | Subgradient | Reference

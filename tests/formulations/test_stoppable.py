@@ -14,7 +14,7 @@ import pytest
 
 import svmopt as so
 from svmopt.formulations import solvers, stoppable, unknowns
-from svmopt.solvers.reference import attempts
+from svmopt.solvers.reference import asking
 from svmopt.support.processes import TimeUp
 from tests import datasets, oracle
 from tests.marks import SOLVERS, needs_ecos, posix
@@ -100,7 +100,7 @@ def test_the_engines_guess_is_the_answer_when_time_runs_out(monkeypatch):
     def killed(*_):
         raise TimeUp
 
-    monkeypatch.setattr(attempts, "run_solver", killed)
+    monkeypatch.setattr(asking, "run_solver", killed)
     problem = so.SoftMargin(*datasets.blobs(500, apart=2), kernel=so.RBF(0.5))
     with pytest.warns(so.ConvergenceWarning, match="time_limit"):
         solution = so.solve(problem, so.Reference(), tol=1e-16, time_limit=600)

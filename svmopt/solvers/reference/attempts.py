@@ -8,13 +8,11 @@ from functools import partial
 from itertools import product
 from typing import Any
 
-import cvxpy as cp
 import numpy as np
 
 from svmopt.certificate import check
 from svmopt.errors import SolverFailed
-from svmopt.formulations import formulate
-from svmopt.formulations.solvers import run_solver, solvers_for
+from svmopt.formulations.solvers import solvers_for
 from svmopt.formulations.stoppable import time_limit
 from svmopt.models.model import Model
 from svmopt.problems import Problem
@@ -25,6 +23,7 @@ from svmopt.solvers.common.newton import FeatureSystem, block_program, has_few_f
 from svmopt.solvers.common.polishing import polish, snapped
 from svmopt.solvers.common.program import Program
 from svmopt.solvers.common.space import Function
+from svmopt.solvers.reference.asking import Asking
 from svmopt.solvers.reference.subproblem import Subproblem
 from svmopt.support.arrays import Floats, Indices, Mask
 from svmopt.support.processes import TimeUp
@@ -42,8 +41,7 @@ class Attempts:
     def __init__(self, best: Incumbent, budget: Budget, solver: str | None) -> None:
         self.best, self.space, self.budget = best, best.space, budget
         self.solvers = solvers_for(solver, cone=best.form.penalty.degree != 2)
-        self.failures: dict[str, str] = {}
-        self.answered = False
+        self.asking = Asking(budget)
         self.guessed: Incumbent | None = None
 
     def plain(self) -> Iterator[Indices]:
@@ -57,7 +55,7 @@ class Attempts:
                     best.adopt(checked)
                     best.latest = best.primal
             yield self.space.everyone
-        self._require_an_answer()
+        self.asking.require_an_answer()
 
     def helped(self, guess: Guess, *, guess_first: bool) -> Iterator[Indices]:
         """CVXPY on all rows if they are few. Otherwise, or if that fails, on those in doubt."""
@@ -75,7 +73,7 @@ class Attempts:
                 break
         # With no witness, "infeasible" means only that the margin is too thin for doubles.
         if not self.best.form.is_separation:
-            self._require_an_answer()
+            self.asking.require_an_answer()
         # A solver knows nothing of rounding, and may prefer coefficients that cancel.
         self.best.keep(guessed.primal, self.best.dual)
         yield space.everyone
@@ -108,7 +106,7 @@ class Attempts:
             if space.features is None and margin < THINNEST_MARGIN * space.lengths.max():
                 best.dual = max(guessed.dual, best.dual, key=lambda dual: dual.lower)
                 return True
-        if not self.answered:
+        if not self.asking.answered:
             return False
         step = best.step(0, space.everyone)
         checked = check(best.problem, step.model, step.dual, best.tol, nudge=True)
@@ -203,21 +201,9 @@ class Attempts:
     def _ask(
         self, problem: Problem, form: str, solver: str, size: float
     ) -> tuple[Model, Floats] | None:
-        """`size` is about the optimum: solvers' tolerances suit an objective near 1."""
-        budget = self.budget
-        with time_limit(budget.seconds_left):
-            formulation = formulate(problem, form)
-        program = cp.Problem(formulation.objective / size, formulation.cvxpy.constraints)
-        outcome = run_solver(program, solver, max(budget.iterations_left, 1), budget.seconds_left)
-        budget.iterations += max(outcome.iterations - 1, 0)  # the driver counts one for each yield
-        if not outcome.answered:
-            self.failures[solver] = outcome.status
-            return None
-        self.answered = True
-        for constraint in program.constraints:  # multipliers scale with the objective
-            for multiplier in constraint.dual_variables:
-                multiplier.save_value(multiplier.value * size)
-        return formulation._read()
+        stated = self.asking.formulate(problem, form)
+        solved = self.asking.solve(stated.objective, stated.constraints.values(), solver, size)
+        return stated._read() if solved else None
 
     def _require_few(self, doubtful: int) -> None:
         most = MOST_DOUBTFUL_KERNEL if self.space.features is None else MOST_DOUBTFUL_LINEAR
@@ -225,12 +211,4 @@ class Attempts:
             raise SolverFailed(
                 f"{doubtful:,} rows are in doubt, and the reference takes at most {most:,}. "
                 "Use the tuned engine, solve(problem), whose answer is certified in the same way."
-            )
-
-    def _require_an_answer(self) -> None:
-        if not self.answered:
-            said = ", ".join(f"{name} says {status}" for name, status in self.failures.items())
-            raise SolverFailed(
-                f"The reference found no answer: {said}, which nothing confirms. "
-                "Try the tuned engine, solve(problem)."
             )

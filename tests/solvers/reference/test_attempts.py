@@ -5,7 +5,7 @@ import pytest
 
 import svmopt as so
 from svmopt.formulations.solvers import Outcome, run_solver
-from svmopt.solvers.reference import attempts
+from svmopt.solvers.reference import asking, attempts
 from tests import datasets, oracle
 from tests.marks import needs_ecos
 
@@ -28,7 +28,7 @@ def calls(monkeypatch):
         seen.append((solver, max(constraint.size for constraint in program.constraints)))
         return run_solver(program, solver, *limits)
 
-    monkeypatch.setattr(attempts, "run_solver", recording)
+    monkeypatch.setattr(asking, "run_solver", recording)
     return seen
 
 
@@ -69,7 +69,7 @@ def test_a_solver_that_claims_a_wrong_answer_is_not_believed(monkeypatch):
                 variable.value = 1.1 * variable.value
         return outcome
 
-    monkeypatch.setattr(attempts, "run_solver", clarabel_lies)
+    monkeypatch.setattr(asking, "run_solver", clarabel_lies)
     problem = small("hinge", so.Linear())
     assert so.solve(problem, so.Reference(plain=True)).status == "optimal"
     assert used == ["CLARABEL", "ECOS"]
@@ -85,7 +85,7 @@ def test_a_solver_that_fails_is_replaced_or_named(plain, monkeypatch):
     def only_osqp_works(program, solver, *limits):
         return run_solver(program, solver, *limits) if solver == "OSQP" else Outcome("infeasible")
 
-    monkeypatch.setattr(attempts, "run_solver", only_osqp_works)
+    monkeypatch.setattr(asking, "run_solver", only_osqp_works)
     problem = small("hinge", so.Linear())
     assert so.solve(problem, so.Reference(plain=plain), tol=1e-6).status == "optimal"
     with pytest.raises(so.SolverFailed, match="ECOS says infeasible"):
