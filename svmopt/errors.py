@@ -38,14 +38,18 @@ class Infeasible(SvmoptError):
     ----------
     message : str
         Which constraints are in conflict.
-    witness : object
-        Exact multipliers that prove it.
+    witness : named tuple
+        Fractions that prove it: `dual` has one for each row, and `prices` a tuple for each
+        constraint. With these multipliers, the constraints add up to one that no model meets.
 
     Examples
     --------
     >>> import svmopt as so
-    >>> issubclass(so.NotSeparable, so.Infeasible)
-    True
+    >>> try:
+    ...     so.solve(so.HardMargin([[0], [1]], [1, -1], constraints=[so.terms.Bounds(lower=0)]))
+    ... except so.Infeasible as error:
+    ...     print(*error.witness.dual, *error.witness.prices[0])
+    1/3 1/3 1/3
     """
 
     def __init__(

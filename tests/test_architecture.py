@@ -21,6 +21,7 @@ CHECKER_MAY_IMPORT = {
     "svmopt.results",
     "svmopt.results.proof",
     "svmopt.problems",
+    "svmopt.problems.exact_form",
     "svmopt.problems.limits",
     "svmopt.terms",
     "svmopt.kernels",

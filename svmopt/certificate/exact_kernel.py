@@ -5,7 +5,7 @@ from __future__ import annotations
 from typing import Any
 
 import numpy as np
-from flint import arb_mat, fmpq, fmpq_mat
+from flint import arb, arb_mat, ctx, fmpq, fmpq_mat
 
 from svmopt.errors import InvalidProof
 from svmopt.kernels import RBF, Kernel, Linear, Polynomial, Precomputed
@@ -48,13 +48,23 @@ def inner_products(
         if isinstance(kernel, Polynomial):
             coef0 = rational(kernel.coef0)
             K = fmpq_mat(*shape, [(gamma * p + coef0) ** kernel.degree for p in products.entries()])
-        else:  # ‖x − x'‖² = ‖x‖² + ‖x'‖² − 2⟨x, x'⟩, exactly
-            squares = fmpq_mat([[square, 1] for square in _squares(X[rows])])
-            distances = squares * fmpq_mat([[1] * len(heights), heights]) - 2 * products
-            K = arb_mat(*shape, [e.exp() for e in (arb_mat(distances) * -gamma).entries()])
+        else:
+            K = _gaussian(gamma, products, _squares(X[rows]), heights)
         scores += (K * on_support).entries()
     by_column = dict(zip(columns.tolist(), v.entries(), strict=True))
     return scores, by_column if isinstance(kernel, Linear) else None
+
+
+def rbf_matrix(kernel: Any, X: Rows) -> Any:
+    rows, squares = _matrix(X[:, used_columns(X)]), _squares(X)
+    return _gaussian(rational(kernel.gamma), rows * rows.transpose(), squares, squares)
+
+
+def _gaussian(gamma: Any, products: Any, left: list[Any], right: list[Any]) -> Any:
+    """‖x − x'‖² = ‖x‖² + ‖x'‖² − 2⟨x, x'⟩, exactly."""
+    squares = fmpq_mat([[square, 1] for square in left]) * fmpq_mat([[1] * len(right), right])
+    exponents = arb_mat(squares - 2 * products) * -gamma
+    return arb_mat(len(left), len(right), [e.exp() for e in exponents.entries()])
 
 
 def is_semidefinite(K: Floats) -> bool:
@@ -79,3 +89,16 @@ def _matrix(X: Rows) -> Any:
 
 def _squares(X: Rows) -> list[Any]:
     return [sum((rational(x) ** 2 for x in row[row != 0].tolist()), fmpq(0)) for row in dense(X)]
+
+
+def bound_above(value: Any) -> Any:
+    if not isinstance(value, arb):
+        return value
+    require(value.is_finite(), "its precision is too low")
+    # The added radius keeps a number such as exp(−10¹²) from being written out as a fraction.
+    return (value + arb(0, arb(2) ** (-4 * ctx.prec))).upper().fmpq()
+
+
+def require(holds: object, otherwise: str) -> None:
+    if not holds:
+        raise InvalidProof(f"The proof does not hold: {otherwise}.")

@@ -11,9 +11,9 @@ import math
 from dataclasses import dataclass
 from typing import Any, NamedTuple
 
-from flint import arb, ctx, fmpq
+from flint import arb, fmpq
 
-from svmopt.certificate.exact_kernel import inner_products, rational
+from svmopt.certificate.exact_kernel import bound_above, inner_products, rational, require
 from svmopt.certificate.scope import require_known
 from svmopt.errors import InvalidProblem, InvalidProof
 from svmopt.problems import Problem, StandardForm, as_given, as_problem
@@ -42,32 +42,32 @@ def require_about(proof: Any, problem: Any) -> Problem:
         )
     if statement.radius == math.inf:
         raise InvalidProof("The proof is about another problem: this one has no finite radius.")
-    _require(proof.data_hash == hash_of(problem.X, problem.y), "it is about other data")
+    require(proof.data_hash == hash_of(problem.X, problem.y), "it is about other data")
     return problem
 
 
 def check_proof(proof: Proof, problem: Statement, X: Rows, y: Floats, progress: Progress) -> None:
     """Raise InvalidProof unless all that `proof` says holds for this problem on these rows."""
-    _require(proof.data_hash == hash_of(X, y), "it is about other data")
-    _require(len(proof.dual) == len(y), "it does not have one multiplier a row")
+    require(proof.data_hash == hash_of(X, y), "it is about other data")
+    require(len(proof.dual) == len(y), "it does not have one multiplier a row")
     form, scale, bias = problem.form(X, y), rational(proof.scale), rational(proof.bias)
     with precision(proof.precision, progress) as report:
         dual = DualPoint.on(form, list(map(rational, proof.dual)), report)
-        _require(rational(proof.lower) <= dual.lower(), "the dual point is below its lower bound")
+        require(rational(proof.lower) <= dual.lower(), "the dual point is below its lower bound")
         upper = dual.upper(scale, bias)
-        _require(upper <= rational(proof.upper), "the model is above its upper bound")
+        require(upper <= rational(proof.upper), "the model is above its upper bound")
     if proof.w is not None:
         stated = {column: rational(value) for column, value in enumerate(proof.w) if value}
         true = dual.v is not None and {k: scale * v for k, v in dual.v.items() if scale * v}
-        _require(stated == true, "w is not the dual point's")
+        require(stated == true, "w is not the dual point's")
     if proof.exact or proof.roles is not None or proof.bias_interval is not None:
         # Bounds that meet make α optimal. Under the squared penalty, w = v(α) is then optimal too.
         optimal = proof.exact and form.penalty.degree == 2 and scale == 1
-        _require(optimal, "it claims to be exact, and is not")
+        require(optimal, "it claims to be exact, and is not")
         low, high = dual.optimal_biases()
         interval = proof.bias_interval and tuple(map(rational, proof.bias_interval))
-        _require(interval == (low, high) and low <= bias <= high, "the optimal biases differ")
-        _require(proof.roles == dual.roles(bias), "a row has another role")
+        require(interval == (low, high) and low <= bias <= high, "the optimal biases differ")
+        require(proof.roles == dual.roles(bias), "a row has another role")
     if proof.statement != problem:  # a teacher's margins may differ, and the proof shows its own
         check_proof(proof, proof.statement, X, y, progress)
 
@@ -84,7 +84,7 @@ class ExactPiece(NamedTuple):
 
     def shortfall(self, scale: Any, bias: Any) -> Any:
         """At least target − sign·(⟨w, Φ⟩ + bias), and exactly that for a rational kernel."""
-        return self.target + _at_most(-self.sign * (scale * self.score + bias))
+        return self.target + bound_above(-self.sign * (scale * self.score + bias))
 
     def loss(self, shortfall: Any) -> Any:
         if shortfall <= 0:
@@ -109,15 +109,15 @@ class DualPoint:
         rows, signs = form.row.tolist(), [int(sign) for sign in form.sign]
         signed = [a * signs[row] for row, a in enumerate(dual)]
         alpha = [max(sign * signed[row], fmpq(0)) for row, sign in zip(rows, signs, strict=True)]
-        _require(_sums(rows, signs, alpha) == signed, "a multiplier is negative")
-        _require(not form.fit_bias or sum(signed) == 0, "the two classes do not balance")
+        require(_sums(rows, signs, alpha) == signed, "a multiplier is negative")
+        require(not form.fit_bias or sum(signed) == 0, "the two classes do not balance")
         scores, v = inner_products(form.kernel, form.X, signed, progress)
-        square = _at_most(sum((a * s for a, s in zip(signed, scores, strict=True) if a), fmpq(0)))
+        square = bound_above(sum((a * s for a, s in zip(signed, scores, strict=True) if a), fmpq(0)))
         pieces = [
             ExactPiece(signs[j], rational(form.target[j]), *_box(form, j), alpha[j], scores[row])
             for j, row in enumerate(rows)
         ]
-        return DualPoint(form, pieces, v, square, _at_most(arb(square).sqrt()))
+        return DualPoint(form, pieces, v, square, bound_above(arb(square).sqrt()))
 
     def lower(self) -> Any:
         """The dual objective."""
@@ -127,10 +127,10 @@ class DualPoint:
             (p.alpha * (p.target - p.sign * rational(form.fixed_bias)) for p in used), fmpq(0)
         )
         if form.is_minimax:
-            _require(in_box and sum(p.alpha for p in used) == 1, "p is no distribution on A")
+            require(in_box and sum(p.alpha for p in used) == 1, "p is no distribution on A")
             return gain - rational(form.radius) * self.norm
         fault = "a row of weight 0 has a multiplier"
-        _require(in_box, "a multiplier is above its row's cost" if form.boxes_only else fault)
+        require(in_box, "a multiplier is above its row's cost" if form.boxes_only else fault)
         if form.penalty.degree == 1:
             return gain / max(self.norm, 1)  # which brings v into the unit ball
         return gain - sum(p.curvature * p.alpha**2 for p in used) / fmpq(2) - self.square / 2
@@ -138,8 +138,8 @@ class DualPoint:
     def upper(self, scale: Any, bias: Any) -> Any:
         """The primal objective of w = scale·v with this bias."""
         form, pieces = self.form, [piece for piece in self.pieces if piece.ceiling != 0]
-        _require(scale >= 0, "its scale is negative")
-        _require(form.fit_bias or bias == rational(form.fixed_bias), "the bias is not free")
+        require(scale >= 0, "its scale is negative")
+        require(form.fit_bias or bias == rational(form.fixed_bias), "the bias is not free")
         if form.is_minimax:
             if scale * self.norm > rational(form.radius):
                 scale = rational(form.radius) / self.norm  # which brings w into the ball
@@ -147,7 +147,7 @@ class DualPoint:
         loss = 0
         if form.is_separation:  # a separator is feasible once divided by its least margin
             least = 1 - max(piece.shortfall(scale, bias) for piece in pieces)
-            _require(least > 0, "the model does not separate the rows")
+            require(least > 0, "the model does not separate the rows")
             scale /= least
         else:
             loss = sum(piece.loss(piece.shortfall(scale, bias)) for piece in pieces)
@@ -179,7 +179,7 @@ class DualPoint:
                 (at_least if piece.sign > 0 else at_most).append(exactly)
             if piece.alpha > 0:  # it may fall short by no less
                 (at_most if piece.sign > 0 else at_least).append(exactly)
-        _require(at_least and at_most, "a class has no weight")
+        require(at_least and at_most, "a class has no weight")
         return max(at_least), min(at_most)
 
 
@@ -198,16 +198,3 @@ def _sums(rows: list[int], signs: list[int], alpha: Numbers) -> Numbers:
     for row, sign, multiplier in zip(rows, signs, alpha, strict=True):
         sums[row] += sign * multiplier
     return sums
-
-
-def _at_most(value: Any) -> Any:
-    if not isinstance(value, arb):
-        return value
-    _require(value.is_finite(), "its precision is too low")
-    # The added radius keeps a number such as exp(−10¹²) from being written out as a fraction.
-    return (value + arb(0, arb(2) ** (-4 * ctx.prec))).upper().fmpq()
-
-
-def _require(holds: object, otherwise: str) -> None:
-    if not holds:
-        raise InvalidProof(f"The proof does not hold: {otherwise}.")
