@@ -112,7 +112,9 @@ class DualPoint:
         require(_sums(rows, signs, alpha) == signed, "a multiplier is negative")
         require(not form.fit_bias or sum(signed) == 0, "the two classes do not balance")
         scores, v = inner_products(form.kernel, form.X, signed, progress)
-        square = bound_above(sum((a * s for a, s in zip(signed, scores, strict=True) if a), fmpq(0)))
+        square = bound_above(
+            sum((a * s for a, s in zip(signed, scores, strict=True) if a), fmpq(0))
+        )
         pieces = [
             ExactPiece(signs[j], rational(form.target[j]), *_box(form, j), alpha[j], scores[row])
             for j, row in enumerate(rows)

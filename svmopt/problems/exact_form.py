@@ -101,7 +101,11 @@ def _pieces(form: StandardForm, first: list[int]) -> list[ExactPiece]:
         cost = C * _exact(weight) * _exact(multiple)
         box = (fmpq(0), fmpq(0), False)
         if cost > 0:
-            box = None if top == math.inf else cost * _exact(top), _exact(curvature) / cost, logistic
+            box = (
+                None if top == math.inf else cost * _exact(top),
+                _exact(curvature) / cost,
+                logistic,
+            )
         pieces.append(ExactPiece(first[row], int(sign), _exact(target), *box))
     return pieces
 

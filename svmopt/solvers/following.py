@@ -8,6 +8,7 @@ from collections.abc import Callable
 import numpy as np
 
 from svmopt.certificate import Checked, check
+from svmopt.errors import SolverFailed
 from svmopt.models.model import Model, on_rows
 from svmopt.problems import Multipliers, Problem, form_of
 from svmopt.results import Step
@@ -15,6 +16,7 @@ from svmopt.solvers.common.budget import Budget
 from svmopt.solvers.common.iterate import Iterate, Iterates
 
 MOST_REJECTIONS = 20
+SUSPECT_AFTER = 50  # iterations without a feasible model
 
 Record = list[tuple[int, float, float, float]]  # iteration, seconds, lower, upper
 
@@ -40,6 +42,7 @@ def follow_general(
         checks.append(check(problem, iterate.model(), iterate.multipliers(), tol))
         return checks[-1]
 
+    _refuse_conflicts(problem, budget, every_row=False)
     free_at_zero = form.target.max() <= 0 and not form.logistic.any()  # if w = 0 is feasible
     if free_at_zero and ask_the_checker(_nothing(problem)).is_optimal(tol):
         return checks[0], record
@@ -54,16 +57,30 @@ def follow_general(
                 checked, unchecked, threshold = ask_the_checker(iterate), None, threshold / 2
                 if checked.is_optimal(tol) or checked.is_hopeless(tol):
                     break
+            if budget.iterations == SUSPECT_AFTER and not math.isfinite(iterate.upper):
+                _refuse_conflicts(problem, budget, every_row=True)
             if (width := iterate.upper - iterate.lower) < 0.98 * mark:
                 mark, marked_at = width, budget.iterations
             stalled = budget.iterations - marked_at > max(patience, 2 * marked_at)
             if stalled or len(checks) > MOST_REJECTIONS or budget.limit_reached():
                 break
+    except SolverFailed:
+        _refuse_conflicts(problem, budget, every_row=True)
+        raise
     finally:
         getattr(iterates, "close", lambda: None)()
     if unchecked is not None or not checks:
         ask_the_checker(unchecked or _nothing(problem))
+    if not any(math.isfinite(checked.certificate.upper) for checked in checks):
+        _refuse_conflicts(problem, budget, every_row=True)
     return min(reversed(checks), key=lambda checked: checked.certificate.gap), record
+
+
+def _refuse_conflicts(problem: Problem, budget: Budget, *, every_row: bool) -> None:
+    if problem.constraints or form_of(problem).is_constraint.any():
+        from svmopt.solvers.exact.conflict import refuse_conflicts  # it loads FLINT
+
+        refuse_conflicts(problem, budget, every_row=every_row)
 
 
 def _nothing(problem: Problem) -> Iterate:

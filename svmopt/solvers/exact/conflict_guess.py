@@ -113,7 +113,9 @@ def _coordinates(form: StandardForm, weights: Rows, lengths: bool) -> Rows:
         return weights @ sparse.csr_array(copies, shape=(len(used), len(used)))
     K = Gram(kernel, points).block(used, used)
     factor = gram_factor(K, rounded=kernel.is_precomputed)[0]
-    factor = factor[:, (np.abs(factor) > NOISE * np.sqrt(np.abs(K.diagonal()))[:, None]).any(axis=0)]
+    factor = factor[
+        :, (np.abs(factor) > NOISE * np.sqrt(np.abs(K.diagonal()))[:, None]).any(axis=0)
+    ]
     a = weights @ factor
     return sparse.csr_array(a * (np.abs(a) > 1e-13 * (abs(weights) @ np.abs(factor))))
 

@@ -10,18 +10,18 @@ from operator import mul
 from typing import Any, TypeAlias
 
 import numpy as np
-from flint import arb, arb_mat, ctx, fmpq, fmpq_mat, nmod_mat
+from flint import arb, arb_mat, ctx, fmpq, fmpq_mat
 from scipy import linalg
 
 from svmopt.kernels.factor import gram_factor
 from svmopt.kernels.rational import midpoint, rounded
+from svmopt.solvers.exact.elimination import pivot_columns
 from svmopt.solvers.exact.program import Numbers, Program
 from svmopt.support.arrays import Floats
 
 # Given r and e, it finds x and λ with (Q + ridge)x + Eλ = r and Eᵀx = e, all on the basis.
 Solve: TypeAlias = Callable[[Numbers, Numbers], tuple[Numbers, Numbers]]
 
-PRIME = 2**61 - 1
 GUARD_BITS = 32
 FEW_ROWS = 50  # up to here, elimination in high precision is quicker than refinement
 
@@ -56,18 +56,12 @@ class RationalSystem:
         return (self.left * (vector if self.right is None else self.right * vector)).entries()
 
     def independent(self, program: Program, rows: list[int]) -> list[int]:
-        """The first of `rows` that make a basis. What is independent modulo a prime is so truly."""
+        """The first of `rows` that make a basis."""
         if not rows or any(program.ridge):
             return rows
         E = _equalities(program, rows)
         vectors = fmpq_mat([self.rows[i] + e for i, e in zip(rows, E, strict=True)])
-        echelon, rank = nmod_mat(vectors.transpose().numer_denom()[0], PRIME).rref()
-        kept, column = [], 0
-        for row in range(rank):
-            while not int(echelon[row, column]):
-                column += 1
-            kept.append(rows[column])
-        return kept
+        return [rows[k] for k in pivot_columns(vectors.transpose())]
 
     def solver(self, program: Program, basis: list[int]) -> Solve:
         if self.right is None:
