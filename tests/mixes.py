@@ -120,3 +120,45 @@ def _gram(kernel, A, B):
     if isinstance(kernel, so.RBF):
         return rbf_kernel(A, B, kernel.gamma)
     return polynomial_kernel(A, B, kernel.degree, kernel.gamma, kernel.coef0)
+
+
+def degenerate_mix(seed):
+    """Small whole numbers, with twins, ties and constraints that repeat. It may be infeasible."""
+    rng = np.random.default_rng(seed)
+
+    def pick(options):
+        return options[rng.integers(len(options))]
+
+    X = rng.integers(-1, 3, (rng.integers(3, 12), rng.integers(1, 4))).astype(float)
+    X = np.c_[X, X[:, :1], 0 * X[:, :1]] if rng.random() < 0.5 else X
+    y = np.where(X[:, 0] + pick([0, 3]) * rng.normal(size=len(X)) > 0.5, 1, -1)
+    if len(set(y)) < 2:
+        return degenerate_mix(seed + 10**9)
+    kernel = pick([so.Linear()] * 3 + [so.RBF(0.5), so.Polynomial(2, 1, 1)])
+    loss = pick([*LOSSES, terms.Hinge(at=0), terms.SquaredHinge(at=-1)])
+    on_features = [terms.L1(), terms.L1(), terms.ElasticNet(0.5)] * kernel.is_linear
+    balls = [terms.Ball(0.7), terms.Ball(30.1)] * (loss is not None)
+    ones = np.ones(X.shape[1])
+    constraints = [
+        terms.ScoreConstraint(X[[0, 0]], 1, 1),
+        terms.ScoreConstraint(X[:2], lower=0, weights=[[1, -1], [-1, 1]]),
+        terms.ScoreConstraint(X, upper=1),
+        terms.ScoreConstraint([2 * ones], lower=-1, upper=0),
+    ]
+    if kernel.is_linear:
+        constraints += [
+            terms.Bounds(0),
+            terms.Bounds(-1, {0: 0}),
+            terms.Bounds({len(ones) - 1: 0.25}),
+            terms.LinearConstraint([ones, 2 * ones], [1, 2], [1, 2]),
+        ]
+    options = {
+        "kernel": kernel,
+        "penalty": pick(["squared", "norm", *on_features, *balls]),
+        "fit_bias": bool(rng.random() < 0.7),
+        "constraints": [pick(constraints) for _ in range(pick([0, 1, 2, 3]))],
+    }
+    if loss is None:
+        return so.HardMargin(X, y, **options)
+    weights = np.r_[1, rng.integers(0, 3, len(y) - 1)] + (y != y[0]) if rng.random() < 0.3 else None
+    return so.SoftMargin(X, y, C=pick([0.125, 1, 16]), loss=loss, sample_weight=weights, **options)

@@ -92,7 +92,7 @@ class ExactDual:
         return sum((x**2 for x in entries), fmpq(0)) if kernel.is_linear else square, entries
 
     def _has_no_scores(self) -> bool:
-        """K·coef = 0, which says v = 0 of a precomputed matrix whether or not it is semidefinite."""
+        """K·coef = 0. That says v = 0 even of a matrix that is not provably semidefinite."""
         used = [(p, c) for p, c in enumerate(self.coef) if c]
         return not any(sum(c * rational(row[p]) for p, c in used) for row in self.exact.points)
 

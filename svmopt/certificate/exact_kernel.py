@@ -55,6 +55,15 @@ def inner_products(
     return scores, by_column if isinstance(kernel, Linear) else None
 
 
+def linear_scores(X: Rows, w: dict[int, Any], progress: Progress) -> list[Any]:
+    columns, scores = [k for k in w if k < X.shape[1]], []
+    weights = fmpq_mat(len(columns), 1, [w[k] for k in columns])
+    for rows in tiles(X.shape[0], TILE):
+        progress("Checking rows", rows.start, X.shape[0])
+        scores += (_matrix(X[rows][:, columns]) * weights).entries()
+    return scores
+
+
 def rbf_matrix(kernel: Any, X: Rows) -> Any:
     rows, squares = _matrix(X[:, used_columns(X)]), _squares(X)
     return _gaussian(rational(kernel.gamma), rows * rows.transpose(), squares, squares)

@@ -14,6 +14,7 @@ from typing import Any, NamedTuple
 from flint import arb, fmpq
 
 from svmopt.certificate.exact_kernel import bound_above, inner_products, rational, require
+from svmopt.certificate.general_verification import check_general_proof
 from svmopt.certificate.scope import require_known
 from svmopt.errors import InvalidProblem, InvalidProof
 from svmopt.problems import Problem, StandardForm, as_given, as_problem
@@ -51,6 +52,10 @@ def check_proof(proof: Proof, problem: Statement, X: Rows, y: Floats, progress: 
     require(proof.data_hash == hash_of(X, y), "it is about other data")
     require(len(proof.dual) == len(y), "it does not have one multiplier a row")
     form, scale, bias = problem.form(X, y), rational(proof.scale), rational(proof.bias)
+    if proof.alpha is not None:
+        return check_general_proof(proof, form, progress)
+    unused = proof.prices, proof.coef, proof.scores, proof.correction
+    require(unused == ((), None, None, 0), "it does not have one multiplier a piece")
     with precision(proof.precision, progress) as report:
         dual = DualPoint.on(form, list(map(rational, proof.dual)), report)
         require(rational(proof.lower) <= dual.lower(), "the dual point is below its lower bound")

@@ -34,7 +34,7 @@ class ExactPiece(NamedTuple):
 
 
 class Limit(NamedTuple):
-    """lower ≤ Σ weights[p]·⟨w, Φ_p⟩ + bias·b ≤ upper, or the same of w[feature]. None is no side."""
+    """lower ≤ Σ weights[p]·⟨w, Φ_p⟩ + bias·b ≤ upper, or w[feature] is. A side may be None."""
 
     lower: Any
     upper: Any

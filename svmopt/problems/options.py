@@ -45,6 +45,8 @@ def as_penalty(penalty: Any, kernel: Kernel) -> str | Penalty:
     if penalty.l1_share and not kernel.is_linear:
         advice = "Use the linear kernel, or sparsify for a kernel model with few vectors."
         raise InvalidProblem(_NEEDS_FEATURES.format(penalty, kernel, advice))
+    if penalty._rounded:  # which a proof must hear of
+        return penalty
     return {0.0: "squared", 1.0: L1()}.get(penalty.l1_share, penalty)
 
 
@@ -57,7 +59,9 @@ def as_loss(loss: Any) -> str | Loss:
             f"not {loss!r}."
         )
     pieces_of(loss)
-    return next((name for name, named in LOSS_NAMED.items() if named == loss), loss)
+    return next(
+        (name for name, named in LOSS_NAMED.items() if named == loss and not loss._rounded), loss
+    )
 
 
 def pieces_of(loss: Loss) -> list[Piece]:

@@ -15,6 +15,7 @@ from scipy import sparse
 from svmopt.errors import InvalidProof
 from svmopt.kernels import Kernel
 from svmopt.problems import KINDS, Problem, StandardForm, as_given
+from svmopt.problems.stating import stated_options
 from svmopt.results import Report
 from svmopt.support.arrays import Floats, Rows
 
@@ -55,7 +56,7 @@ class Statement:
         problem = as_given(problem)
         stated: dict[str, Any] = {
             name: tuple(value.tolist()) if isinstance(value, np.ndarray) else value
-            for name, value in problem._stated().items()
+            for name, value in stated_options(problem).items()
         }
         return Statement(problem._kind, problem.kernel, **stated)
 
@@ -71,6 +72,13 @@ class Statement:
         except (KeyError, TypeError):
             raise InvalidProof(f"The verifier does not know the problem {self}.") from None
 
+    @property
+    def has_terms(self) -> bool:
+        """Whether it mixes terms in another way than the four problems do."""
+        named = all(isinstance(term, str | None) for term in (self.penalty, self.loss))
+        mixed = (self.penalty, self.loss) == ("norm", "squared_hinge")
+        return mixed or not named or bool(self.constraints)
+
     def differences(self, other: Statement) -> list[str]:
         """The teacher's margins and norm are left out: their last digits vary between machines."""
         mine, theirs = (vars(replace(s, targets=None, radius=None)) for s in (self, other))
@@ -79,6 +87,7 @@ class Statement:
     def __str__(self) -> str:
         shown = ("kernel", "C", "radius", "fit_bias", "penalty", "loss")
         options = [f"{name}={_stated(v)}" for name in shown if (v := vars(self)[name]) is not None]
+        options += [f"constraints={list(self.constraints)}"] * bool(self.constraints)
         return f"{self.kind}({', '.join(options + ['weighted'] * bool(self.sample_weight))})"
 
 
@@ -97,7 +106,8 @@ class Proof(Report):
     dual : tuple of Fraction
         The multipliers α, or p, one a row.
     scale, bias : Fraction
-        The model is w = scale · Σ dual_i y_i Φ(x_i), with this bias.
+        The model is w = scale · Σ dual_i y_i Φ(x_i), with this bias. A mix of terms has a scale of
+        1, and its model is `w` or `coef`.
     precision : int
         The bits with which to enclose what is irrational.
     w : tuple of Fraction, optional
@@ -105,7 +115,18 @@ class Proof(Report):
     bias_interval : pair of Fraction, optional
         In an exact proof, the least and the greatest optimal bias.
     roles : tuple of str, optional
-        In an exact proof, whether each row is "inside", "on" or "outside" the margin.
+        In an exact proof, whether each row is "inside", "on" or "outside" the margin. A mix
+        of terms has neither these nor a `bias_interval`.
+    alpha : tuple of Fraction, optional
+        In a mix of terms, the multiplier of each piece of each row.
+    prices : tuple of tuple of Fraction
+        For each constraint, its shadow prices, as in a Solution.
+    coef : tuple of Fraction, optional
+        In a mix of terms with a kernel, w = Σ coef_p Φ(p), over the rows and then the constraints'
+        other points.
+    scores, correction : tuple of Fraction, and Fraction
+        With RBF, values of ⟨w, Φ(p)⟩ that meet the constraints exactly; and the most by which w
+        must move to meet them too.
 
     Examples
     --------
@@ -125,6 +146,11 @@ class Proof(Report):
     w: tuple[Fraction, ...] | None = None
     bias_interval: tuple[Fraction, Fraction] | None = None
     roles: tuple[str, ...] | None = None
+    alpha: tuple[Fraction, ...] | None = None
+    prices: tuple[tuple[Fraction, ...], ...] = ()
+    coef: tuple[Fraction, ...] | None = None
+    scores: tuple[Fraction, ...] | None = None
+    correction: Fraction = Fraction(0)
 
     @property
     def exact(self) -> bool:

@@ -12,15 +12,17 @@ from flint import arb, ctx, fmpq
 
 from svmopt.certificate.exact_kernel import MOST_SINGULAR_ROWS, is_semidefinite
 from svmopt.certificate.verification import DualPoint, check_proof, require_about
-from svmopt.errors import InvalidProblem, InvalidProof, NotSeparable, SolverFailed
+from svmopt.errors import Infeasible, InvalidProblem, InvalidProof, NotSeparable, SolverFailed
 from svmopt.kernels.rational import exact, midpoint, to_fraction
 from svmopt.models.model import Model
-from svmopt.problems import Problem, as_given, as_problem
+from svmopt.problems import Problem, as_given, as_problem, form_of
 from svmopt.results import Solution
-from svmopt.results.proof import MOST_BITS, Progress, Proof, Statement, decimal, hash_of, quiet
+from svmopt.results.proof import MOST_BITS, Progress, Proof, Statement, hash_of, quiet
 from svmopt.solvers.common.continuation import needs_search
 from svmopt.solvers.driver import solve_quietly
 from svmopt.solvers.exact.active_set import EndlessDescent
+from svmopt.solvers.exact.general.search import lines_of, prove_mix
+from svmopt.solvers.exact.intervals import too_wide, widened
 from svmopt.solvers.exact.root_search import seek_stretch
 from svmopt.solvers.exact.warm_start import Start, start_from, start_from_nothing
 from svmopt.solvers.exact.working_set import WorkingSet
@@ -41,9 +43,10 @@ def prove(
 ) -> Proof:
     """The optimum as a fraction where it is one, and otherwise between two that are `width` apart.
 
-    It is a fraction under the squared penalty, with any kernel but RBF. The practical size is about
-    4,000 rows, and far more for a linear kernel. Fractions, Decimals and long integers count as
-    they were given, and not as their nearest doubles.
+    It is a fraction unless the problem has RBF, the logistic loss, the norm penalty or a ball. The
+    practical size is a few thousand rows, and more for a linear kernel. Fractions, Decimals and
+    long integers count as they were given, and not as their nearest doubles. In a term, they are
+    refused.
 
     Parameters
     ----------
@@ -76,19 +79,17 @@ def prove(
     if not isinstance(solution, Solution | Model | None):
         raise InvalidProblem(f"solution must be a Solution, not {type(solution).__name__}.")
     given = as_given(problem)
+    Statement.of(given)  # which refuses a term that had to be rounded
     if given.kernel.is_precomputed and not is_semidefinite(given.X):
         raise InvalidProblem(
             "Read as exact fractions, this Gram matrix is asymmetric, indefinite, or nearly "
             f"singular with over {MOST_SINGULAR_ROWS} rows, so duality proves nothing. Name the "
             "kernel in place of its matrix, or add a little to the diagonal."
         )
+    if form_of(problem).is_general:
+        return _prove_general(problem, solution, width, progress)
     try:
-        solution = solve_quietly(  # a poor start costs only time
-            problem,
-            tol=START_GAP,
-            start=solution,
-            callback=lambda step: progress("Solving in doubles", step.iteration, None),
-        )
+        solution = _solve_in_doubles(problem, solution, progress)
     except NotSeparable as error:
         if given is problem:
             raise
@@ -143,7 +144,7 @@ def prove_from(problem: Problem, start: Start, width: float, progress: Progress)
                 if problem.kernel.is_rational:  # otherwise it can only be rounding
                     raise _not_separable(descent.ray, len(problem.y)) from None
         bits = min(2 * bits, MOST_BITS)
-    raise SolverFailed(f"No proof of width {width:g} was found. Scale the data, or raise width.")
+    raise too_wide(width)
 
 
 def _first_precision(problem: Problem, start: Start, width: float) -> int:
@@ -191,7 +192,7 @@ def _conclude(working: WorkingSet, stretch: Any, width: float, progress: Progres
         allowed = Fraction(width) * (1 if form.absolute_gap else lower)
         if not upper - lower < allowed / 2:
             return None
-        lower, upper = _widened(lower, upper, allowed)
+        lower, upper = widened(lower, upper, allowed)
     proof = Proof(
         Statement.of(problem),
         hash_of(problem.X, problem.y),
@@ -204,17 +205,51 @@ def _conclude(working: WorkingSet, stretch: Any, width: float, progress: Progres
         bias_interval=interval,
         roles=roles,
     )
-    if dual.v is None:
-        return proof
-    w = np.full(problem.X.shape[1], Fraction(0))
-    w[list(dual.v)] = [to_fraction(scale * value) for value in dual.v.values()]
-    return replace(proof, w=tuple(w))
+    if dual.v is not None:
+        w = np.full(problem.X.shape[1], Fraction(0))
+        w[list(dual.v)] = [to_fraction(scale * value) for value in dual.v.values()]
+        proof = replace(proof, w=tuple(w))
+    return _as_a_mix(proof, dual) if proof.statement.has_terms else proof
 
 
-def _widened(lower: Fraction, upper: Fraction, allowed: Fraction) -> tuple[Fraction, Fraction]:
-    """Short decimals, with room for another FLINT's balls, or a teacher that rounds another way."""
-    grid, room = Fraction(10) ** decimal(allowed / 16).adjusted(), allowed / 8
-    return math.floor((lower - room) / grid) * grid, math.ceil((upper + room) / grid) * grid
+def _as_a_mix(proof: Proof, dual: DualPoint) -> Proof:
+    """Only the four problems have proofs that go by rows."""
+    form, alpha = dual.form, [to_fraction(piece.alpha) for piece in dual.pieces]
+    by_row, coef = proof.dual, None
+    if proof.w is None:
+        coef = tuple(proof.scale * a * int(s) for a, s in zip(by_row, form.sign, strict=False))
+    if form.penalty.degree == 1:  # into the unit ball, with a part of the interval's room to spare
+        spare = (proof.upper - proof.lower) / proof.upper / 32
+        shrink = (1 - spare) / to_fraction(max(dual.norm, 1))
+        alpha, by_row = [a * shrink for a in alpha], tuple(a * shrink for a in by_row)
+    unused: dict[str, Any] = {"scale": Fraction(1), "bias_interval": None, "roles": None}
+    return replace(proof, dual=by_row, alpha=tuple(alpha), coef=coef, **unused)
+
+
+def _prove_general(
+    problem: Problem, guess: Solution | Model | None, width: float, progress: Progress
+) -> Proof:
+    lines, start = lines_of(problem), None
+    try:
+        start = _solve_in_doubles(problem, guess, progress)
+    except Infeasible:
+        if as_given(problem) is problem:  # otherwise its witness is about other numbers
+            raise
+    except SolverFailed:
+        pass
+    return prove_mix(problem, lines, start, width, progress)
+
+
+def _solve_in_doubles(
+    problem: Problem, guess: Solution | Model | None, progress: Progress
+) -> Solution:
+    """A poor start costs only time."""
+    return solve_quietly(
+        problem,
+        tol=START_GAP,
+        start=guess,
+        callback=lambda step: progress("Solving in doubles", step.iteration, None),
+    )
 
 
 def _refuse_contradictions(problem: Problem) -> None:

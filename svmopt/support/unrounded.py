@@ -7,7 +7,7 @@ import math
 from collections.abc import Mapping
 from decimal import Decimal
 from fractions import Fraction
-from numbers import Rational
+from numbers import Number, Rational
 from types import MappingProxyType
 from typing import Any, Self, TypeAlias
 
@@ -54,6 +54,34 @@ class KeepsUnrounded:
         twin = copy.copy(self)
         vars(twin).update({name: self._unrounded(name) for name in vars(twin).pop("_lost")})
         return twin
+
+
+class NotesRounding:
+    """It holds only doubles. `_rounded` says whether it was made from other numbers."""
+
+    _rounded = False
+
+    def __new__(cls, *arguments: Any, **options: Any) -> Self:
+        made = super().__new__(cls)
+        if not all(map(is_in_doubles, (*arguments, *options.values()))):
+            vars(made)["_rounded"] = True
+        return made
+
+
+def is_in_doubles(given: Any) -> bool:
+    """False only for numbers of which doubles would lose something."""
+    if isinstance(given, float):
+        return True
+    if isinstance(given, Mapping | Number):
+        given = list(given.values()) if isinstance(given, Mapping) else [given]
+    try:
+        array = given if sparse.issparse(given) else np.asarray(given)
+        if array.dtype.kind not in "iufO":
+            return True
+        doubles = array.tocsr() if sparse.issparse(array) else array
+        return lost_entries(given, array, doubles.astype(float, copy=False)) is None
+    except (TypeError, ValueError, OverflowError):  # it is not an array of numbers
+        return True
 
 
 def lost_number(given: Any, double: float) -> Any:

@@ -14,6 +14,7 @@ from types import MappingProxyType
 from typing import Any, ClassVar, NamedTuple
 
 from svmopt.support.typesetting import Formula, factor, joined, verbatim
+from svmopt.support.unrounded import NotesRounding, is_in_doubles
 from svmopt.support.validation import as_positive
 
 
@@ -64,7 +65,7 @@ class Part(NamedTuple):
     constraints: Mapping[str, Any] = MappingProxyType({})
 
 
-class Loss:
+class Loss(NotesRounding):
     """A convex function of the margin z. Losses add, and scale by a positive number.
 
     A loss of your own is a subclass with two methods. `definition(cp, z)` gives its value for each
@@ -99,19 +100,21 @@ class Loss:
     def __add__(self, other: Any) -> Loss:
         if not isinstance(other, Loss):
             return self if isinstance(other, int) and other == 0 else NotImplemented  # for sum()
-        return Sum(self._summands() + other._summands())
+        return _sum(self._summands() + other._summands(), self._rounded or other._rounded)
 
     def __mul__(self, factor: Any) -> Loss:
         if not isinstance(factor, Real):
             return NotImplemented
-        factor = as_positive(factor, "A loss's multiple")
+        rounded, factor = not is_in_doubles(factor), as_positive(factor, "A loss's multiple")
         scaled = tuple((factor * multiple, loss) for multiple, loss in self._summands())
-        return self if factor == 1 else Sum(scaled)
+        return self if factor == 1 and not rounded else _sum(scaled, rounded or self._rounded)
 
     __radd__, __rmul__ = __add__, __mul__
 
     def __repr__(self) -> str:
-        options = ", ".join(f"{name}={value!r}" for name, value in vars(self).items())
+        options = ", ".join(
+            f"{name}={value!r}" for name, value in vars(self).items() if name != "_rounded"
+        )
         return f"{type(self).__name__}({options})"
 
 
@@ -142,8 +145,14 @@ class Sum(Loss):
         return " + ".join(f"{m!r} * " * (m != 1) + repr(loss) for m, loss in self.summands)
 
 
+def _sum(summands: tuple[tuple[float, Loss], ...], rounded: bool) -> Sum:
+    total = Sum(summands)
+    vars(total).update({"_rounded": True} if rounded else {})
+    return total
+
+
 @dataclass(frozen=True)
-class Penalty:
+class Penalty(NotesRounding):
     """P(w). The dual subtracts its conjugate, P*(v)."""
 
     # Where it depends on ‖w‖ alone: P(tw) = t^degree·P(w), wherever both are finite. Else NaN.

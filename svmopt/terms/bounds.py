@@ -37,7 +37,7 @@ class Bounds(Constraint):
     upper: Any = math.inf
 
     def __post_init__(self) -> None:
-        for name, side in dict(vars(self)).items():
+        for name, side in ("lower", self.lower), ("upper", self.upper):
             if isinstance(side, Mapping) or hasattr(side, "to_dict"):  # a pandas Series has names
                 side = {column: as_side(limit, name) for column, limit in side.items()}
                 if not all(isinstance(limit, float) for limit in side.values()):

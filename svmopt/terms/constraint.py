@@ -12,6 +12,7 @@ from scipy import sparse
 from svmopt.errors import InvalidProblem
 from svmopt.support.arrays import Floats, Mask, Rows, dense
 from svmopt.support.typesetting import Formula, numbers
+from svmopt.support.unrounded import NotesRounding
 from svmopt.support.validation import as_floats
 
 LARGEST_SIDE = 1e100
@@ -55,7 +56,7 @@ class Sides:
         return lower, np.where(self.above, self.upper, lower)
 
 
-class Constraint:
+class Constraint(NotesRounding):
     """lower ≤ something linear in the model ≤ upper."""
 
     lower: Any
@@ -72,7 +73,8 @@ class Constraint:
     def __eq__(self, other: object) -> bool:
         if type(other) is not type(self):
             return NotImplemented
-        return all(_same(value, vars(other)[name]) for name, value in vars(self).items())
+        names = vars(self).keys() - {"_rounded"}
+        return all(_same(vars(self)[name], vars(other)[name]) for name in names)
 
     def __hash__(self) -> int:
         return hash(type(self))

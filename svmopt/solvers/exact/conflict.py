@@ -154,8 +154,8 @@ def _error(problem: Problem, witness: Witness, in_a_ball: bool) -> Infeasible:
             witness.dual,
         )
     parts = [
-        f"constraints[{place}], a {type(constraint).__name__}: {_sides(problem, constraint, prices)}"
-        for place, (constraint, prices) in enumerate(
+        f"constraints[{k}], a {type(constraint).__name__}: {_sides(problem, constraint, prices)}"
+        for k, (constraint, prices) in enumerate(
             zip(form_of(problem).constraints, witness.prices, strict=True)
         )
         if any(prices)
