@@ -10,6 +10,7 @@ With φ the piece's term in the dual, the steps lead to
 from __future__ import annotations
 
 import math
+from collections.abc import Iterator
 from typing import NamedTuple
 
 import numpy as np
@@ -21,8 +22,13 @@ from svmopt.solvers.tuned.general.polishing import Roles, polished, snapped
 from svmopt.solvers.tuned.general.systems import Direction, System
 from svmopt.support.arrays import Floats
 
-MOST_STEPS = 300
-PATIENCE = 15  # steps that close neither the gap nor the residuals
+STARTS = (1.0, 1e3, 1e6, 1e9, 1e12)  # factors on the first slacks and unbounded multipliers
+MOST_STEPS = 200
+SHORT, JAMMED = 0.02, 4  # the length of a short step, and how many may come in a row
+MET = 1e-9  # the share of the first residuals at which the equations count as met
+PATIENCE = 15  # steps after that which do not close the gap
+POLISH_FROM = 1e-8  # a gap, if `tol` is smaller
+CONE_WEIGHT = 0.1  # of the walls' total. As one wall among many, it would be run into
 TO_THE_WALL = 0.99
 POLISHINGS = 3  # that fail, before an answer that is only put on its walls will do
 HARD_COST = 1e4  # it takes few steps to bring multipliers down, and many to bring them up
@@ -31,43 +37,43 @@ EQUALITY_GIVE = 1e-2  # as a share of that of an inequality that binds
 
 def interior_points(at: Coordinates, tol: float) -> Iterates:
     """A point inside the boxes has no exact zeros, so one within `tol` is shown only at the end."""
-    path, shown, best = _Path(at), None, None
-    least, residual, mark, idle, failures = math.inf, 1.0, 1.0, 0, 0
+    shown, best, failures = None, None, 0
 
     def gap(iterate: Iterate) -> float:
         return at.form.gap(iterate.lower, iterate.upper)
 
-    for _ in range(MOST_STEPS):
-        point = path.point()
-        raw, roles = at.iterate(point), path.predict()
-        width = raw.upper - raw.lower
-        idle = 0 if width < 0.9 * least or 1e-16 < residual < 0.9 * mark else idle + 1
-        mark = mark if idle else residual
-        if width <= least or best is None:
-            least, best = width, (raw, point, roles)
-        if raw.upper == 0:  # an optimum of 0 has nothing to polish
-            yield raw
-        elif gap(raw) > tol:
-            yield (shown := best[0] if gap(best[0]) > tol else shown or raw)
-        if raw.upper > 0 and gap(raw) <= max(tol, 1e-8):
+    for raw, point, roles in _steps(at):
+        if best is None or raw.upper - raw.lower <= best[0].upper - best[0].lower:
+            best = raw, point, roles
+        if shown is None or gap(best[0]) > tol or raw.upper == 0:  # 0 leaves nothing to polish
+            shown = best[0]
+        found = shown
+        if raw.upper > 0 and gap(raw) <= max(tol, POLISH_FROM):
             found = at.iterate(polished(at, point, roles))
             if gap(found) > tol and (failures := failures + 1) > POLISHINGS:
                 found = at.iterate(snapped(at, point, roles))
-            if gap(found) <= tol:
-                yield found
-            elif shown is not None:
-                yield shown
-        if (
-            idle > PATIENCE
-            or (gap(raw) < 1e-15 and raw.upper > 0)
-            or not (length := path.correct())
-        ):
-            break
-        residual *= 1 - length
+        yield found if gap(found) <= tol else shown
     assert best is not None
     ends = [at.iterate(finish(at, *best[1:])) for finish in (polished, snapped)]
     yield from (end for end in ends if gap(end) <= tol)
     yield min([best[0], *(end for end in ends if gap(end) > tol)], key=gap)
+
+
+def _steps(at: Coordinates) -> Iterator[tuple[Iterate, Point, Roles]]:
+    """The steps jam if the optimum lies far beyond the start. Then begin again, further out."""
+    for scale in STARTS:
+        path, least, residual, idle, short = _Path(at, scale), math.inf, 1.0, 0, 0
+        for _ in range(MOST_STEPS):
+            raw = at.iterate(point := path.point())
+            yield raw, point, path.predict()
+            width, length = raw.upper - raw.lower, path.correct()
+            residual *= 1 - length
+            least, idle = (width, 0) if width < 0.95 * least else (least, idle + (residual < MET))
+            short = short + 1 if length < SHORT else 0
+            if not length or short > JAMMED or idle > PATIENCE or width < 1e-15 * raw.upper:
+                break
+        if residual < MET:
+            return
 
 
 class _Step(NamedTuple):
@@ -79,7 +85,7 @@ class _Step(NamedTuple):
 
 
 class _Path:
-    def __init__(self, at: Coordinates) -> None:
+    def __init__(self, at: Coordinates, scale: float) -> None:
         self.at, form = at, at.form
         floors, ceilings = np.flatnonzero(at.floor > -np.inf), np.flatnonzero(at.ceiling < np.inf)
         self.piece = np.append(floors, ceilings)
@@ -87,14 +93,16 @@ class _Path:
         self.wall = np.append(at.floor[floors], at.ceiling[ceilings])
         self.logistic_walls = at.logistic, len(floors) + np.searchsorted(ceilings, at.logistic)
         self.equalities = np.flatnonzero(at.floor == -np.inf)
-        self.unit, mu = _units(at)
+        unit, mu = _units(at)
+        self.unit, mu = scale * unit, scale * scale * mu
         self.w, self.b = np.zeros(at.width), 0.0
         self.alpha = np.where(at.floor < 0, 0.0, np.minimum(self.unit, at.ceiling / 2))
         self.room = self.side * (self.alpha[self.piece] - self.wall)
         self.slack = mu / self.room
         share = form.penalty.l1_share
         self.q = 0.0 if share is None else 1 - share
-        self.cone = Cone(at.width, form.radius, mu) if share is None else None
+        self.cone_weight = 1 + CONE_WEIGHT * len(self.room) if share is None else 0.0
+        self.cone = Cone(at.width, form.radius, self.cone_weight * mu) if share is None else None
 
     def point(self) -> Point:
         q = self.q if self.cone is None else self.cone.z[0] / self.cone.s[0]
@@ -144,7 +152,7 @@ class _Path:
         goal = mu - self.room * self.slack - (0.0 if trial is None else trial.room * trial.slack)
         force, cone, in_cone = self.force, self.cone, None
         if cone is not None:
-            force = force + cone.aim(mu, None if trial is None else trial.cone)
+            force = force + cone.aim(self.cone_weight * mu, None if trial is None else trial.cone)
         miss = self.miss + self._by_piece(self.side * goal / self.room)
         direction = self.system.solve(miss, force, self.imbalance)
         room = self.side * direction.alpha[self.piece]
@@ -161,7 +169,7 @@ class _Path:
         if step is not None:
             moves = zip(pairs, [(step.room, step.slack), step.cone or (0.0, 0.0)], strict=False)
             pairs = [(x + length * dx, y + length * dy) for (x, y), (dx, dy) in moves]
-        return sum(x @ y for x, y in pairs) / (len(self.room) + len(pairs) - 1)
+        return sum(x @ y for x, y in pairs) / (len(self.room) + self.cone_weight)
 
     def _at_the_tip(self) -> bool:
         """Whether the trial takes the cone's free end to 0: the norm's w, or the ball's price."""

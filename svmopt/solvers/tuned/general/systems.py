@@ -49,7 +49,7 @@ class System:
         A = at.A if len(self.lines) == at.height else at.A[self.lines]
         A = A if len(self.moving) == at.width else A[:, self.moving]
         H, E, W = (q + weights[at.height :])[self.moving], at.E[self.lines], weights[self.lines]
-        alike = len(H) == at.width > 0 and bool((H[0] == H).all())
+        alike = len(H) == at.width > 0 and bool(np.ptp(H) == 0)
         # With equal H, the lines' matrix is a multiple of one that is worked out only once.
         if alike and at.height <= 2 * at.width and len(W) <= 1.5 * len(H):
             self._reduced = _in_lines(A, E, W, H, _block(at.products, self.lines) / H[0])
