@@ -11,6 +11,7 @@ import pytest
 from sklearn.datasets import dump_svmlight_file
 
 from benchmarks.trust.judging import verdict
+from benchmarks.variant_table import faults
 
 ROOT = Path(__file__).parent.parent
 
@@ -46,6 +47,25 @@ def run(name, *words):
 )
 def test_on_a_folder(name, last_row, folder):
     assert run(name, folder, "--sets", "a9a", "--runs", 1).splitlines()[-1].startswith(last_row)
+
+
+def test_the_variant_table_resumes(folder, tmp_path):
+    words = "--sets", "a9a", "--sample", 6, "--methods", "Subgradient", "--jobs", 2
+    words += "--journal", (journal := tmp_path / "journal")
+    table = run("variant_table", folder, *words)
+    assert "| all | 6 | 100.0% |" in table
+    assert "False bounds: 0" in table
+    assert run("variant_table", folder, *words) == table
+    assert len(journal.read_text().splitlines()) == 6
+
+
+@pytest.mark.parametrize(
+    ("change", "count"),
+    [({}, 0), ({"lower": 2.5}, 2), ({"objective": 3.5}, 1), ({"violation": 1e-3}, 1)],
+)
+def test_the_variant_table_finds_false_bounds(change, count):
+    true = {"lower": 1, "upper": 2, "objective": 2, "violation": 0}
+    assert len(list(faults({"one": true, "other": true | {"upper": 3} | change}))) == count
 
 
 def test_scale():

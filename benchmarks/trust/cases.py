@@ -38,17 +38,19 @@ class Case:
 
 
 def cases(folder: Path) -> Iterator[Case]:
-    for name, raw, y in _sets(folder):
+    for name, raw, y in small_sets(folder):
         for (scaling, X), kernel, C in product(
-            {"raw": raw, "scaled": _scaled(raw)}.items(), ("linear", "RBF"), COSTS
+            {"raw": raw, "scaled": scaled(raw)}.items(), ("linear", "RBF"), COSTS
         ):
             gamma = None if kernel == "linear" else 1 / (X.shape[1] * _variance(X))
             setting = "hard" if math.isinf(C) else f"C = {C:g}"
             yield Case(f"{name}, {scaling}, {kernel}, {setting}", X, y, gamma, C)
 
 
-def _sets(folder: Path) -> Iterator[tuple[str, Any, Any]]:
+def small_sets(folder: Path, names: list[str] | None = None) -> Iterator[tuple[str, Any, Any]]:
     for path in sorted([*folder.glob("*.bz2"), *folder.glob("csv/*.csv")]):
+        if names is not None and path.stem not in names:
+            continue
         if path.suffix == ".bz2":
             X, y = so.read(path)
         else:
@@ -60,7 +62,7 @@ def _sets(folder: Path) -> Iterator[tuple[str, Any, Any]]:
             yield path.stem, X, np.where(y == y.max(), 1, -1)
 
 
-def _scaled(X: Any) -> Any:
+def scaled(X: Any) -> Any:
     """Each column onto [−1, 1]. Sparse rows are only divided, so that they stay sparse."""
     from sklearn.preprocessing import maxabs_scale, minmax_scale
 

@@ -3,7 +3,8 @@
 from __future__ import annotations
 
 import math
-from collections.abc import Callable
+from collections.abc import Callable, Generator, Iterator
+from contextlib import closing
 
 import numpy as np
 
@@ -29,14 +30,10 @@ def follow_general(
     patience: int,
     callback: Callable[[Step], object] | None,
 ) -> tuple[Checked, Record]:
-    """The best answer that the checker has seen.
-
-    A method has stalled once the last two thirds of its iterations, and at least `patience`, have
-    not closed its bounds by a fiftieth.
-    """
+    """The best answer that the checker has seen."""
     form, record, checks = form_of(problem), Record(), list[Checked]()
     unchecked: Iterate | None = None
-    threshold, mark, marked_at = tol, math.inf, 0
+    threshold = tol
 
     def ask_the_checker(iterate: Iterate) -> Checked:
         checks.append(check(problem, iterate.model(), iterate.multipliers(), tol))
@@ -46,34 +43,58 @@ def follow_general(
     free_at_zero = form.target.max() <= 0 and not form.logistic.any()  # if w = 0 is feasible
     if free_at_zero and ask_the_checker(_nothing(problem)).is_optimal(tol):
         return checks[0], record
-    try:
-        while (iterate := _advance(iterates)) is not None:
-            budget.iterations += 1
+    with closing(_until_stalled(problem, iterates, budget, patience)) as advancing:
+        for iterate in advancing:
             record.append((budget.iterations, budget.seconds, iterate.lower, iterate.upper))
             if callback is not None:
                 callback(_step(problem, budget.iterations, iterate))
-            unchecked, gap = iterate, form.gap(iterate.lower, iterate.upper)
-            if gap <= threshold:
+            unchecked = iterate
+            if form.gap(iterate.lower, iterate.upper) <= threshold:
                 checked, unchecked, threshold = ask_the_checker(iterate), None, threshold / 2
-                if checked.is_optimal(tol) or checked.is_hopeless(tol):
+                done = checked.is_optimal(tol) or checked.is_hopeless(tol)
+                if done or len(checks) > MOST_REJECTIONS:
                     break
-            if budget.iterations == SUSPECT_AFTER and not math.isfinite(iterate.upper):
-                _refuse_conflicts(problem, budget, every_row=True)
-            if (width := iterate.upper - iterate.lower) < 0.98 * mark:
-                mark, marked_at = width, budget.iterations
-            stalled = budget.iterations - marked_at > max(patience, 2 * marked_at)
-            if stalled or len(checks) > MOST_REJECTIONS or budget.limit_reached():
-                break
-    except SolverFailed:
-        _refuse_conflicts(problem, budget, every_row=True)
-        raise
-    finally:
-        getattr(iterates, "close", lambda: None)()
     if unchecked is not None or not checks:
         ask_the_checker(unchecked or _nothing(problem))
     if not any(math.isfinite(checked.certificate.upper) for checked in checks):
         _refuse_conflicts(problem, budget, every_row=True)
     return min(reversed(checks), key=lambda checked: checked.certificate.gap), record
+
+
+def general_steps(
+    problem: Problem, iterates: Iterates, tol: float, budget: Budget, patience: int
+) -> Iterator[Step]:
+    """Each step, unchecked, up to the first whose own gap is within `tol`."""
+    _refuse_conflicts(problem, budget, every_row=False)
+    for iterate in _until_stalled(problem, iterates, budget, patience):
+        yield (step := _step(problem, budget.iterations, iterate))
+        if step.gap <= tol:
+            return
+
+
+def _until_stalled(
+    problem: Problem, iterates: Iterates, budget: Budget, patience: int
+) -> Generator[Iterate, None, None]:
+    """A method has stalled once the last two thirds of its iterations, and at least `patience`,
+    have not closed its bounds by a fiftieth.
+    """
+    mark, marked_at = math.inf, 0
+    try:
+        while (iterate := _advance(iterates)) is not None:
+            budget.iterations += 1
+            yield iterate
+            if budget.iterations == SUSPECT_AFTER and not math.isfinite(iterate.upper):
+                _refuse_conflicts(problem, budget, every_row=True)
+            if (width := iterate.upper - iterate.lower) < 0.98 * mark:
+                mark, marked_at = width, budget.iterations
+            stalled = budget.iterations - marked_at > max(patience, 2 * marked_at)
+            if stalled or budget.limit_reached():
+                return
+    except SolverFailed:
+        _refuse_conflicts(problem, budget, every_row=True)
+        raise
+    finally:
+        getattr(iterates, "close", lambda: None)()
 
 
 def _refuse_conflicts(problem: Problem, budget: Budget, *, every_row: bool) -> None:

@@ -14,8 +14,11 @@ from svmopt.solvers.common.budget import Budget
 from svmopt.solvers.common.incumbent import Incumbent
 from svmopt.solvers.common.iterate import Iterates
 from svmopt.solvers.common.space import Space
+from svmopt.solvers.following import general_steps
 from svmopt.solvers.stopping import StoppingRule
+from svmopt.solvers.subgradient import epochs
 from svmopt.solvers.subgradient import steps as subgradient
+from svmopt.solvers.subgradient.turning import until_late
 from svmopt.solvers.tuned import engine as tuned
 from svmopt.solvers.tuned.general import engine as general_engine
 from svmopt.support.arrays import Indices
@@ -71,12 +74,15 @@ class Tuned:
 
 @dataclass(frozen=True)
 class Subgradient:
-    """The first-order methods of the paper.
+    """First-order steps: the paper's for its four problems, and whitened ones for any other mix.
+
+    For a linear soft margin, `solve` turns to the whitened steps if the paper's are too slow.
 
     Parameters
     ----------
     step : float, optional
-        The step length η, in place of the one that theory suggests.
+        The step length η, in place of the one that theory suggests. It is for the paper's steps
+        only, and `solve` then keeps to them.
 
     Examples
     --------
@@ -92,6 +98,7 @@ class Subgradient:
     _starts_warm: ClassVar[bool] = False
     _patience: ClassVar[int] = 50_000
     _collapse: ClassVar[float] = 3e-2
+    _turns: ClassVar[bool] = True
 
     def __post_init__(self) -> None:
         if self.step is not None:
@@ -100,7 +107,8 @@ class Subgradient:
     def iterate(self, problem: Problem) -> Iterator[Step]:
         """Yield the method's steps one by one, up to the first whose own gap is within 1e-2.
 
-        Like `solve`, it raises NotSeparable, and it ends if the bounds stop closing.
+        Like `solve`, it raises NotSeparable, and it ends if the bounds stop closing. Unlike
+        `solve`, it keeps to the paper's steps on every problem that has them.
 
         Parameters
         ----------
@@ -120,9 +128,13 @@ class Subgradient:
         problem = as_problem(problem)
         if form_of(problem).is_unconfined:
             raise InvalidProblem("With radius=inf there is no optimum to approach. Use sparsify.")
-        best, budget = Incumbent(Space(problem), self.tol), Budget(self._max_iter)
+        budget = Budget(self._max_iter)
+        if form_of(problem).is_general:
+            iterates = self._run_general(problem, self.tol, budget, None)
+            return general_steps(problem, iterates, self.tol, budget, self._patience)
+        best = Incumbent(Space(problem), self.tol)
         rule = StoppingRule(best, budget, self._patience, self._collapse)
-        iterations = self._run(best, budget, None, None)
+        iterations = self._plain_steps(best)
 
         def steps() -> Iterator[Step]:
             for rows in rule.over(iterations):
@@ -135,8 +147,26 @@ class Subgradient:
     def _run(
         self, best: Incumbent, budget: Budget, start: Checked | None, guess: Guess | None
     ) -> Iterator[Indices]:
+        self._refuse_a_start(start)
+        steps = self._plain_steps(best)
+        may_turn = self.step is None and best.form.is_penalised and best.form.kernel.is_linear
+        return until_late(steps, best) if self._turns and may_turn else steps
+
+    def _run_general(
+        self, problem: Problem, tol: float, budget: Budget, start: Checked | None
+    ) -> Iterates:
+        self._refuse_a_start(start)
+        if self.step is not None:
+            raise InvalidProblem(
+                "step does not apply to this mix of terms, whose steps find their own length."
+            )
+        return epochs.run(problem, tol)
+
+    def _refuse_a_start(self, start: Checked | None) -> None:
         if start is not None:
             raise InvalidProblem("Subgradient takes no start: its rates assume a start from zero.")
+
+    def _plain_steps(self, best: Incumbent) -> Iterator[Indices]:
         if self.step is not None and best.form.is_penalised:
             if best.form.boxes_only:
                 raise InvalidProblem(

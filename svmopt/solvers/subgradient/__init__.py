@@ -1,1 +1,1 @@
-"""The first-order methods of the paper."""
+"""The paper's first-order methods, in `steps`; and one for any mix of terms, in `epochs`."""

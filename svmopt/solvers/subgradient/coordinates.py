@@ -1,0 +1,189 @@
+"""Where the steps are taken: a model as one vector x = (w, b), and the metric M that scales them.
+
+A step along M⁻¹g is a plain step along g after a change of variables, which centres the data and
+whitens it. That leaves the problem as it is.
+"""
+
+from __future__ import annotations
+
+from abc import ABC, abstractmethod
+from collections.abc import Callable
+from functools import partial
+from itertools import pairwise
+from typing import NamedTuple
+
+import numpy as np
+from scipy import linalg, sparse
+
+from svmopt.kernels.gram import Gram
+from svmopt.models.model import Model, on_rows
+from svmopt.problems import Problem, form_of
+from svmopt.solvers.subgradient.row_cache import CACHE_BYTES
+from svmopt.support import arrays
+from svmopt.support.arrays import Floats
+
+MOST_WHITENED = 500  # features; any more are only scaled
+RIDGE = 1e-12  # of a sum of squares: what rounding may have taken from the variance
+
+Map = Callable[[Floats], Floats]
+
+
+class Metric(NamedTuple):
+    direction: Map  # g ↦ M⁻¹g
+    reaches: Floats  # aᵀM⁻¹a for each limit a
+
+
+class Coordinates(ABC):
+    """The values of x are the pieces' margins and then the limits' sums: Ax, for short."""
+
+    mean: Floats  # of the rows by cost, if a free bias lets the origin move there; or else 0
+    spread: Floats | float  # Σ cost·(row − mean)²: for each feature, or in all
+
+    def __init__(self, problem: Problem) -> None:
+        self.classes, self.form = problem.classes, (form := form_of(problem))
+        self.weights, bias_weights = form.functions
+        self.transposed, self.bias_weights = self.weights.T.tocsr(), bias_weights * form.fit_bias
+        self.limit_biases = self.bias_weights[len(form.row) :]
+        self.costs = np.bincount(form.row, form.cost, self.weights.shape[1])
+        self.shares = self.costs / self.costs.sum() * form.fit_bias
+
+    def values(self, x: Floats) -> Floats:
+        return self.weights @ self.scores(x[:-1]) + self.bias_weights * x[-1]
+
+    def combined(self, y: Floats) -> Floats:
+        """Aᵀy, which is v followed by the sum that a free bias brings to 0."""
+        return np.append(self.vector(self.transposed @ y), self.bias_weights @ y)
+
+    def product(self, x: Floats, other: Floats) -> float:
+        return self.dot(x[:-1], other[:-1]) + x[-1] * other[-1]
+
+    def norm(self, w: Floats) -> float:
+        return np.sqrt(max(self.dot(w, w), 0.0))
+
+    def with_weights(self, x: Floats, w: Floats) -> Floats:
+        """x with another w, and the bias that keeps the score of the mean."""
+        return np.append(w, x[-1] + self.dot(self.mean, x[:-1] - w))
+
+    def metric(self, of_loss: float, of_penalty: Floats | float) -> Metric:
+        """For these curvatures: the loss's for each unit of cost, and the penalty's."""
+        (solve, reaches), of_bias = self._centred(of_loss, of_penalty), of_loss * self.costs.sum()
+
+        def direction(g: Floats) -> Floats:
+            w = solve(g[:-1] - g[-1] * self.mean)
+            return np.append(w, g[-1] / of_bias - self.dot(self.mean, w))
+
+        return Metric(direction, reaches + self.limit_biases**2 / of_bias)
+
+    @abstractmethod
+    def _centred(self, of_loss: float, of_penalty: Floats | float) -> Metric:
+        """The metric on w alone, once the origin is at the mean."""
+
+    @abstractmethod
+    def scores(self, w: Floats) -> Floats:
+        """⟨w, Φ_i⟩ for each point."""
+
+    @abstractmethod
+    def vector(self, coef: Floats) -> Floats:
+        """Σ coef_i Φ_i."""
+
+    @abstractmethod
+    def dot(self, w: Floats, other: Floats) -> float: ...
+
+    @abstractmethod
+    def model(self, x: Floats) -> Model: ...
+
+
+class Features(Coordinates):
+    """For the linear kernel, w is its weights. Without bounds, empty columns are left out."""
+
+    def __init__(self, problem: Problem) -> None:
+        super().__init__(problem)
+        limits = self.form.limits
+        X = limits.points
+        self.used = np.arange(X.shape[1]) if limits.has_bounds else arrays.used_columns(X)
+        X = arrays.take_columns(X, self.used)
+        X = arrays.dense(X) if 4 * arrays.non_zeros(X) >= X.shape[0] * X.shape[1] else X
+        self.X, self.columns = X, X.T
+        self.mean, self.covariance = self.vector(self.shares), None
+        whitened = 0 < X.shape[1] <= MOST_WHITENED
+        self.limits = limits.matrix @ X
+        if whitened or not sparse.issparse(X):
+            self.limits = arrays.dense(self.limits) - np.outer(self.limit_biases, self.mean)
+        # Sparse rows would fill in if they were centred, so their mean is taken out afterwards.
+        X, left = (X, self.mean) if sparse.issparse(X) else (X - self.mean, 0 * self.mean)
+        squares, total = (X * X).T @ self.costs, self.costs.sum()
+        self.spread = np.maximum(squares - total * left**2, 0.0) + RIDGE * squares
+        if whitened:
+            products = arrays.dense(X.T @ (sparse.diags_array(self.costs) @ X))
+            self.covariance = products - total * np.outer(left, left) + np.diag(RIDGE * squares)
+
+    def _centred(self, of_loss: float, of_penalty: Floats | float) -> Metric:
+        if self.covariance is not None:
+            M = of_loss * self.covariance + of_penalty * np.eye(len(self.mean))
+            factor, failed = linalg.lapack.dpotrf(M)
+            if not failed:
+                solved = linalg.cho_solve((factor, False), self.limits.T, check_finite=False)
+                reaches = (self.limits * solved.T).sum(axis=1)
+                return Metric(lambda g: linalg.lapack.dpotrs(factor, g)[0], reaches)
+        inverse = 1 / (of_loss * self.spread + of_penalty)
+        return Metric(partial(np.multiply, inverse), (self.limits * self.limits) @ inverse)
+
+    def scores(self, w: Floats) -> Floats:
+        return self.X @ w
+
+    def vector(self, coef: Floats) -> Floats:
+        return self.columns @ coef
+
+    def dot(self, w: Floats, other: Floats) -> float:
+        return w @ other
+
+    def model(self, x: Floats) -> Model:
+        w = np.zeros(self.form.X.shape[1])
+        w[self.used] = x[:-1]
+        return Model.linear(w, float(x[-1]), self.classes)
+
+
+class Expansion(Coordinates):
+    """For any other kernel, w is a coefficient for each point, followed by its score on each."""
+
+    def __init__(self, problem: Problem) -> None:
+        super().__init__(problem)
+        kernel, self.points = self.form.kernel, self.form.limits.points
+        self.size = self.points.shape[0]
+        self.gram, self.everyone = Gram(kernel, self.points), np.arange(self.size)
+        fits = 8 * self.size**2 <= CACHE_BYTES
+        self.K = self.gram.block(self.everyone, self.everyone) if fits else None
+        self.mean, squares = self.vector(self.shares), self.costs @ kernel.diagonal(self.points)
+        of_mean, limits, biases = (
+            self.norm(self.mean) ** 2,
+            self.form.limits.matrix,
+            self.limit_biases,
+        )
+        self.spread = max(squares - self.costs.sum() * of_mean, RIDGE * squares)
+        parts = [(limits.indices[i:j], limits.data[i:j]) for i, j in pairwise(limits.indptr)]
+        own = np.array([weights @ self.gram.times(at, at, weights) for at, weights in parts])
+        centred = own - biases * (2 * (limits @ self.scores(self.mean)) - biases * of_mean)
+        self.limit_squares = np.maximum(centred, RIDGE * own)
+
+    def _centred(self, of_loss: float, of_penalty: Floats | float) -> Metric:
+        inverse = 1 / (of_loss * self.spread + of_penalty)
+        return Metric(partial(np.multiply, inverse), inverse * self.limit_squares)
+
+    def scores(self, w: Floats) -> Floats:
+        return w[self.size :]
+
+    def vector(self, coef: Floats) -> Floats:
+        if self.K is not None:
+            return np.append(coef, self.K @ coef)
+        used = np.flatnonzero(coef)
+        return np.append(coef, self.gram.times(self.everyone, used, coef[used]))
+
+    def dot(self, w: Floats, other: Floats) -> float:
+        return w[: self.size] @ other[self.size :]
+
+    def model(self, x: Floats) -> Model:
+        return on_rows(self.form.kernel, self.points, x[: self.size], float(x[-1]), self.classes)
+
+
+def coordinates_of(problem: Problem) -> Coordinates:
+    return Features(problem) if problem.kernel.is_linear else Expansion(problem)
