@@ -7,7 +7,7 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
-from svmopt.certificate.arithmetic import UNDERFLOW, total
+from svmopt.certificate.arithmetic import ROUNDOFF, SLACK, UNDERFLOW, total
 from svmopt.certificate.evaluation import Measured
 from svmopt.certificate.lower import ARITHMETIC, WORTH_REPORTING, largest_target
 from svmopt.certificate.scope import require_known
@@ -62,14 +62,15 @@ def _separation(form: StandardForm, model: Measured, bias: float) -> Upper:
     """A model whose least margin is m > 0 is feasible once divided by m."""
     margins, at_least = model.margins(form.sign, 1.0, bias)
     seen = float(margins.min())
-    least = float((at_least if seen == 1 else at_least - model.drift).min())
+    rescaling = 0.0 if seen == 1 else model.drift + SLACK * ROUNDOFF * abs(bias)
+    least = float((at_least - rescaling).min())
     if not least > 0:
         note = "the model does not separate the rows, so it gives no upper bound"
         return Upper(1.0, bias, math.inf, math.inf, (note,))
     repairs = (f"divided the model by its least margin, {seen:.6g}",)
     return Upper(
         1 / seen,
-        bias / seen,
+        1 / seen * bias,
         _penalty(form, model.norm.value / seen),
         _penalty(form, model.norm.at_most / least) * (1 + ARITHMETIC),
         repairs if abs(seen - 1) > WORTH_REPORTING else (),

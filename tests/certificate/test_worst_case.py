@@ -4,7 +4,7 @@ from fractions import Fraction
 
 import numpy as np
 import pytest
-from hypothesis import given, reject, settings
+from hypothesis import example, given, reject, settings
 from scipy import sparse
 
 import svmopt as so
@@ -17,6 +17,8 @@ from tests.strategies import seeds
 
 @settings(max_examples=600)
 @given(hurting.cases)
+@example(hurting.Case("far from the origin", "linear", "hard, norm", 2, True, 1e-6, 346))
+@example(hurting.Case("near-duplicates", "linear", "hard", 2, True, 1e-6, 245149))
 def test_flint_confirms_every_certificate(case):
     assert hurting.fault(hurting.solved(case)) is None
 
