@@ -225,6 +225,8 @@ class StandardForm:
             return False
         if self.one_piece_a_row:
             return True
+        if self.kernel.is_linear and self.penalty.degree == 2:  # the general methods are quicker
+            return False
         back_to_back = (self.sign[:rows] == -self.sign[rows:]).all()
         return bool(back_to_back and (self.target[:rows] + self.target[rows:] <= 0).all())
 

@@ -52,6 +52,11 @@ def density(X: Rows) -> float:
     return X.nnz / (X.shape[0] * X.shape[1]) if sparse.issparse(X) and 0 not in X.shape else 1.0
 
 
+def squared(X: Rows) -> Rows:
+    """Entry by entry. A sparse X must be canonical."""
+    return type(X)((X.data**2, X.indices, X.indptr), X.shape) if sparse.issparse(X) else X**2
+
+
 def squared_norms(X: Rows) -> Floats:
     if sparse.issparse(X):  # all in one column, so that the width of X costs nothing
         squares = X.data**2, np.zeros(len(X.data), X.indices.dtype), X.indptr

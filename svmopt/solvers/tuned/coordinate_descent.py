@@ -14,7 +14,7 @@ from scipy import sparse
 
 from svmopt.solvers.common.continuation import Point
 from svmopt.solvers.common.program import Program
-from svmopt.solvers.common.space import Space
+from svmopt.solvers.common.space import Function, Space
 from svmopt.solvers.tuned.inner_loops import FLAT
 from svmopt.support.arrays import Floats, Indices, Rows
 from svmopt.support.compiling import prefetch, vectorised
@@ -34,7 +34,7 @@ AHEAD = 6  # rows are visited at random, so each is fetched this many visits ear
 ALPHA, LABEL, CURVATURE, GAIN, CEILING, RIDGE, SIGN, GROUP = range(8)
 
 
-class _State(NamedTuple):
+class State(NamedTuple):
     table: Floats
     w: Floats
     level: Floats  # each equality's multiplier, plus `stiffness` times its imbalance
@@ -43,9 +43,13 @@ class _State(NamedTuple):
     seed: Any
 
 
+# For r‖w‖₁ + ½(1 − r)‖w‖² within bounds: r, and for each feature its v and its two bounds.
+Separable = tuple[float, Floats]
+
+
 def coordinate_descent(space: Space, program: Program, start: Point | None) -> Iterator[Point]:
     """Yield a point after each round, until the rounds stop paying."""
-    X, rows = space.X, _as_parts(space.X)
+    X = space.X
     alpha = program.feasible(np.zeros(space.size) if start is None else start.alpha)
     w = X.T @ (alpha * space.y) if alpha.any() else np.zeros(X.shape[1])
     stiffness = (float(space.diagonal.mean()) or 1.0) / 10 if len(program.totals) else 0.0
@@ -55,13 +59,20 @@ def coordinate_descent(space: Space, program: Program, start: Point | None) -> I
     level = np.zeros(max(1, len(program.totals)))
     if start is not None:
         level = _levels(program, alpha, space.y * start.function.scores)
-    state = _State(table, w, level, np.zeros(len(level)), stiffness, np.ones(1, np.uint64))
-    order, least, waited = space.everyone.copy(), np.inf, 0
-    while waited < PATIENCE:
-        _round(rows, state, order, ROUND_PASSES * space.size)
-        alpha = table[:, ALPHA].copy()
-        yield (point := Point.at(space, program, alpha, w.copy()))
-        pulls = _pulls(state, point.function.scores)
+    state = State(table, w, level, np.zeros(len(level)), stiffness, np.ones(1, np.uint64))
+    for scores in rounds(X, state, None, PATIENCE):
+        alpha = program.feasible(table[:, ALPHA].copy())
+        yield Point(alpha, Function(alpha * space.y, scores, w.copy()))
+
+
+def rounds(X: Rows, state: State, penalty: Separable | None, patience: float) -> Iterator[Floats]:
+    """Change `state` a round at a time, and yield X·w, until the rounds stop paying."""
+    rows, size = as_parts(X), X.shape[0]
+    order, least, waited = np.arange(size), np.inf, 0
+    while waited < patience:
+        _round(rows, state, penalty, order, ROUND_PASSES * size)
+        yield (scores := X @ state.w)
+        pulls = _pulls(state, scores)
         worst = float(pulls.max())
         order = np.flatnonzero(pulls > -RESTING * abs(worst))
         least, waited = (worst, 0) if 0 < worst < least / 2 else (least, waited + 1)
@@ -74,7 +85,7 @@ def _levels(program: Program, alpha: Floats, margins: Floats) -> Floats:
     return np.array([np.median(shares[program.group == group]) for group in groups])
 
 
-def _as_parts(X: Rows) -> tuple[Any, ...]:
+def as_parts(X: Rows) -> tuple[Any, ...]:
     """Entries, columns and row starts, as in CSR; dense rows have no columns."""
     if sparse.issparse(X):
         parts = X.data, X.indices, X.indptr.astype(np.intp)
@@ -84,7 +95,7 @@ def _as_parts(X: Rows) -> tuple[Any, ...]:
 
 
 @vectorised
-def _slope_and_pull(state: _State, i: Any, score: float) -> tuple[float, float]:
+def _slope_and_pull(state: State, i: Any, score: float) -> tuple[float, float]:
     """The pull is how hard α_i would move. It is negative where α_i rests on a bound."""
     table = state.table
     alpha, share = table[i, ALPHA], table[i, SIGN] * state.level[np.uint64(table[i, GROUP])]
@@ -93,7 +104,7 @@ def _slope_and_pull(state: _State, i: Any, score: float) -> tuple[float, float]:
 
 
 @vectorised
-def _pulls(state: _State, scores: Floats) -> Floats:
+def _pulls(state: State, scores: Floats) -> Floats:
     pulls = np.empty(len(scores))
     for i in range(len(scores)):
         pulls[i] = _slope_and_pull(state, i, scores[i])[1]
@@ -101,12 +112,14 @@ def _pulls(state: _State, scores: Floats) -> Floats:
 
 
 @vectorised
-def _round(rows: tuple[Any, ...], state: _State, order: Indices, most_visits: int) -> None:
+def _round(
+    rows: tuple[Any, ...], state: State, penalty: Separable | None, order: Indices, most_visits: int
+) -> None:
     """Pass over `order` again and again, and drop the rows that have settled."""
     pulls, hot = np.empty(len(order)), np.empty_like(order)
     count, visits, first = len(order), 0, 0.0
     while count and visits < most_visits:
-        worst = _pass(rows, state, order[:count], pulls)
+        worst = _pass(rows, state, penalty, order[:count], pulls)
         for k in range(len(state.level)):
             state.level[k] += state.stiffness * state.imbalance[k]
         first, visits = first if visits else worst, visits + count
@@ -119,12 +132,14 @@ def _round(rows: tuple[Any, ...], state: _State, order: Indices, most_visits: in
         count = kept
         # Rows that nearly repeat each other trade weight slowly, and hardly disturb the rest.
         for _ in range(min(count // (2 * few), 100) if 0 < 8 * few < count else 0):
-            if _pass(rows, state, hot[:few], pulls) < HOT * worst:
+            if _pass(rows, state, penalty, hot[:few], pulls) < HOT * worst:
                 break
 
 
 @vectorised
-def _pass(rows: tuple[Any, ...], state: _State, order: Indices, pulls: Floats) -> float:
+def _pass(
+    rows: tuple[Any, ...], state: State, penalty: Separable | None, order: Indices, pulls: Floats
+) -> float:
     """Shuffle `order`, and minimise over each α_i in turn. Returns the greatest of `pulls`."""
     data, columns, starts = rows
     table, w, seed, worst = state.table, state.w, state.seed, 0.0
@@ -155,5 +170,12 @@ def _pass(rows: tuple[Any, ...], state: _State, order: Indices, pulls: Floats) -
             state.imbalance[group] += table[i, SIGN] * move
             move *= table[i, LABEL]
             for t in range(start, end):
-                w[U(columns[t]) if len(columns) else t - start] += move * data[t]
+                j = U(columns[t]) if len(columns) else t - start
+                if penalty is None:  # which is settled as this compiles
+                    w[j] += move * data[t]
+                else:
+                    r, features = penalty
+                    features[j, 0] = v = features[j, 0] + move * data[t]
+                    soft = (v - min(max(v, -r), r)) * (1 / (1 - r))
+                    w[j] = min(max(soft, features[j, 1]), features[j, 2])
     return worst

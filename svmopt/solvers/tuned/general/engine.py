@@ -11,6 +11,7 @@ from svmopt.certificate import Checked
 from svmopt.errors import SolverFailed
 from svmopt.problems import Problem, StandardForm, form_of
 from svmopt.solvers.common.iterate import Iterate, Iterates
+from svmopt.solvers.tuned.engine import SMALL
 from svmopt.solvers.tuned.general.coordinates import Coordinates
 from svmopt.solvers.tuned.general.interior_point import interior_points
 from svmopt.support import arrays
@@ -37,9 +38,20 @@ def _methods(
     problem: Problem, tol: float, cache_mb: float | None, start: Checked | None
 ) -> Iterator[Iterates]:
     form = form_of(problem)
-    # Methods for large linear problems come first, here.
+    if _is_large_and_linear(form):
+        from svmopt.solvers.tuned.general.linear.choosing import quick_methods
+
+        yield quick_methods(problem, tol, start)
     if _system_size(form) <= LARGEST_SYSTEM:
         yield interior_points(Coordinates(problem), tol)
+
+
+def _is_large_and_linear(form: StandardForm) -> bool:
+    """With a loss that every model can pay, and a penalty that is a sum over the features."""
+    if not form.kernel.is_linear or form.penalty.l1_share is None or form.is_constraint.any():
+        return False
+    rows, features = form.X.shape
+    return bool(rows * features * min(rows, max(features, 10)) > SMALL)
 
 
 def _system_size(form: StandardForm) -> int:

@@ -1,0 +1,1 @@
+"""Quick methods for large linear problems. They may give up."""
