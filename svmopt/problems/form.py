@@ -186,6 +186,8 @@ class StandardForm:
         """
         if not (self._only_a_penalty and self._simple_pieces):
             return False
+        if self.kernel.is_linear and self.penalty.degree == 2 and not self.one_piece_a_row:
+            return False  # the general methods join the two, and so are quicker
         return self.boxes_only or (self.smooth_only and self.penalty.degree == 2)
 
     @cached_property
@@ -225,8 +227,6 @@ class StandardForm:
             return False
         if self.one_piece_a_row:
             return True
-        if self.kernel.is_linear and self.penalty.degree == 2:  # the general methods are quicker
-            return False
         back_to_back = (self.sign[:rows] == -self.sign[rows:]).all()
         return bool(back_to_back and (self.target[:rows] + self.target[rows:] <= 0).all())
 

@@ -3,7 +3,10 @@
 from __future__ import annotations
 
 import math
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
+from contextlib import nullcontext
+
+from scipy import sparse
 
 from svmopt.certificate import Checked
 from svmopt.problems import Problem
@@ -11,10 +14,12 @@ from svmopt.solvers.common.iterate import Iterate, Iterates
 from svmopt.solvers.common.newton import FEW_FEATURES
 from svmopt.solvers.tuned.general.linear.descent import dual_descent
 from svmopt.solvers.tuned.general.linear.newton import proximal_newton
-from svmopt.solvers.tuned.general.linear.pieces import Guess, Pieces
+from svmopt.solvers.tuned.general.linear.pieces import Guess, Guesses, Pieces
+from svmopt.support.threads import blas_on_one_thread, stepwise
 
 # A method goes on while its gap falls by this factor within this many iterates.
-BRISK, STEADY, DOGGED = (4.0, 1), (2.0, 30), (2.0, 200)
+Pace = tuple[int, int]
+BRISK, STEADY, DOGGED = (4, 1), (2, 30), (2, 200)
 OVERRULED = 100  # how far below `tol` its own gap may fall, while the checker says no
 
 
@@ -22,9 +27,12 @@ def quick_methods(problem: Problem, tol: float, start: Checked | None) -> Iterat
     """Each iterate has the best model so far, and the best multipliers."""
     pieces = Pieces(problem, tol)
     guess, best = pieces.first_guess(start), None
+    # BLAS's threads pay only for the products of dense rows.
+    threads = blas_on_one_thread if sparse.issparse(pieces.rows) else nullcontext
     for method, (factor, patience) in _methods(pieces):
         mark, waited = math.inf, 0
-        for guess, iterate in method(pieces, guess):  # noqa: B020  (the next starts from here)
+        for latest, iterate in stepwise(method(pieces, guess), threads):
+            guess = latest
             yield (best := _better(best or iterate, iterate))
             if (gap := pieces.form.gap(best.lower, best.upper)) < tol / OVERRULED:
                 return
@@ -33,15 +41,12 @@ def quick_methods(problem: Problem, tol: float, start: Checked | None) -> Iterat
                 break
 
 
-def _methods(pieces: Pieces):
-    few = pieces.rows.shape[1] <= FEW_FEATURES
+def _methods(pieces: Pieces) -> Iterator[tuple[Callable[[Pieces, Guess], Guesses], Pace]]:
+    """Descent needs no matrix, and ends easy problems in a few rounds. Newton steps end the rest."""
     if pieces.l1 < 1 and not pieces.form.logistic.any():
-        if not few:
-            yield dual_descent, DOGGED
-        elif USE:
-            yield dual_descent, BRISK
+        yield dual_descent, BRISK if pieces.rows.shape[1] <= FEW_FEATURES else DOGGED
     yield proximal_newton, STEADY
-USE=True
+
 
 def _better(old: Iterate, new: Iterate) -> Iterate:
     dual, primal = (new if new.lower >= old.lower else old), (old if old.upper < new.upper else new)

@@ -41,7 +41,7 @@ def proximal_newton(pieces: Pieces, start: Guess) -> Guesses:
         slack = steps.slack() if rounded else 0.0
         sharp = slack <= pieces.tol * objective / 3 and pieces.is_feasible(steps.e)
         spent = gain <= LEFT_TO_GAIN * slack
-        if (sharp or spent) and steps.keeps_zeros or steps.count % QUICK == 0:
+        if ((sharp or spent) and steps.keeps_zeros) or steps.count % QUICK == 0:
             guess = Guess(steps.x[:-1], float(steps.x[-1]), steps.alpha)
             objective = pieces.primal(guess.w, steps.e)
             upper = objective if steps.keeps_zeros else np.inf
@@ -116,7 +116,9 @@ class _Steps:
         self.x = moved if length == 1 else x + length * dx
         self.keeps_zeros = not self.x[moved == 0].any()
         self.e, self.v = self.e - length * rise, p.combination(self.alpha)
-        self.damping *= 0.1 if length == 1 else 1.0 if length > 0.3 else min(0.5 / (length + 1e-9), 100)
+        self.damping *= (
+            0.1 if length == 1 else 1.0 if length > 0.3 else min(0.5 / (length + 1e-9), 100)
+        )
         self.damping = max(self.damping, LEAST_DAMPING)
         return gain
 

@@ -13,9 +13,9 @@ from svmopt.solvers.common.newton import cholesky_inverse
 from svmopt.solvers.tuned.coordinate_descent import as_parts
 from svmopt.solvers.tuned.general.linear.loops import (
     Separable,
+    lower_square,
     pass_on_columns,
     passes_on_matrix,
-    lower_square,
 )
 from svmopt.support import arrays
 from svmopt.support.arrays import Floats, Indices, Rows
