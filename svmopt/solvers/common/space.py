@@ -101,6 +101,9 @@ class Space:
     def gram(self) -> gram.Gram:
         return gram.Gram(self.form.kernel, self.X)
 
+    def compiled_gram(self) -> gram.Gram:
+        return gram.Gram(self.form.kernel, self.X, compiled=True)
+
     @cached_property
     def lengths(self) -> Floats:
         """‖Φ_i‖ for each row."""

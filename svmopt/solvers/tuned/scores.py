@@ -19,7 +19,7 @@ class Scores:
     """
 
     def __init__(self, space: Space, cache_bytes: int, *, allow_single: bool) -> None:
-        self.space, self.gram = space, Gram(space.form.kernel, space.X, compiled=True)
+        self.space, self.gram = space, space.compiled_gram()
         self.single: Gram | None = None
         if allow_single and space.size**2 > 4 * FEW_ENTRIES:
             self.single = self.gram.in_single_precision()
