@@ -33,7 +33,8 @@ def follow_general(
     """The best answer that the checker has seen."""
     form, record, checks = form_of(problem), Record(), list[Checked]()
     unchecked: Iterate | None = None
-    threshold = tol
+    refused: Iterate | None = None
+    threshold, least_gap = tol, math.inf
 
     def ask_the_checker(iterate: Iterate) -> Checked:
         checks.append(check(problem, iterate.model(), iterate.multipliers(), tol))
@@ -48,9 +49,12 @@ def follow_general(
             record.append((budget.iterations, budget.seconds, iterate.lower, iterate.upper))
             if callback is not None:
                 callback(_step(problem, budget.iterations, iterate))
-            unchecked = iterate
-            if form.gap(iterate.lower, iterate.upper) <= threshold:
-                checked, unchecked, threshold = ask_the_checker(iterate), None, threshold / 2
+            gap = form.gap(iterate.lower, iterate.upper)
+            if iterate is not refused and gap <= least_gap:  # a fallback starts behind
+                unchecked, least_gap = iterate, gap
+            if iterate is not refused and gap <= threshold:
+                checked, refused, threshold = ask_the_checker(iterate), iterate, threshold / 2
+                unchecked, least_gap = None, math.inf
                 done = checked.is_optimal(tol) or checked.is_hopeless(tol)
                 if done or len(checks) > MOST_REJECTIONS:
                     break

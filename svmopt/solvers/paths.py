@@ -9,7 +9,8 @@ from typing import Any, NamedTuple, cast
 
 import numpy as np
 
-from svmopt.certificate import check, check_together
+from svmopt.certificate import Checked, check, check_together
+from svmopt.certificate.checking import with_prices
 from svmopt.errors import ConvergenceWarning, InvalidProblem
 from svmopt.problems import SoftMargin, as_soft_margin, form_of, with_options
 from svmopt.results import Solution, Status
@@ -97,19 +98,30 @@ def solve_path_quietly(
     if not len(rising):
         raise InvalidProblem("Cs must hold at least one value of C.")
     problems = [with_options(problem, C=C) for C in rising.tolist()]
-    if isinstance(method, Tuned) and not needs_search(form_of(problem)):
-        with limit_threads(method.threads):
-            solutions = list(_in_one_engine(problems, method, tol))
+    form = form_of(problem)
+    if isinstance(method, Tuned) and not (form.is_general or needs_search(form)):
+        path = _in_one_engine(problems, method, tol)
     else:
-        solutions = list(_one_by_one(problems, method, tol))
+        path = _one_by_one(problems, method, tol)
+    with limit_threads(method.threads if isinstance(method, Tuned) else None):
+        solutions = list(path)
     return [solutions[k] for k in at]
 
 
 def _one_by_one(problems: list[SoftMargin], method: Method, tol: float) -> Iterator[Solution]:
     last = None
     for problem in problems:
-        start = check(problem, last.model, last.dual) if last and method._starts_warm else None
+        start = _carried_over(last, problem) if last and method._starts_warm else None
         yield (last := drive(problem, method, tol, Budget(method._max_iter), start))
+
+
+def _carried_over(last: Solution, problem: SoftMargin) -> Checked:
+    """In a general form the multipliers grow with C, so that those on their ceilings stay there."""
+    if not (form := form_of(problem)).is_general:
+        return check(problem, last.model, last.dual)
+    growth = problem.C / form_of(last.problem).C
+    prices = [growth * each for each in last.prices]
+    return check(problem, last.model, with_prices(form, growth * last.dual, prices))
 
 
 def _in_one_engine(problems: list[SoftMargin], method: Tuned, tol: float) -> Iterator[Solution]:

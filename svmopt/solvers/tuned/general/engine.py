@@ -12,11 +12,15 @@ from svmopt.errors import SolverFailed
 from svmopt.problems import Problem, StandardForm, form_of
 from svmopt.solvers.common.iterate import Iterate, Iterates
 from svmopt.solvers.tuned.engine import SMALL
+from svmopt.solvers.tuned.engine import DEFAULT_CACHE_MB
 from svmopt.solvers.tuned.general.coordinates import Coordinates
 from svmopt.solvers.tuned.general.interior_point import interior_points
 from svmopt.support import arrays
 
 LARGEST_SYSTEM = 10_000  # unknowns in an interior-point step
+FEW_LINES = 800  # rows and limits, up to which a kernel problem goes straight to those steps
+MATRICES_HELD = 5  # by those steps, each as large as the Gram matrix
+MOST_LIMITS = 500  # in decomposition, which keeps a kernel column for each
 
 
 def run(problem: Problem, tol: float, cache_mb: float | None, start: Checked | None) -> Iterates:
@@ -27,10 +31,15 @@ def run(problem: Problem, tol: float, cache_mb: float | None, start: Checked | N
     for method in _methods(problem, tol, cache_mb, start):
         for iterate in method:
             yield iterate
+    if iterate is None and problem.kernel.is_linear:
+        raise SolverFailed(
+            f"For this mix of terms, the tuned engine needs at most {LARGEST_SYSTEM:,} rows, or "
+            f"else at most {LARGEST_SYSTEM:,} features. Use fewer of either."
+        )
     if iterate is None:
         raise SolverFailed(
-            f"This mix of terms is too large for the tuned engine, whose limit is "
-            f"{LARGEST_SYSTEM:,} rows or {LARGEST_SYSTEM:,} features. Use fewer of either."
+            f"With a kernel and more than {MOST_LIMITS} limits on scores, the tuned engine must "
+            f"hold the whole Gram matrix, which does not fit. Raise cache_mb, or use fewer limits."
         )
 
 
@@ -42,6 +51,10 @@ def _methods(
         from svmopt.solvers.tuned.general.linear.choosing import quick_methods
 
         yield quick_methods(problem, tol, start)
+    if not form.kernel.is_linear:
+        yield from _for_a_kernel(problem, tol, int((cache_mb or DEFAULT_CACHE_MB) * 2**20), start)
+        return
+    # Methods for large linear problems come first, here.
     if _system_size(form) <= LARGEST_SYSTEM:
         yield interior_points(Coordinates(problem), tol)
 
@@ -55,7 +68,19 @@ def _is_large_and_linear(form: StandardForm) -> bool:
 
 
 def _system_size(form: StandardForm) -> int:
+def _for_a_kernel(
+    problem: Problem, tol: float, cache_bytes: int, start: Checked | None
+) -> Iterator[Iterates]:
+    form = form_of(problem)
     lines = form.X.shape[0] + len(form.limits)
-    if not form.kernel.is_linear:
-        return lines
-    return min(lines, len(arrays.used_columns(form.limits.points)))
+    fits = 8 * MATRICES_HELD * lines**2 <= cache_bytes
+    if not (fits and lines <= FEW_LINES) and len(form.limits) <= MOST_LIMITS:
+        from svmopt.solvers.tuned.general.kernel_programs import kernel_programs  # it loads Numba
+
+        yield kernel_programs(problem, tol, cache_bytes, start)
+    if fits:
+        yield interior_points(Coordinates(problem), tol)
+
+
+def _system_size(form: StandardForm) -> int:
+    return min(form.X.shape[0] + len(form.limits), len(arrays.used_columns(form.limits.points)))

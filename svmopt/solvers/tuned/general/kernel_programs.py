@@ -84,13 +84,14 @@ class _Programs:
             self.expansion = np.clip(logit(np.minimum(shares, 1.0)), -SATURATED, SATURATED)
         shown = None
         for _ in range(MOST_PROGRAMS):
-            if self.solver is None or not np.array_equal(binding, self.space.binding):
+            rho, anew = self.rho, self.solver is None or (binding != self.space.binding).any()
+            if anew:
                 self.space = PricedSpace(self.distinct, binding)
                 self.solver = Decomposition(
                     self.space, self.tol, self.cache_bytes, lambda: self.trusted
                 )
             program = self._program()
-            if alpha is not None:
+            if anew and alpha is not None:
                 point = self._start(program.feasible(alpha))
             for _rows, latest in self.solver(program, point):
                 if latest is not None:
@@ -106,16 +107,14 @@ class _Programs:
                         break
             else:
                 change = self._next(seen, solved=True)
-            if change is None:
+            if change is None or point is None:
                 return
-            binding, alpha = change
+            binding, alpha, point = change, point.alpha, point.times(self.rho / rho)
 
     def _start(self, alpha: Floats) -> Point:
         """Work out its scores in the solver, which then knows how rough they are."""
         assert self.solver is not None
         scores, everyone, coef = self.solver.scores, self.space.everyone, alpha * self.y
-        self.solver.stale.groups.clear()
-        scores.values[:] = scores.errors[:] = 0.0
         scores.add(everyone, everyone, coef, roughly=True)
         return Point(alpha, Function(coef, scores.values.copy()))
 
@@ -155,7 +154,9 @@ class _Programs:
         alpha, prices = seen.alpha / self.rho, seen.prices / self.rho
 
         def objective(factor: float) -> float:
-            return own.primal(factor * norm, factor * seen.margins, factor * seen.sums, alpha, prices)
+            return own.primal(
+                factor * norm, factor * seen.margins, factor * seen.sums, alpha, prices
+            )
 
         to_the_ball = [form.radius / seen.norm] if form.radius < math.inf and seen.norm else []
         upper, factor = min((objective(factor), factor) for factor in [1.0, *to_the_ball])
@@ -163,13 +164,17 @@ class _Programs:
         def model() -> Model:
             points = form.limits.points
             coef = form.functions[0].T @ np.append(self.distinct.spread(seen.alpha), seen.prices)
-            return on_rows(form.kernel, points, factor * coef, factor * seen.bias, self.problem.classes)
+            return on_rows(
+                form.kernel, points, factor * coef, factor * seen.bias, self.problem.classes
+            )
 
         lower = own.dual(norm / self.rho, alpha, prices)
-        return Iterate(lower, upper, model, lambda: Multipliers(self.distinct.spread(alpha), prices))
+        return Iterate(
+            lower, upper, model, lambda: Multipliers(self.distinct.spread(alpha), prices)
+        )
 
-    def _next(self, seen: _Seen, *, solved: bool) -> tuple[Floats, Floats] | None:
-        """The limits that bind and the α to begin with, if it is time for another program."""
+    def _next(self, seen: _Seen, *, solved: bool) -> Floats | None:
+        """If it is time for another program, prepare for it, and return the limits that bind."""
         own = Objectives(self.squared, self.space.pieces, self.rho * self.distinct.cost)
         limits, binding, norm = self.form.limits, self.space.binding, np.array([seen.norm])
         objective = seen.norm**2 / 2 + own.loss(seen.margins)
@@ -179,7 +184,7 @@ class _Programs:
             if not (solved or seen.gap <= self.look * objective):
                 return None
             self.look /= CLOSER
-            return np.where(self.equalities, 1.0, wanted), seen.alpha
+            return np.where(self.equalities, 1.0, wanted)
         upper = own.primal(norm, seen.margins, seen.sums, seen.alpha, seen.prices)
         if solved and upper == math.inf:  # the limits that bind contradict each other
             return None
@@ -191,11 +196,14 @@ class _Programs:
             self.stride /= 2 if objective > self.last_objective + gap / 2 else 1
             move = (own.target - seen.margins)[own.logistic] - self.expansion
             self.expansion += np.clip(move, -self.stride, self.stride)
-            self.expansion, self.last_objective = self.expansion.clip(-SATURATED, SATURATED), objective
-            return binding, seen.alpha
+            self.expansion, self.last_objective = (
+                self.expansion.clip(-SATURATED, SATURATED),
+                objective,
+            )
+            return binding
         if not (needs_search(self.form) and (clear or solved)):
             return None
         if (rho := self.search.following(self.rho, seen.norm)) is None:
             return None
-        alpha, self.rho, self.last_objective = seen.alpha * (rho / self.rho), rho, math.inf
-        return binding, alpha
+        self.rho, self.last_objective = rho, math.inf
+        return binding

@@ -43,11 +43,12 @@ class Distinct:
         used, among = np.unique(point[limits.point], return_inverse=True)
         weights = np.zeros((len(used), len(limits)))
         np.add.at(weights, (among, limits.owner), limits.weight)
-        wanted, across = np.union1d(used, point[self.space.rows]), np.zeros((len(point), len(limits)))
+        wanted = np.union1d(used, point[self.space.rows])
+        across = np.zeros((len(point), len(limits)))
         if len(used):
             gram = Gram(form.kernel, limits.points, compiled=True)
-            across[wanted] = gram.times(wanted, used, weights.squeeze()
-                                        if len(limits) == 1 < len(used) else weights).reshape(len(wanted), -1)
+            columns = weights[:, 0] if len(limits) == 1 else weights  # a vector is quicker
+            across[wanted] = gram.times(wanted, used, columns).reshape(len(wanted), -1)
         self.G, self.S = across[point[self.space.rows]], weights.T @ across[used]
         real = np.abs(limits.bias_weight) > CANCELLED * np.abs(weights).sum(axis=0)
         self.c = form.fit_bias * real * limits.bias_weight
