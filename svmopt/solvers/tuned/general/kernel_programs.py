@@ -32,6 +32,7 @@ from svmopt.support.threads import blas_on_one_thread, stepwise
 from svmopt.terms import as_term
 
 MOST_PROGRAMS = 200
+INSET = 0.02  # of tol: room inside the constraints, which spares the checker a repair's passes
 FIRST_LOOK, CLOSER = 0.1, 4  # the gap at which limits first bind or let go; then it is divided
 MODEL_SHARE = 0.1  # of the gap that is the program's own, when the logistic is modelled anew
 STRIDE = 4.0  # the most by which a shortfall's point of expansion moves, until the objective rises
@@ -60,12 +61,12 @@ def kernel_programs(
 class _Programs:
     def __init__(self, problem: Problem, tol: float, cache_bytes: int) -> None:
         self.problem, self.form, self.tol = problem, (form := form_of(problem)), tol
-        self.cache_bytes, self.distinct = cache_bytes, Distinct(problem)
+        self.cache_bytes, self.distinct = cache_bytes, Distinct(problem, INSET * tol)
         space, cost = self.distinct.space, self.distinct.cost
         self.y, self.objectives = space.y, Objectives(form, space.pieces, cost)
         self.squared = replace(form, penalty=as_term("squared"))
         self.equalities = form.limits.lower == form.limits.upper
-        self.search = RhoSearch(None if form.penalty.degree else form.radius)
+        self.search = RhoSearch(None if form.penalty.degree else form.radius / (1 + INSET * tol))
         self.rho = 1 / math.sqrt(space.diagonal.max() or 1.0) if needs_search(form) else 1.0
         self.expansion = np.zeros(np.count_nonzero(self.objectives.logistic))  # in shortfalls
         self.stride, self.last_objective, self.look = STRIDE, math.inf, FIRST_LOOK
@@ -158,7 +159,7 @@ class _Programs:
                 factor * norm, factor * seen.margins, factor * seen.sums, alpha, prices
             )
 
-        to_the_ball = [form.radius / seen.norm] if form.radius < math.inf and seen.norm else []
+        to_the_ball = [self.search.radius / seen.norm] if self.search.radius and seen.norm else []
         upper, factor = min((objective(factor), factor) for factor in [1.0, *to_the_ball])
 
         def model() -> Model:

@@ -27,9 +27,12 @@ CANCELLED = 1e-13  # a coefficient of b, as a share of its limit's weights, that
 
 
 class Distinct:
-    """The pieces, with one for all that differ only in cost; and their products with the limits."""
+    """The pieces, with one for all that differ only in cost; and their products with the limits.
 
-    def __init__(self, problem: Problem) -> None:
+    `lower` and `upper` are inside the limits' own sides, by `inset` in each score.
+    """
+
+    def __init__(self, problem: Problem, inset: float) -> None:
         form, whole = form_of(problem), Space(problem)
         limits, self.pieces = form.limits, whole.pieces
         self.space, self.at, point = whole, whole.everyone, np.arange(limits.points.shape[0])
@@ -50,7 +53,10 @@ class Distinct:
             columns = weights[:, 0] if len(limits) == 1 else weights  # a vector is quicker
             across[wanted] = gram.times(wanted, used, columns).reshape(len(wanted), -1)
         self.G, self.S = across[point[self.space.rows]], weights.T @ across[used]
-        real = np.abs(limits.bias_weight) > CANCELLED * np.abs(weights).sum(axis=0)
+        sizes = np.abs(weights).sum(axis=0)
+        room = np.minimum(inset * sizes, (limits.upper - limits.lower) / 4)
+        self.lower, self.upper = limits.lower + room, limits.upper - room
+        real = np.abs(limits.bias_weight) > CANCELLED * sizes
         self.c = form.fit_bias * real * limits.bias_weight
 
     def spread(self, alpha: Floats) -> Floats:
@@ -65,7 +71,7 @@ class PricedSpace(Space):
 
     def __init__(self, distinct: Distinct, binding: Floats) -> None:
         vars(self).update(vars(distinct.space))
-        self.binding, limits, chosen = binding, self.form.limits, np.flatnonzero(binding)
+        self.binding, chosen = binding, np.flatnonzero(binding)
         c, self._chosen = distinct.c[chosen], chosen
         self.bias_is_tied = bool(c.any())
         B = np.block([[distinct.S[np.ix_(chosen, chosen)], c[:, None]], [c, 0.0]])
@@ -74,7 +80,7 @@ class PricedSpace(Space):
         scale = np.outer(lengths, lengths)
         self._inverse = np.linalg.pinv(B / scale, 1e-13, hermitian=True) / scale
         self._U = np.column_stack([distinct.G[:, chosen], np.ones(self.size)])
-        self._h = np.append(np.where(binding > 0, limits.lower, limits.upper)[chosen], 0.0)
+        self._h = np.append(np.where(binding > 0, distinct.lower, distinct.upper)[chosen], 0.0)
         self.offset = self._U @ (self._inverse @ self._h)  # of the scores
 
     def prices(self, coef: Floats) -> tuple[Floats, float]:
