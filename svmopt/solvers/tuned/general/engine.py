@@ -11,8 +11,7 @@ from svmopt.certificate import Checked
 from svmopt.errors import SolverFailed
 from svmopt.problems import Problem, StandardForm, form_of
 from svmopt.solvers.common.iterate import Iterate, Iterates
-from svmopt.solvers.tuned.engine import SMALL
-from svmopt.solvers.tuned.engine import DEFAULT_CACHE_MB
+from svmopt.solvers.tuned.engine import DEFAULT_CACHE_MB, SMALL
 from svmopt.solvers.tuned.general.coordinates import Coordinates
 from svmopt.solvers.tuned.general.interior_point import interior_points
 from svmopt.support import arrays
@@ -54,7 +53,6 @@ def _methods(
     if not form.kernel.is_linear:
         yield from _for_a_kernel(problem, tol, int((cache_mb or DEFAULT_CACHE_MB) * 2**20), start)
         return
-    # Methods for large linear problems come first, here.
     if _system_size(form) <= LARGEST_SYSTEM:
         yield interior_points(Coordinates(problem), tol)
 
@@ -67,7 +65,6 @@ def _is_large_and_linear(form: StandardForm) -> bool:
     return bool(rows * features * min(rows, max(features, 10)) > SMALL)
 
 
-def _system_size(form: StandardForm) -> int:
 def _for_a_kernel(
     problem: Problem, tol: float, cache_bytes: int, start: Checked | None
 ) -> Iterator[Iterates]:
