@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import re
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 from typing import Any
 
 import numpy as np
@@ -94,6 +94,14 @@ class Transcriber:
 
     def _call(self, name: str, args: list[Any]) -> Formula:
         return verbatim(name) + "(" + joined(", ", [self.term(arg) for arg in args]) + ")"
+
+
+def substituted(expression: Any, replacement: Callable[[Any], Any]) -> Any:
+    """A copy in which each part gives way to its `replacement`, unless that is None."""
+    if (new := replacement(expression)) is not None:
+        return new
+    parts = [substituted(part, replacement) for part in expression.args]
+    return expression.copy(parts) if parts else expression
 
 
 def _as_called(text: str) -> str:

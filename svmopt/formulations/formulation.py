@@ -12,8 +12,9 @@ import cvxpy as cp
 import numpy as np
 
 from svmopt.errors import InvalidProblem, SolverFailed
+from svmopt.formulations.lowering import lowered
 from svmopt.formulations.notation import of_formulation
-from svmopt.formulations.solvers import run_solver, solvers_for
+from svmopt.formulations.solvers import needs_a_cone, run_solver, solvers_for
 from svmopt.models.model import Model
 from svmopt.problems import Problem
 from svmopt.results import Report, Status
@@ -140,7 +141,8 @@ class Formulation(PrintsAsMathematics):
         Returns
         -------
         Formulation
-            A new one, in which they are named "extra_1", "extra_2" and so on.
+            A new one, in which they are named "extra_1", "extra_2" and so on. If they are affine in
+            w and b, `svmopt.solve` takes it in place of a problem, and certifies its answer.
 
         Examples
         --------
@@ -177,7 +179,7 @@ class Formulation(PrintsAsMathematics):
         0.5
         """
         failures = []
-        for name in solvers_for(solver, cone=not self.cvxpy.is_qp()):
+        for name in solvers_for(solver, cone=needs_a_cone(self.cvxpy)):
             outcome = run_solver(self.cvxpy, name)
             if outcome.converged:
                 model, dual = self._read()
@@ -188,6 +190,9 @@ class Formulation(PrintsAsMathematics):
             f"No answer: {', '.join(failures)}. Check any constraints that you added. Without "
             "them, solve(problem) rescales the data, and proves it if there is no answer."
         )
+
+    def _as_problem(self) -> Problem:
+        return lowered(self)
 
     def _require_usable(self, constraint: Any) -> None:
         if not isinstance(constraint, cp.Constraint):

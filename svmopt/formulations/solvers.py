@@ -17,6 +17,7 @@ from cvxpy.lin_ops.lin_utils import ID_COUNTER, get_id
 from cvxpy.problems.problem import SolverStats
 
 from svmopt.errors import InvalidProblem
+from svmopt.formulations.expressions import substituted
 from svmopt.formulations.stoppable import QUICK, stoppable, time_limit
 from svmopt.support.extras import require
 from svmopt.support.validation import SOLVERS, as_solver
@@ -50,6 +51,15 @@ class Outcome:
 
 def is_installed(solver: str) -> bool:
     return solver != "ECOS" or find_spec("ecos") is not None
+
+
+def needs_a_cone(program: Any) -> bool:
+    """CVXPY does not count a Huber function as piecewise quadratic, though OSQP takes it."""
+
+    def squared(node: Any) -> Any:
+        return cp.square(node.args[0]) if type(node).__name__.lower().startswith("huber") else None
+
+    return not cp.Problem(substituted(program.objective, squared), program.constraints).is_qp()
 
 
 def solvers_for(solver: str | None, *, cone: bool) -> list[str]:

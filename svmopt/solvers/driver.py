@@ -6,7 +6,7 @@ import warnings
 from collections.abc import Callable, Iterator
 from contextlib import AbstractContextManager, closing, nullcontext
 from dataclasses import replace
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
@@ -30,12 +30,15 @@ from svmopt.support.threads import blas_on_one_thread, limit_threads
 from svmopt.support.validation import as_count, as_positive, as_vector
 from svmopt.terms import Ball
 
+if TYPE_CHECKING:
+    from svmopt.formulations import Formulation
+
 GUESS_TOL = 1e-7
 THREADED_FROM = 10_000  # entries, at which BLAS spreads even a dot product over its threads
 
 
 def solve(
-    problem: Problem,
+    problem: Problem | Formulation,
     method: Method | None = None,
     *,
     tol: float | None = None,
@@ -51,8 +54,9 @@ def solve(
 
     Parameters
     ----------
-    problem : Problem
-        What to solve.
+    problem : Problem or Formulation
+        What to solve. A primal formulation may have added constraints that are affine in w and b.
+        The solution's `problem` then has a term for each of them, after its own constraints.
     method : Tuned, Subgradient or Reference, optional
         By default, `Tuned()`.
     tol : float, optional
@@ -78,7 +82,8 @@ def solve(
     >>> solution.status, solution.model.predict([[3]]).tolist()
     ('optimal', ['yes'])
     """
-    solution = solve_quietly(problem, method, tol, max_iter, time_limit, start, callback)
+    stated = problem._as_problem() if hasattr(problem, "_as_problem") else problem
+    solution = solve_quietly(stated, method, tol, max_iter, time_limit, start, callback)
     if solution.status != Status.OPTIMAL:
         tol = float(tol or as_method(method).tol)
         warnings.warn(shortfall(solution.status, solution.certificate, tol), ConvergenceWarning, 2)

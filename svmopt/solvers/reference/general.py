@@ -14,7 +14,7 @@ import numpy as np
 from svmopt.certificate import Checked, check
 from svmopt.certificate.general.recovery import shared_out
 from svmopt.formulations import Formulation
-from svmopt.formulations.solvers import solvers_for
+from svmopt.formulations.solvers import needs_a_cone, solvers_for
 from svmopt.formulations.stoppable import FLOPS, stoppable, time_limit
 from svmopt.formulations.unknowns import Unknowns
 from svmopt.kernels.factor import coefficients
@@ -36,6 +36,7 @@ class GeneralAttempts:
         self.stated = cache(partial(self.asking.formulate, problem))
         self.primal: Checked | None = None
         self.dual: Checked | None = None
+        self.beyond_doubles = False  # rounding would hide anything that another solver could add
 
     def plain(self) -> Iterates:
         """The primal as it is written, with no rescaling and no polishing."""
@@ -56,7 +57,7 @@ class GeneralAttempts:
                 needed.pop("expansion" if form == "primal" else "", None)
                 if self.asking.solve(stated.objective, needed.values(), solver, self._size()):
                     yield from self._polish(stated)
-                elif self.budget.limit_reached():
+                if self.beyond_doubles or self.budget.limit_reached():
                     return
         self._require_an_answer()
 
@@ -67,7 +68,7 @@ class GeneralAttempts:
             self.budget.run_out()
 
     def _solvers(self) -> list[str]:
-        return solvers_for(self.solver, cone=not self.stated("primal").cvxpy.is_qp())
+        return solvers_for(self.solver, cone=needs_a_cone(self.stated("primal").cvxpy))
 
     def _size(self) -> float:
         if self.primal is not None and 0 < self.primal.certificate.upper < math.inf:
@@ -100,7 +101,7 @@ class GeneralAttempts:
                 iterate = self._offer(model, point.multipliers)
                 if form.gap(iterate.lower, iterate.upper) <= self.tol:
                     yield iterate
-            if self.budget.seconds_left <= 0:
+            if self.beyond_doubles or self.budget.seconds_left <= 0:
                 break
         # An interior point has no zeros, so it is offered only once polishing has failed.
         *_, model = self._models(unknowns, raw)
@@ -120,6 +121,7 @@ class GeneralAttempts:
 
     def _offer(self, model: Model, multipliers: Multipliers) -> Iterate:
         checked = check(self.problem, model, multipliers, self.tol)
+        self.beyond_doubles |= checked.is_hopeless(self.tol)
         primal = dual = checked
         if not checked.is_optimal(self.tol):
             primal = min(checked, self.primal or checked, key=lambda c: c.certificate.upper)
