@@ -18,10 +18,11 @@ upper = min(solution.certificate.upper for solution in solutions)
 
 # Suppose that a larger measurement must never make a tumour look safer.
 formulation = so.formulate(problem)
-monotone = formulation.subject_to(formulation.variables["w"] >= 0).solve()
+monotone = so.solve(formulation.subject_to(formulation.variables["w"] >= 0))
 print(f"With w >= 0 the objective rises to {monotone.objective:.8f} ({monotone.status}).")
 
 assert all(solution.status == "optimal" for solution in solutions)
 assert lower <= upper  # the three intervals share a point
-assert monotone.model.w.min() >= -1e-8
+assert monotone.status == "optimal"
+assert monotone.model.w.min() >= 0
 assert monotone.objective > upper

@@ -20,7 +20,7 @@ def of_formulation(formulation: Formulation) -> Mathematics:
     parts = problem._parts(written.form if written else formulation.form)
     known, transcriber = dict(parts.constraints), transcriber_for(formulation)
     if "coef" in variables:
-        extra = " + Σⱼ aⱼΦ(zⱼ) over the other rows of the constraints"
+        extra = " + Σⱼ aⱼΦ(x′ⱼ), for the new rows in Z"
         known["expansion"] = f"{parts.symbols['w']} = Σᵢ aᵢ{statements.row(problem)}" + extra * (
             variables["coef"].size > len(problem.y)
         )

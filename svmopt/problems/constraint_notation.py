@@ -55,7 +55,7 @@ def primal(problem: Problem) -> tuple[dict[str, Formula | str], list[Formula | s
 def dual(problem: Problem) -> Prices:
     prices = Prices({}, [], [], [], {}, [])
     for place, symbols, sides, names in _each(problem):
-        k, (lower, upper) = subscript(place), sides.finite()
+        k = subscript(place)
         prices.symbols[f"prices_{place}"] = f"λ{k}"
         prices.in_v.append(symbols.in_v)
         prices.in_balance.append(symbols.in_balance)
@@ -64,13 +64,18 @@ def dual(problem: Problem) -> Prices:
             prices.constraints[f"{kind}_{place}"] = (
                 _entries(f"λ{k}", at, names) + RELATIONS[kind] + "0"
             )
-        if (lower != upper).any():
+        lower, upper = f"l{k} = " + _values(sides.lower), f"u{k} = " + _values(sides.upper)
+        if not np.any(sides.finite()):
+            continue
+        if not sides.below.any():
+            prices.gains.append(f"Σₖ u{k}ₖλ{k}ₖ")
+            prices.legend.append(upper)
+        elif not sides.above.any() or (sides.lower == sides.upper).all():
+            prices.gains.append(f"Σₖ l{k}ₖλ{k}ₖ")
+            prices.legend.append(lower)
+        else:
             prices.gains.append(f"Σₖ min(l{k}ₖλ{k}ₖ, u{k}ₖλ{k}ₖ)")
-            prices.legend.extend([f"l{k} = " + _values(lower), f"u{k} = " + _values(upper)])
-        elif lower.any():
-            side = f"l{k}" if sides.below.any() else f"u{k}"
-            prices.gains.append(f"Σₖ {side}ₖλ{k}ₖ")
-            prices.legend.append(f"{side} = " + _values(lower))
+            prices.legend.extend([lower, upper])
     return prices
 
 
@@ -90,7 +95,7 @@ def _entries(vector: str, chosen: Mask, names: tuple[str, ...] | None) -> Formul
     """Indices count from 0, as they do in Python."""
     if chosen.all():
         return formula(vector)
-    vector, at = vector if vector[0] in "wλ" else f"({vector})", np.flatnonzero(chosen)
+    vector, at = vector if vector[0] in "wλg" else f"({vector})", np.flatnonzero(chosen)
     if len(at) > MOST_ENTRIES:
         return formula(f"{vector}[{len(at)} of its entries]")
     shown = [verbatim(repr(names[k])) if names else formula(str(k)) for k in at]

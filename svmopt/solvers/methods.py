@@ -181,7 +181,7 @@ class Subgradient:
 
 @dataclass(frozen=True)
 class Reference:
-    """The CVXPY formulation. The data is rescaled, settled rows are held, and the answer polished.
+    """The CVXPY formulation. It is rescaled, settled rows may be held, and the answer is polished.
 
     Parameters
     ----------

@@ -11,6 +11,7 @@ import numpy as np
 
 from svmopt.errors import InvalidProblem
 from svmopt.support.arrays import Floats, Rows
+from svmopt.support.typesetting import Formula
 from svmopt.support.validation import as_matrix, as_rows
 from svmopt.terms.constraint import Constraint, Symbols, as_side, matrix_symbols, spread_sides
 
@@ -61,9 +62,9 @@ class ScoreConstraint(Constraint):
         return self.weights @ image(self.rows), self.weights @ ones
 
     def _symbols(self, k: str, image: str) -> Symbols:
-        W, legend = "", [f"Z{k} = " + matrix_symbols(self.rows)]
+        W, legend = "", list[Formula | str]([f"Z{k} = " + matrix_symbols(self.rows)])
         if self.weights is not None:
             W, legend = f"W{k}", [*legend, f"W{k} = " + matrix_symbols(self.weights)]
         on_rows = f"{W and W + 'ᵀ'}λ{k}"
         in_v = f"{image.format('Z' + k)}ᵀ{on_rows}"
-        return Symbols(f"{W}g(Z{k})", in_v, f"1ᵀ{on_rows}", [*legend])
+        return Symbols(f"{W}g(Z{k})", in_v, f"1ᵀ{on_rows}", legend)

@@ -50,7 +50,11 @@ class GeneralAttempts:
         """Each objective is divided by the best guess at the optimum, and each answer polished."""
         self.primal = self.dual = start
         for solver in self._solvers():
+            sizes = set[float]()
             for form in ("primal", "primal", "dual"):
+                if form == "primal" and self._size() in sizes:  # no better guess has come
+                    continue
+                sizes.add(self._size())
                 stated = self.stated(form)
                 # A kernel's coefficients are worked out afterwards, which halves a solver's work.
                 needed = dict(stated.constraints)
