@@ -25,6 +25,7 @@ from svmopt.solvers.exact.general.spaces import Coefficients, Space, Weights, fl
 
 MOST_ROUNDS, MOST_STEPS, MOST_TRIALS = 40, 200, 200
 ROUNDS_AT_THE_LEAST = 6  # at the least ε, after which more precision is the better remedy
+SOFTER = 2**6
 FARTHEST = 2**17  # a logistic piece's slope has long been flat by this shortfall
 
 
@@ -52,7 +53,7 @@ class Proximal:
             self.alpha[on_l1] = (self.x * lines.ridge - rest)[1:]
             self.alpha = self.clipped(floating(self.alpha))
         self.pull = self.space.combination(self.alpha) * (self.is_w & (self.degree != 2))
-        self.change = self.alpha * 0
+        self.change, self.softness = self.alpha * 0, 1  # the ball's ε is this times the others'
         usual = min([1 / self.longest**2, *self.ceiling[lines.is_piece & lines.has_ceiling]])
         self.mass = max(largest(self.alpha[lines.is_piece]), usual.mid())  # the multipliers' scale
 
@@ -64,9 +65,12 @@ class Proximal:
             moved, taken = _Round(self, weight).run(lambda: progress("Refining", next(steps), None))
             if moved <= part_of_precision(3):
                 return True
-            if (late := late + (weight == least)) > ROUNDS_AT_THE_LEAST:
+            if (late := late + (weight == least and self.softness == 1)) > ROUNDS_AT_THE_LEAST:
                 break
-            weight = max(weight / (8 if taken > 6 else 2**20 if taken < 3 else 2**8), least)
+            factor = 8 if taken > 6 else 2**20 if taken < 3 else 2**8
+            if weight == least or taken < 3:
+                self.softness = max(self.softness // min(factor, 2**10), 1)
+            weight = max(weight / factor, least)
         return False
 
     def clipped(self, alpha: Objects) -> Objects:
@@ -83,9 +87,8 @@ class _Round:
             floating(give * state.alpha),
             floating(1 / (state.curvature + give)),
         )
-        self.give = (
-            (epsilon / (state.mass * state.longest**2)).mid() if state.degree < 2 else arb(1)
-        )
+        give = epsilon * state.softness / (state.mass * state.longest**2)
+        self.give = give.mid() if state.degree < 2 else arb(1)
 
     def run(self, after_step: Callable[[], object]) -> tuple[Any, int]:
         """Move the state to this round's answer. Return how far that was, and the steps taken."""
@@ -108,10 +111,17 @@ class _Round:
             if self._force(gradient) <= enough or taken == MOST_STEPS:
                 break
             step = self._newton(e, alpha, gradient, z, factor, bend)
-            x = floating(x + step * self._length(x, step, e, z, square))
+            step = floating(step * self._length(x, step, e, z, square))
+            x = floating(x + step)
+            if state.degree == 0 and taken % 4 == 3 and self._creeps(step, square, factor):
+                state.softness, self.give = state.softness * SOFTER, self.give * SOFTER
             after_step()
         state.x, state.alpha, state.pull, state.change = x, alpha, pull, alpha - state.alpha
         return moved, taken
+
+    def _creeps(self, step: Objects, square: Any, factor: Any) -> bool:
+        """A straight step leaves the ball's surface, so a stiff ball keeps every step short."""
+        return bool(0 < factor * square < 32 * self.space.inner(step, step) / self.give**2)
 
     def _force(self, gradient: Objects) -> Any:
         """Its size, beside that of the multipliers."""
