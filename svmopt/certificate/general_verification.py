@@ -2,9 +2,9 @@
 
 The multipliers give the lower bound, in `exact_dual`. The model gives the upper, if it is feasible.
 
-RBF's scores are irrational, so they cannot be seen to meet an equality. There the proof states scores
-in fractions that do, and `_require_a_correction` shows that a model very near its own shares them
-wherever it matters.
+RBF's scores are irrational, so they cannot be seen to meet an equality. There the proof states
+scores in fractions that do, and `_require_a_correction` shows that a model very near its own shares
+them wherever it matters.
 """
 
 from __future__ import annotations
@@ -33,7 +33,7 @@ from svmopt.problems import StandardForm
 from svmopt.problems.exact_form import ExactForm, ExactPiece
 from svmopt.results.proof import Progress, Proof
 from svmopt.support.precision import precision
-from svmopt.terms import L1, Ball, ElasticNet, Norm, SquaredNorm
+from svmopt.terms import L1, Ball, ElasticNet, Norm, ScoreConstraint, SquaredNorm
 
 
 class Measured(NamedTuple):
@@ -74,6 +74,8 @@ def bounds_of(proof: Proof, exact: ExactForm, progress: Progress) -> tuple[Any, 
     )
     plain = form.level_price is None and form.fixed_bias == 0 and not form.is_unconfined
     require(plain and type(form.penalty) in known, "the verifier does not know its problem")
+    on_scores = all(isinstance(constraint, ScoreConstraint) for constraint in form.constraints)
+    require(on_scores or isinstance(form.kernel, Linear), "its constraints need the linear kernel")
     require(list(map(len, proof.prices)) == exact.counts, "it does not have one price a limit")
     with precision(proof.precision, progress) as report:
         dual = ExactDual.on(exact, _numbers(proof.alpha), _numbers(chain(*proof.prices)))
@@ -157,8 +159,8 @@ def _require_a_correction(
 ) -> None:
     """Some change in w of norm at most `correction` gives the `pinned` sums their stated values.
 
-    Let L hold their weights, and r the stated scores less the true ones. The shortest change has the
-    squared norm (Lr)ᵀ(LKLᵀ)⁻¹(Lr). That is at most ‖r‖²/λ if LKLᵀ − λ·LLᵀ is semidefinite.
+    Let L hold their weights, and r the stated scores less the true ones. The shortest change has
+    the squared norm (Lr)ᵀ(LKLᵀ)⁻¹(Lr). That is at most ‖r‖²/λ if LKLᵀ − λ·LLᵀ is semidefinite.
     """
     require(correction > 0, "the model may break a constraint, and has no correction")
     points = sorted(set().union(*pinned))

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from dataclasses import replace
+from fractions import Fraction
 from typing import Any
 
 import numpy as np
@@ -29,7 +30,9 @@ def stated_options(problem: Problem) -> dict[str, Any]:
         if getattr(term, "_rounded", False):
             raise _rounded(term)
     if isinstance(loss, Loss):
-        summands = tuple((multiple, _as_data(each)) for multiple, each in loss._summands())
+        summands = tuple(
+            (multiple, _as_data(each, multiple)) for multiple, each in loss._summands()
+        )
         stated["loss"] = Sum(summands) if isinstance(loss, Sum) else summands[0][1]
     if problem.constraints:
         stated["constraints"] = tuple(
@@ -38,12 +41,13 @@ def stated_options(problem: Problem) -> dict[str, Any]:
     return stated
 
 
-def _as_data(loss: Loss) -> Loss:
+def _as_data(loss: Loss, multiple: float) -> Loss:
     if type(loss) in (ListedLoss, *OUR_LOSSES.values()):
         return loss
-    if not is_in_doubles([number for piece in loss.pieces() for number in piece[:-1]]):
+    pieces, given = pieces_of(loss), [number for piece in loss.pieces() for number in piece[:-1]]
+    if not is_in_doubles(given + [Fraction(multiple) * Fraction(p.multiple) for p in pieces]):
         raise _rounded(loss)
-    return ListedLoss(type(loss).__name__, tuple(pieces_of(loss)))
+    return ListedLoss(type(loss).__name__, tuple(pieces))
 
 
 def _unnamed(constraint: Any, width: int) -> Any:
@@ -57,6 +61,6 @@ def _unnamed(constraint: Any, width: int) -> Any:
 
 def _rounded(term: Any) -> InvalidProblem:
     return InvalidProblem(
-        f"{term!r} was given a number that is not a double, and holds the nearest one. A proof "
-        "would be about that. Pass it as a float, or scale it until it is one."
+        f"{term!r} has a number that is not a double, and a proof would be about the nearest one "
+        "instead. Pass it as a float, or scale it until it is one."
     )

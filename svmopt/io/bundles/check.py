@@ -227,14 +227,21 @@ def is_semidefinite(G: list[list[int]]) -> bool:
     return True
 
 
-def check(folder: Path) -> None:
+def read_bundle(folder: Path) -> tuple[dict[str, Any], list[Row], list[int], int]:
+    """The proof, its rows and labels, and the digits with which to enclose what is irrational."""
     proof = json.loads((folder / "proof.json").read_bytes())
     require(proof["format"] == "svmopt-proof" and proof["version"] in (1, 2), "the format is known")
     require(53 <= proof["precision"] <= 2**14, "the precision is from 53 to 16,384 bits")
     X, y = read_data(folder / "data.txt")
     require(data_hash(X, y) == proof["data_hash"], "the data has the hash that the proof states")
     print(f"data      {len(y)} rows x_i with labels y_i, {proof['data_hash']}")
-    problem, digits = Problem(proof["problem"], y), proof["precision"] // 3 + 10
+    return proof, X, y, proof["precision"] // 3 + 10
+
+
+def check(folder: Path) -> None:
+    proof, X, y, digits = read_bundle(folder)
+    require("constraints" not in proof["problem"], "the problem is not a mix of terms")
+    problem = Problem(proof["problem"], y)
     lower, upper, scale, b = (number(proof[key]) for key in ("lower", "upper", "scale", "bias"))
     dual = read_vector(proof["dual"])
     require(all(0 <= i < len(y) for i in dual), "each multiplier belongs to a row")
@@ -262,6 +269,10 @@ def check(folder: Path) -> None:
         shortfalls = (p.h - margin - p.y * b for p, margin in zip(problem.pieces, margins))
         roles = ["inside" if e > 0 else "outside" if e < 0 else "on" for e in shortfalls]
         require(proof["roles"] == roles, "each row has the stated role")
+    conclude(proof, lower, upper)
+
+
+def conclude(proof: dict[str, Any], lower: Fraction, upper: Fraction) -> None:
     checksum, body = proof.pop("checksum"), json.dumps(proof, sort_keys=True, separators=(",", ":"))
     require(checksum == sha256(body.encode()), "proof.json has the checksum that it states")
 
@@ -330,7 +341,7 @@ def require(holds: object, condition: str) -> None:
         sys.exit(1)
 
 
-def main(folder: Path) -> None:
+def main(folder: Path, check: Callable[[Path], None] = check) -> None:
     if hasattr(sys, "set_int_max_str_digits"):
         sys.set_int_max_str_digits(0)  # a proof's fractions may have more than 4,300 digits
     try:

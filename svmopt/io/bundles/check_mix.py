@@ -35,6 +35,7 @@ from svmopt.io.bundles.check import (
     Row,
     Vector,
     conclude,
+    denominator,
     is_semidefinite,
     main,
     number,
@@ -129,7 +130,12 @@ class Problem:
     """It prints itself as it is read. In proof.json, a bare number means the nearest double."""
 
     def __init__(self, stated: dict[str, Any], X: list[Row], y: list[int], digits: int) -> None:
-        self.y, self.digits, self.kernel, self.free = y, digits, stated["kernel"], stated["fit_bias"]
+        self.y, self.digits, self.kernel, self.free = (
+            y,
+            digits,
+            stated["kernel"],
+            stated["fit_bias"],
+        )
         self.hard, self.linear = stated["kind"] == "HardMargin", self.kernel["name"] == "linear"
         require(self.hard or stated["kind"] == "SoftMargin", "the problem is a known one")
         # The points are the rows, and then those of the constraints. Only a first copy is used.
@@ -196,7 +202,9 @@ class Problem:
         sides = [stated["lower"], stated["upper"]]
         sides = [side if isinstance(side, list) else [side] * len(sums) for side in sides]
         require(len(sides[0]) == len(sides[1]) == len(sums), "each limit has its two sides")
-        print(f"          {side_text(sides[0], '-')} <= {what} <= {side_text(sides[1], '')}: {where}")
+        print(
+            f"          {side_text(sides[0], '-')} <= {what} <= {side_text(sides[1], '')}: {where}"
+        )
         limits = []
         for lower, upper, row in zip(*sides, sums):
             weights: Row = defaultdict(Fraction)
@@ -294,7 +302,9 @@ class Problem:
         found = []
         for lower, upper, weights, bias in sum(self.limits, []):
             value = sum(weight * scores[p] for p, weight in weights.items()) + bias * b
-            rooms = [s * (value - side) for s, side in ((1, lower), (-1, upper)) if side is not None]
+            rooms = [
+                s * (value - side) for s, side in ((1, lower), (-1, upper)) if side is not None
+            ]
             require(all(room >= 0 for room in rooms), "the model meets each constraint")
             if any(room < slack * sum(map(abs, weights.values())) for room in rooms):
                 found.append(weights)
@@ -318,7 +328,10 @@ class Problem:
             column = [s - shift * x for s, x in zip(self.scores(points, row)[0], row)]
             M.append([sum(x * s for x, s in zip(other, column) if x) for other in L])
         unit = denominator(x for line in M for x in line)
-        require(is_semidefinite([[int(x * unit) for x in line] for line in M]), "it is enough")
+        require(
+            is_semidefinite([[int(x * unit) for x in line] for line in M]),
+            "the correction is enough",
+        )
 
 
 def squared_norm(coefs: Vector, scores: Vector, error: Fraction) -> Fraction:
@@ -374,10 +387,15 @@ def check(folder: Path) -> None:
     signs = [piece.sign * problem.pieces[0].sign for piece in problem.pieces]
     by_row = [sum(map(mul, signs, alpha[i::rows])) for i in range(rows)]
     require(filled(proof["dual"], rows) == by_row, "dual is the sum of each row's multipliers")
-    unused = [proof["scale"], proof["roles"], proof["bias_interval"], proof["problem"]["fixed_bias"]]
+    unused = [
+        proof["scale"],
+        proof["roles"],
+        proof["bias_interval"],
+        proof["problem"]["fixed_bias"],
+    ]
     require(unused == ["1", None, None, 0], "the proof claims nothing else")
     conclude(proof, lower, upper)
 
 
 if __name__ == "__main__":
-    main(check, Path(__file__).parent)
+    main(Path(__file__).parent, check)

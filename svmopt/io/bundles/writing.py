@@ -2,8 +2,10 @@
 
 from __future__ import annotations
 
+import ast
 import json
 import os
+import re
 from collections.abc import Iterator
 from fractions import Fraction
 from functools import lru_cache
@@ -65,7 +67,30 @@ def bundle(proof: Proof, problem: Problem, folder: PathLike) -> None:
     ):
         write_proof(proof, proof_file)
         data.writelines(f"{line}\n".encode() for line in _data_lines(problem))
-        checker.write(files("svmopt.io.bundles").joinpath("check.py").read_bytes())
+        checker.write(
+            (_source("check.py") if proof.alpha is None else _checker_of_mixes()).encode()
+        )
+
+
+def _source(name: str) -> str:
+    return files("svmopt.io.bundles").joinpath(name).read_bytes().decode()
+
+
+def _checker_of_mixes() -> str:
+    """check_mix.py as one file: what it imports from check.py is written out, before its end."""
+    own, ending = _source("check_mix.py").replace("\r", "").split('if __name__ == "__main__":')
+    own = re.sub(r"\nfrom svmopt[^)]*\)\n", "", own)
+    lines = (shared := _source("check.py")).splitlines()
+    parts = ["# The rest is the same in the checker of the four plain problems.\n"]
+    for node in ast.parse(shared).body[2:-1]:  # less the docstring, __future__ and the call of main
+        text = "\n".join(lines[_first_line(node) - 1 : node.end_lineno])
+        if not re.match(r"(class (Piece|Problem)|def check|PENALTIES|LOSSES)\b", text):
+            parts.append("\n\n" * isinstance(node, ast.FunctionDef) + text)
+    return own + "\n".join(parts) + '\n\n\nif __name__ == "__main__":' + ending
+
+
+def _first_line(node: ast.stmt) -> int:
+    return min(part.lineno for part in (node, *getattr(node, "decorator_list", ())))
 
 
 def require_room(folder: Path) -> None:

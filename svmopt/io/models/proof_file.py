@@ -9,13 +9,23 @@ from collections.abc import Callable
 from fractions import Fraction
 from typing import Any, BinaryIO
 
+import numpy as np
 from flint import fmpz
 
 from svmopt.errors import FormatError
 from svmopt.io.data.libsvm import LARGEST_INDEX
 from svmopt.io.files import PathLike
 from svmopt.io.models.kernel_names import kernel_entry, kernel_from
-from svmopt.problems import LOSSES, PENALTIES
+from svmopt.io.models.term_entries import (
+    constraint_entry,
+    constraint_from,
+    loss_entry,
+    loss_from,
+    penalty_entry,
+    penalty_from,
+)
+from svmopt.problems.limits import price_count
+from svmopt.problems.options import as_penalty
 from svmopt.results.proof import MOST_BITS, ROLES, Proof, Statement
 from svmopt.support.validation import (
     as_choice,
@@ -27,11 +37,11 @@ from svmopt.support.validation import (
 )
 
 FORMAT = "svmopt-proof"
-VERSION = 2  # it adds numbers that are not doubles. A proof without any is still written as 1.
+VERSION = 2  # it adds terms, and numbers that are not doubles. Any other proof is written as 1.
 LARGEST_BYTES = 2**30
 
 _KINDS = ("HardMargin", "SoftMargin", "NormConstrained", "BiasOptimized")
-# Versions 1 and 2 have these and no others. A problem that needs more needs a new version.
+# A mix of terms has "constraints" too. A problem that needs more needs a new version.
 _KEYS: tuple[str, ...] = ("kind", "kernel", "fit_bias", "penalty", "loss", "C", "sample_weight")
 _KEYS += ("targets", "radius", "fixed_bias")
 _FRACTION = re.compile(r"(-?[0-9]+)(?:/([0-9]+))?")
@@ -45,12 +55,20 @@ def write_proof(proof: Proof, stream: BinaryIO) -> None:
 def _body(proof: Proof) -> dict[str, Any]:
     statement, interval = proof.statement, proof.bias_interval
     problem = {key: getattr(statement, key) for key in _KEYS}
-    if statement.kind not in _KINDS or type(statement)(**problem) != statement:
+    mix = proof.alpha is not None
+    whole = type(statement)(**problem, constraints=statement.constraints) == statement
+    if statement.kind not in _KINDS or not whole or statement.has_terms != mix:
         raise FormatError(f"A proof file of version {VERSION} cannot hold {statement}.")
     problem["kernel"] = kernel_entry(statement.kernel)
+    if mix:
+        problem["penalty"], problem["loss"] = (
+            penalty_entry(statement.penalty),
+            loss_entry(statement.loss),
+        )
+        problem["constraints"] = list(map(constraint_entry, statement.constraints))
     return {
         "format": FORMAT,
-        "version": 1 if proof._in_doubles else VERSION,
+        "version": 1 if proof._in_doubles and not mix else VERSION,
         "lower": fraction_text(proof.lower),
         "upper": fraction_text(proof.upper),
         "data_hash": proof.data_hash,
@@ -62,6 +80,30 @@ def _body(proof: Proof) -> dict[str, Any]:
         "w": proof.w and _sparse(proof.w),
         "dual": _sparse(proof.dual),
         "roles": proof.roles,
+        **(_mix_entries(proof) if mix else {}),
+    }
+
+
+def _mix_entries(proof: Proof) -> dict[str, Any]:
+    return {
+        "alpha": _sparse(proof.alpha or ()),
+        "prices": list(map(_sparse, proof.prices)),
+        "coef": proof.coef and _sparse(proof.coef),
+        "scores": proof.scores and _sparse(proof.scores),
+        "correction": fraction_text(proof.correction),
+    }
+
+
+def _mix_fields(body: dict[str, Any], statement: Statement) -> dict[str, Any]:
+    counts = [price_count(c, np.size(c.lower)) for c in statement.constraints]
+    if [prices["length"] for prices in body["prices"]] != counts:
+        raise ValueError("it does not have one price a limit")
+    return {
+        "alpha": _filled(body["alpha"]),
+        "prices": tuple(map(_filled, body["prices"])),
+        "coef": None if body["coef"] is None else _filled(body["coef"]),
+        "scores": None if body["scores"] is None else _filled(body["scores"]),
+        "correction": _fraction(body["correction"]),
     }
 
 
@@ -103,8 +145,9 @@ def _proof(body: dict[str, Any]) -> Proof:
     if not 53 <= as_count(bits, "precision") <= MOST_BITS:
         raise ValueError(f"its precision is not from 53 to {MOST_BITS} bits")
     dual = _filled(body["dual"])
+    statement = _statement(body["problem"], len(dual))
     return Proof(
-        _statement(body["problem"], len(dual)),
+        statement,
         str(body["data_hash"]),
         _fraction(body["lower"]),
         _fraction(body["upper"]),
@@ -115,6 +158,7 @@ def _proof(body: dict[str, Any]) -> Proof:
         None if body["w"] is None else _filled(body["w"]),
         None if interval is None else (_fraction(interval[0]), _fraction(interval[1])),
         None if roles is None else tuple(as_choice(role, "a role", ROLES) for role in roles),
+        **(_mix_fields(body, statement) if statement.has_terms else {}),
     )
 
 
@@ -122,8 +166,10 @@ def _statement(entry: dict[str, Any], rows: int) -> Statement:
     """Only what the kind of problem has is read, so no file can state a mixture of two."""
     kind = as_choice(entry["kind"], "kind", _KINDS)
     fit_bias, options = as_flag(entry["fit_bias"], "fit_bias"), dict[str, Any]()
+    kernel = kernel_from({k: x if k == "name" else _number(x) for k, x in entry["kernel"].items()})
     if kind in ("HardMargin", "SoftMargin"):
-        options["penalty"] = as_choice(entry["penalty"], "penalty", PENALTIES)
+        options["penalty"] = as_penalty(penalty_from(entry["penalty"]), kernel)
+        options["constraints"] = tuple(map(constraint_from, entry.get("constraints", ())))
     else:
         options["targets"] = tuple(as_vector(entry["targets"], "targets", rows).tolist())
         options["radius"] = _checked(entry["radius"], as_number, "radius")
@@ -134,17 +180,14 @@ def _statement(entry: dict[str, Any], rows: int) -> Statement:
     if kind == "NormConstrained":
         options["fixed_bias"] = as_number(entry["fixed_bias"], "fixed_bias")
     if kind == "SoftMargin":
-        options["loss"] = as_choice(entry["loss"], "loss", LOSSES)
-        if (options["penalty"], options["loss"]) == ("norm", "squared_hinge"):
-            raise ValueError("its loss does not suit its penalty")
+        options["loss"] = loss_from(entry["loss"])
         options["C"] = _checked(entry["C"], as_positive, "C")
         if entry["sample_weight"] is not None:
             weights = tuple(_checked(x, as_number, "a weight") for x in entry["sample_weight"])
             if len(weights) != rows or min(weights) < 0:
                 raise ValueError("a weight is missing or negative")
             options["sample_weight"] = weights
-    kernel = {key: x if key == "name" else _number(x) for key, x in entry["kernel"].items()}
-    return Statement(kind, kernel_from(kernel)._as_given(), fit_bias, **options)
+    return Statement(kind, kernel._as_given(), fit_bias, **options)
 
 
 def _with_text(entry: Any) -> Any:

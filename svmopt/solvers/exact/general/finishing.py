@@ -1,7 +1,7 @@
 """From an answer in high precision to one in fractions that meets every equation exactly.
 
-By now each line's role is plain. What holds to within rounding is made to hold exactly, and whatever
-else there is has room to spare.
+By now each line's role is plain. What holds to within rounding is made to hold exactly, and all
+else has room to spare.
 """
 
 from __future__ import annotations

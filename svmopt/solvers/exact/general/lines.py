@@ -2,8 +2,8 @@
 
     minimise  P(w) + Σ_j max over floor_j ≤ α ≤ ceiling_j of (αe_j − ½κ_j α²),   e = target − Ax
 
-A piece is a line. So is each side of a limit, whose box is a half-line, and each |w_k| of an L1 term,
-whose box is [−r, r]. What is left of P is smooth, or depends on ‖w‖ alone. The unknown x is the bias,
+A piece is a line. So is each side of a limit, whose box is a half-line, and each |w_k| of an L1
+term, whose box is [−r, r]. What is left of P depends on ‖w‖ alone. The unknown x is the bias,
 followed by w: its weights if the kernel is linear, and otherwise its coefficients on the points.
 """
 

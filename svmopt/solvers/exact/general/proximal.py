@@ -1,11 +1,11 @@
 """The proximal method of multipliers, with Newton's steps, in high precision.
 
-A round charges ε/2 times the squared distance of x and α from where they were. That gives every line
+A round charges ε/2 times the squared distance of x and α from where they were. That gives each line
 a curvature, and the round one answer, however degenerate the problem is. The multipliers drop out,
 
     α_j(x) = clip((e_j + ε·α_j) / (κ_j + ε)),
 
-and Newton's method minimises what is left. Near an optimum, a round multiplies the error by about ε.
+and Newton's method minimises the rest. Near an optimum, a round multiplies the error by about ε.
 If no model is feasible, α runs off along a witness.
 """
 
@@ -121,7 +121,8 @@ class _Round:
 
     def _creeps(self, step: Objects, square: Any, factor: Any) -> bool:
         """A straight step leaves the ball's surface, so a stiff ball keeps every step short."""
-        return bool(0 < factor * square < 32 * self.space.inner(step, step) / self.give**2)
+        drift = self.space.inner(step, step) / self.give**2
+        return bool(0 < factor < 1 / SOFTER and factor * square < 32 * drift)
 
     def _force(self, gradient: Objects) -> Any:
         """Its size, beside that of the multipliers."""

@@ -43,16 +43,16 @@ def prove_mix(
     if start is not None and start.certificate.gap < 1:
         x, alpha = _first_guess(lines, start)
         epsilon = 2.0 ** round(math.log2(max(start.certificate.gap, 1e-12)) / 2)
-    bits = 6 * max(64, math.ceil(24 - math.log2(width)))
+    given, bits = as_given(problem), 6 * max(64, math.ceil(24 - math.log2(width)))
     for _ in range(MOST_DOUBLINGS + 1):
         with precision(bits := min(bits, MOST_BITS), progress) as report:
             basis = lines.basis(report)
             state = Proximal(lines, basis, x, alpha)
-            if state.run(epsilon, report):
-                if proof := _conclude(as_given(problem), Finish(state, basis), width, report):
-                    return proof
-            elif error := conflict_near(as_given(problem), lines.problem, _ray(state)):
+            settled = state.run(epsilon, report)
+            if error := not settled and conflict_near(given, lines.problem, _ray(state)):
                 raise error
+            if proof := _conclude(given, Finish(state, basis), width, report):
+                return proof
             x, alpha, epsilon = state.x, state.alpha, 2.0**-20
         bits *= 2
     raise too_wide(width)
