@@ -30,7 +30,7 @@ from scipy import sparse
 
 from svmopt.kernels import Kernel
 from svmopt.problems.limits import Limits
-from svmopt.support.arrays import Floats, Indices, Mask, Rows
+from svmopt.support.arrays import Floats, Indices, Mask, Rows, dense
 from svmopt.terms import Ball, Constraint, Penalty, Piece
 
 
@@ -125,6 +125,18 @@ class StandardForm:
     def ceiling(self) -> Floats:
         """The largest value that each multiplier may take."""
         return self.cost * np.where(self.counts, self.unit_ceiling, 0.0)
+
+    @cached_property
+    def boxes(self) -> tuple[Floats, Floats]:
+        """The least and the greatest value of each piece's multiplier, and then of each price."""
+        least = np.where(np.isinf(self.limits.upper), 0.0, -np.inf)
+        most = np.where(np.isinf(self.limits.lower), 0.0, np.inf)
+        return np.append(np.zeros(len(self.row)), least), np.append(self.ceiling, most)
+
+    @cached_property
+    def column_sizes(self) -> Floats:
+        """The largest magnitude in each column of X."""
+        return dense(abs(self.X).max(axis=0)).ravel()
 
     @property
     def radius(self) -> float:

@@ -80,6 +80,11 @@ class Limits:
         return np.ndim(self.w_lower) > 0
 
     @cached_property
+    def starts(self) -> Indices:
+        """Where each limit's entries start, and then where the last one's end."""
+        return np.searchsorted(self.owner, np.arange(len(self) + 1))
+
+    @cached_property
     def matrix(self) -> Rows:
         """The weights, with a row a limit and a column a point. Repeats are added, so rounded."""
         shape = len(self), self.points.shape[0]
@@ -88,7 +93,7 @@ class Limits:
     @cached_property
     def bias_weight(self) -> Floats:
         """The coefficient of b in each limit, rounded once."""
-        each = np.split(self.weight, np.searchsorted(self.owner, np.arange(1, len(self))))
+        each = np.split(self.weight, self.starts[1:-1])
         return self.has_bias * np.array([math.fsum(part.tolist()) for part in each[: len(self)]])
 
     def by_constraint(self, limit_prices: Floats, bound_prices: Floats) -> tuple[Floats, ...]:

@@ -2,8 +2,6 @@
 
 from __future__ import annotations
 
-from contextlib import suppress
-
 import numpy as np
 
 from svmopt.certificate.conclusion import Checked, certificate_of
@@ -13,7 +11,6 @@ from svmopt.certificate.general.recovery import guesses, shared_out
 from svmopt.certificate.general.upper import upper_bound
 from svmopt.certificate.general.zeros import provable_zeros
 from svmopt.certificate.scope import require_general
-from svmopt.errors import InvalidProblem
 from svmopt.models.model import Model
 from svmopt.problems import Multipliers, StandardForm
 from svmopt.support.arrays import Floats
@@ -34,18 +31,12 @@ def check_general(
     given = [lower.make_feasible(form, dual)] if isinstance(dual, Multipliers) else []
     (values,), sums = measure_all(form, [model], [point for point, _ in given], careful)
     if not isinstance(dual, Multipliers):
-        guessed = [Multipliers(np.zeros(len(form.row)), np.zeros(len(form.limits)))]
-        with suppress(InvalidProblem):  # a guess that overflows is no Model
-            guessed += guesses(
-                form, model, values, None if dual is None else shared_out(form, dual)
-            )
+        guessed = guesses(form, model, values, None if dual is None else shared_out(form, dual))
         given = [(lower.make_feasible(form, guess)[0], ()) for guess in guessed]
         sums = measure_all(form, [], [point for point, _ in given], careful)[1]
     lowers = [lower.lower_bound(form, point, v) for (point, _), v in zip(given, sums, strict=True)]
     best = max(range(len(lowers)), key=lambda k: (lowers[k].bound, k))
-    below, repaired = lowers[best], repair.Repaired(model, values, None, ())
-    with suppress(InvalidProblem):  # nor is such a repair
-        repaired = repair.make_feasible(form, model, values, careful)
+    below, repaired = lowers[best], repair.make_feasible(form, model, values, careful)
     objective, upper = upper_bound(form, repaired)
     repairs += repaired.repairs + given[best][1] + below.repairs * isinstance(dual, Multipliers)
     # A lower bound of 0 may come from no multipliers at all, so it says nothing about these.

@@ -14,14 +14,29 @@ import numpy as np
 
 from svmopt.certificate.arithmetic import ROUNDOFF, SLACK, UNDERFLOW
 from svmopt.certificate.general.measuring import Values, measure_all
-from svmopt.certificate.general.sides import exact_rank, exactly_met, in_doubt, sides
-from svmopt.certificate.general.span import Span, TooLarge, free_features, unit_rows
+from svmopt.certificate.general.sides import (
+    exact_rank,
+    exactly_met,
+    in_doubt,
+    sides,
+    without_repeats,
+)
+from svmopt.certificate.general.span import (
+    MOST_ENTRIES,
+    NoGuess,
+    Span,
+    free_features,
+    room_to_bounds,
+    unit_rows,
+)
 from svmopt.models.model import Model
 from svmopt.problems import StandardForm
-from svmopt.support.arrays import Floats, Indices, Mask
+from svmopt.support.arrays import Floats, Indices
 
-MOST_TIGHT = 200
+MOST_TIGHT = 1000
+ROUNDS = 4  # a step may disturb other constraints, which the next round takes in
 INDEPENDENT = 1e-7  # the least part of a row, at length 1, that lies outside the span of the others
+ON_A_BOUND = 1e-11  # a weight so near one is left where it is
 
 
 class Shift(NamedTuple):
@@ -36,83 +51,86 @@ def shift_to_feasible(
     form: StandardForm, model: Model, values: Values, careful: bool
 ) -> Shift | None:
     """None if there is no proof."""
-    free, tight = free_features(form, model), in_doubt(form, values)
-    met, fixed = exactly_met(form, model, tight, free)
-    shift: Shift | None = Shift()
-    if not met.all():
-        settled, tight = tight[fixed], tight[~fixed]
-        for _ in range(3):
-            if (shift := _step(form, model, values, tight, free, careful)) is None:
-                return None
-            disturbed = np.setdiff1d(in_doubt(form, values, shift.values), settled)
-            if np.isin(disturbed, tight).all():
-                break
-            tight = np.union1d(tight, disturbed)
-        else:
-            return None
-    assert shift is not None
-    inside = (values.norm.at_most + shift.norm) * (1 + 2 * ROUNDOFF) <= form.radius
-    if form.limits.has_bounds:
-        room = np.minimum(model.w - form.limits.w_lower, form.limits.w_upper - model.w)
-        inside = inside and bool((SLACK * shift.weights <= room).all())
-    return shift if inside else None
+    shift, tight = Shift(), np.empty(0, dtype=np.intp)
+    met = exactly_met(form, model, in_doubt(form, values))
+    for rounds_left in range(ROUNDS, -1, -1):
+        undisturbed = met[np.broadcast_to(shift.values, len(values.value))[met] == 0]
+        doubt = np.setdiff1d(in_doubt(form, values, shift.values), undisturbed)
+        if np.isin(doubt, tight).all():
+            return shift if _stays_inside(form, model, values, shift) else None
+        tight = np.union1d(tight, doubt)
+        if not (rounds_left and (step := _step(form, model, values, tight, careful))):
+            break
+        shift = step
+    return None
+
+
+def _stays_inside(form: StandardForm, model: Model, values: Values, shift: Shift) -> bool:
+    """Of the ball and the bounds."""
+    if (
+        form.limits.has_bounds
+        and not (SLACK * shift.weights <= room_to_bounds(form, model.w)).all()
+    ):
+        return False
+    return (values.norm.at_most + shift.norm) * (1 + 4 * ROUNDOFF) <= form.radius
 
 
 def _step(
-    form: StandardForm,
-    model: Model,
-    values: Values,
-    tight: Indices,
-    free: Mask | None,
-    careful: bool,
+    form: StandardForm, model: Model, values: Values, tight: Indices, careful: bool
 ) -> Shift | None:
     """A bound on the step that puts each of `tight` exactly on its nearer side."""
-    if len(tight) > MOST_TIGHT:
+    if len(tight) > min(MOST_TIGHT, MOST_ENTRIES / (len(values.value) + form.X.shape[1])):
         return None
     (lower, upper), value = (side[tight] for side in sides(form)), values.value[tight]
     goals = np.where(np.abs(value - lower) <= np.abs(value - upper), lower, upper)
-    if not (np.isfinite(goals - value).all() and (found := _directions(form, tight, free))):
+    if not np.isfinite(goals - value).all():
         return None
-    basis, directions = found
+    distinct, free = without_repeats(form, tight, goals), free_features(form, model, ON_A_BOUND)
+    tight, goals = tight[distinct], goals[distinct]
+    try:
+        basis, units, directions = _directions(Span(form, tight, free))
+    except NoGuess:
+        return None
     # Meeting the basis meets the others, if their equations follow exactly from its equations.
     if len(basis) < len(tight) and exact_rank(form, model, tight, goals, free) != len(basis):
         return None
     effects, at = measure_all(form, directions, [], careful)[0], tight[basis]
-    B, errors = np.transpose(
-        [(effect.value[at], effect.error[at]) for effect in effects], (1, 2, 0)
-    )
-    off = SLACK * (np.abs(B - np.eye(len(at))) + errors).sum(axis=1)
+    B = np.column_stack([effect.value[at] / units for effect in effects])
+    errors = np.column_stack([effect.error[at] / units for effect in effects])
+    off = SLACK * (np.abs(B - np.eye(len(at))) + errors).sum(axis=1) + UNDERFLOW
     if not off.max() <= 1 / 2:
         return None
-    residual = np.abs(value - goals)[basis] + values.error[at]
-    delta = SLACK * (residual + 2 * off * residual.max()) + UNDERFLOW
-    moves = delta @ np.array([np.abs(effect.value) + effect.error for effect in effects])
-    length = float(delta @ [effect.norm.at_most for effect in effects])
-    weights = 0.0
-    if free is not None:
-        sizes = np.abs([direction.w for direction in directions])
-        weights = delta @ sizes + UNDERFLOW * sizes.any(axis=0)
-    return Shift(SLACK * moves + UNDERFLOW, SLACK * length + UNDERFLOW, SLACK * weights)
+    residual = (np.abs(values.value[at] - goals[basis]) + values.error[at]) / units + UNDERFLOW
+    delta = SLACK * (residual + 2 * off * residual.max())
+    moves = _most(delta, [np.abs(effect.value) + effect.error for effect in effects])
+    moves += np.where(moves > 0, 2 * ROUNDOFF * np.abs(values.value), 0.0)  # for value ± move
+    length = float(_most(delta, [effect.norm.at_most for effect in effects]))
+    if free is None:
+        return Shift(moves, length)
+    return Shift(moves, length, _most(delta, [np.abs(direction.w) for direction in directions]))
 
 
-def _directions(
-    form: StandardForm, tight: Indices, free: Mask | None
-) -> tuple[Indices, list[Model]] | None:
-    """The places in `tight` of an independent set of them, and a direction for each of those."""
-    from scipy.linalg import qr
+def _most(delta: Floats, sizes: list[Floats] | list[float]) -> Floats:
+    """At least Σ delta_k·sizes_k, and 0 only where all the sizes are."""
+    stacked = np.array(sizes)
+    return SLACK * (delta @ stacked) + UNDERFLOW * stacked.any(axis=0)
 
-    try:
-        span = Span(form, tight, [], free)
-    except TooLarge:
-        return None
+
+def _directions(span: Span) -> tuple[Indices, Floats, list[Model]]:
+    """An independent set of the rows, with a unit for each, and a direction that adds one unit.
+
+    The units are powers of two, so dividing by them is exact.
+    """
+    from scipy.linalg import qr, solve_triangular
+
     rows, lengths = unit_rows(span.matrix)
-    if not np.isfinite(lengths).all():
-        return None
     triangle, order = qr(rows.T, mode="r", pivoting=True)
-    basis = order[: np.count_nonzero(np.abs(triangle.diagonal()) > INDEPENDENT)]
-    amounts = np.zeros((len(basis), len(tight)))
-    inverse = np.linalg.pinv(rows[basis] @ rows[basis].T, rcond=0.0) if len(basis) else 0.0
-    amounts[:, basis] = inverse / lengths[basis] / lengths[basis, None]
-    if not (len(basis) and np.abs(amounts).max() < 1e200):
-        return None
-    return basis, list(map(span.model, amounts))
+    if not (rank := np.count_nonzero(np.abs(triangle.diagonal()) > INDEPENDENT)):
+        raise NoGuess
+    basis, root = order[:rank], solve_triangular(triangle[:rank, :rank], np.eye(rank))
+    units = np.ldexp(1.0, np.frexp(lengths[basis])[1])
+    amounts = np.zeros((rank, len(rows)))
+    amounts[:, basis] = (units / lengths[basis])[:, None] * (root @ root.T) / lengths[basis]
+    if not np.abs(amounts).max() < 1e200:
+        raise NoGuess
+    return basis, units, list(map(span.model, amounts))

@@ -14,6 +14,9 @@ from svmopt.certificate.lower import ARITHMETIC, LIGHTEST_SIDE, WORTH_REPORTING
 from svmopt.problems import Multipliers, StandardForm
 from svmopt.support.arrays import Floats
 
+# Products with a smaller cost may underflow. This bound takes it as 0, and the upper one as this.
+LEAST_COST = 1e-200
+
 
 class Lower(NamedTuple):
     """`value` is the objective of these feasible multipliers, and `bound` allows for rounding."""
@@ -29,12 +32,11 @@ def make_feasible(form: StandardForm, given: Multipliers) -> tuple[Multipliers, 
     """Meet the boxes, and the bias's equality to within eight roundoffs of each multiplier."""
     limits, count = form.limits, len(form.row)
     start = np.nan_to_num(np.append(*given), nan=0.0, posinf=0.0, neginf=0.0)
-    least = np.append(np.zeros(count), np.where(np.isinf(limits.upper), 0.0, -np.inf))
-    most = np.append(form.ceiling, np.where(np.isinf(limits.lower), 0.0, np.inf))
-    clipped = np.clip(start, least, most)
-    both = (
-        _balanced(clipped, np.append(form.sign, limits.bias_weight)) if form.fit_bias else clipped
-    )
+    least, most = form.boxes
+    most = np.where(np.append(form.cost, np.ones(len(limits))) < LEAST_COST, 0.0, most)
+    both = clipped = np.clip(start, least, most)
+    if form.fit_bias:
+        both = _balanced(clipped, np.append(form.sign, limits.bias_weight))
     changes = {
         "clipped the dual point to its bounds": clipped - start,
         "scaled down the dual point's heavier class": both - clipped,
@@ -72,11 +74,10 @@ def lower_bound(form: StandardForm, multipliers: Multipliers, v: Combination) ->
     repairs = ("scaled the dual point down until v fits the penalty",) * (
         excess > 1 + WORTH_REPORTING
     )
-    scaled = Multipliers(alpha / excess, prices / excess)
+    alpha, prices, mu = (np.nan_to_num(part / excess) for part in (alpha, prices, mu))
     # No loss and no penalty is below 0.
-    return Lower(
-        scaled, mu / excess, value if value > 0 else 0.0, bound if bound > 0 else 0.0, repairs
-    )
+    value, bound = (x if x > 0 else 0.0 for x in (value, bound))
+    return Lower(Multipliers(alpha, prices), mu, value, bound, repairs)
 
 
 def _conjugate(form: StandardForm, norm: float, sizes: Floats) -> tuple[float, float]:
@@ -100,7 +101,8 @@ def _curved_gains(form: StandardForm, alpha: Floats) -> list[Floats]:
     curved, logistic = (alpha > 0) & (form.unit_curvature > 0), (alpha > 0) & form.logistic
     slopes = alpha[curved] / form.cost[curved] * form.unit_curvature[curved]
     p, cost = alpha[logistic] / form.cost[logistic], form.cost[logistic]
-    p, cost = (part[(p > 1e-290) & (p < 1)] for part in (p.copy(), cost))
+    inside = (p > 1e-290) & (p < 1)
+    p, cost = p[inside], cost[inside]
     return [-alpha[curved] * slopes / 2, -cost * (p * np.log(p) + (1 - p) * np.log1p(-p))]
 
 
@@ -111,11 +113,12 @@ def _side_gains(prices: Floats, lower: Floats | float, upper: Floats | float) ->
 def _balanced(multipliers: Floats, coefficients: Floats) -> Floats:
     terms = multipliers * coefficients
     positive, negative = rounded_sum(terms[terms > 0]), -rounded_sum(terms[terms < 0])
-    if not (positive >= LIGHTEST_SIDE and negative >= LIGHTEST_SIDE):
+    light, heavy = np.sort([positive, negative])
+    # What a scaled multiplier loses to underflow is multiplied by its coefficient.
+    if not (light / heavy >= LIGHTEST_SIDE and light >= LIGHTEST_SIDE * np.abs(coefficients).max()):
         return np.where(coefficients == 0, multipliers, 0.0)
     heavier = terms > 0 if positive > negative else terms < 0
-    scaled = np.abs(multipliers) / max(positive, negative) * min(positive, negative)
-    return np.where(heavier, np.clip(multipliers, -scaled, scaled), multipliers)
+    return np.where(heavier, multipliers * (light / heavy), multipliers)
 
 
 def _bound_prices(form: StandardForm, v: Floats) -> Floats:

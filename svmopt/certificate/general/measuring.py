@@ -66,16 +66,18 @@ def _values(form: StandardForm, model: Model, measured: Measured, careful: bool)
     errors, norm = scores - at_least + 2 * ROUNDOFF * np.abs(scores), measured.norm
     if not (model.w if isinstance(form.kernel, Linear) else model.coef).any():
         errors, norm = np.zeros(len(bias)), Norm(0.0, 0.0)  # w = 0, so each score is the bias
+    elif isinstance(form.kernel, Linear) and len(zero := np.flatnonzero(measured.scores == 0)):
+        rows = limits.points[np.append(form.row, limits.point)[zero]]
+        errors[zero[abs(rows) @ np.abs(np.sign(model.w)) == 0]] = 0  # so too if w is 0 on a row
     grain = errors + measured.drift + ROUNDOFF * np.abs(bias)
     margins = form.sign * scores[:count]
     if not len(limits):
         return Values(margins, errors, grain, norm)
-    starts = np.searchsorted(limits.owner, np.arange(len(limits) + 1))
     shape = len(limits), len(limits.owner)
-    weights = sparse.csr_array((limits.weight, np.arange(shape[1]), starts), shape=shape)
+    weights = sparse.csr_array((limits.weight, np.arange(shape[1]), limits.starts), shape=shape)
     sums, tails, own, _ = product(weights, scores[count:, None], careful=careful)
     own = (own + np.abs(tails) + 2 * ROUNDOFF * np.abs(sums))[:, 0]
-    own += UNDERFLOW * (scores[count:].any() or errors[count:].any())
+    own += UNDERFLOW * (abs(weights) @ (1.0 * ((scores != 0) | (errors != 0)))[count:] > 0)
     return Values(
         np.append(margins, sums),
         np.append(errors[:count], SLACK * (abs(weights) @ errors[count:] + own)),

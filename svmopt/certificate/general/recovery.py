@@ -2,18 +2,23 @@
 
 from __future__ import annotations
 
+from contextlib import suppress
 from typing import Any
 
 import numpy as np
 
 from svmopt.certificate.general.measuring import Values
-from svmopt.certificate.general.span import Span, TooLarge, free_features, unit_rows
+from svmopt.certificate.general.span import NoGuess, Span, free_features, function_units, unit_rows
 from svmopt.certificate.recovery import BANDS, MOST_ROWS
+from svmopt.errors import InvalidProblem
 from svmopt.kernels import Linear, Precomputed
 from svmopt.models.model import Model, rescaled
 from svmopt.problems import Multipliers, StandardForm
 from svmopt.support import arrays
 from svmopt.support.arrays import Floats, Indices
+
+FITTING_WORK = 2 * 10**9  # operations, about, for one least-squares fit
+NEWTON_PASSES = 200
 
 
 def slopes(form: StandardForm, margins: Floats) -> Floats:
@@ -47,33 +52,31 @@ def guesses(
     form: StandardForm, model: Model, values: Values, alpha: Floats | None
 ) -> list[Multipliers]:
     """From `alpha` if it is known, and else from the slopes; with those at corners fitted to w."""
-    count, limits = len(form.row), form.limits
-    start = np.append(
-        slopes(form, values.value[:count]) if alpha is None else alpha, np.zeros(len(limits))
-    )
+    count, no_prices = len(form.row), np.zeros(len(form.limits))
+    found = [np.append(slopes(form, values.value[:count]) if alpha is None else alpha, no_prices)]
     cornered = form.counts & (form.unit_curvature == 0) & ~form.logistic & (alpha is None)
-    to_lower = values.value - np.append(np.where(cornered, form.target, -np.inf), limits.lower)
-    to_upper = values.value - np.append(np.full(count, np.inf), limits.upper)
-    distance = np.minimum(np.abs(to_lower), np.abs(to_upper))
-    nearest, found = np.argsort(distance)[:MOST_ROWS], [start]
-    if not np.isfinite(start).all():
-        return [Multipliers(np.zeros(count), np.zeros(len(limits)))]
-    tried = set()
+    to_lower = values.value - np.append(np.where(cornered, form.target, -np.inf), form.limits.lower)
+    to_upper = values.value - np.append(np.full(count, np.inf), form.limits.upper)
+    distance = np.minimum(np.abs(to_lower), np.abs(to_upper)) / function_units(form)
+    nearest, tried = np.argsort(distance)[:MOST_ROWS], set()
     for band in BANDS:
         near, free = nearest[distance[nearest] <= band], free_features(form, model, band)
-        if (
-            len(near)
-            and (roles := (len(near), 0 if free is None else int(free.sum()))) not in tried
-        ):
-            tried.add(roles)
-            try:
-                found.append(_fitted(form, model, values, start, near, free))
-            except TooLarge:
+        on_the_ball = values.norm.value >= form.radius * (1 - band)
+        if (roles := (len(near), 0 if free is None else free.sum(), on_the_ball)) in tried:
+            continue
+        tried.add(roles)
+        with suppress(NoGuess, InvalidProblem):  # a guess that overflows is no Model
+            fit = _Fit(form, model, values, free, on_the_ball)
+            found.append(fit.at_corners(found[0], near) if len(near) else found[0])
+            if free is not None and alpha is None:
+                found.append(fit.on_curves(found[-1]))
+            if fit.is_exact:
                 break
     if alpha is None and not isinstance(form.kernel, Linear):
         own = shared_out(form, _from_coefficients(form, model) * _curvature(form, values))
-        found.append(np.append(own, np.zeros(len(limits))))
-    return [Multipliers(guess[:count], guess[count:]) for guess in found]
+        found.append(np.append(own, no_prices))
+    distinct = {guess.tobytes(): guess for guess in found}.values()
+    return [Multipliers(guess[:count], guess[count:]) for guess in distinct]
 
 
 def _curvature(form: StandardForm, values: Values) -> float:
@@ -89,31 +92,115 @@ def _from_coefficients(form: StandardForm, model: Model) -> Floats:
     return np.bincount(at[at >= 0], model.coef[at >= 0], rows) * form.sign[:rows]
 
 
-def _fitted(
-    form: StandardForm, model: Model, values: Values, start: Floats, band: Indices, free: Any
-) -> Floats:
-    """Choose the multipliers in `band` so that v is the penalty's slope at w, and they balance."""
-    from scipy.optimize import lsq_linear
+class _Fit:
+    """Change some multipliers, so that they balance and v is the penalty's slope at w.
 
-    held, limits, (weights, bias) = start.copy(), form.limits, form.functions
-    held[band] = 0
-    coef, slope = weights.T @ held, rescaled(model, _curvature(form, values), 0.0)
-    if isinstance(form.kernel, Linear):
-        v = Model.linear(limits.points.T @ coef, float(held @ bias))
-        slope = Model.linear(slope.w + (form.penalty.l1_share or 0.0) * np.sign(model.w))
-    else:
+    That is an equation for each `free` feature. Any other has a range of slopes.
+    """
+
+    def __init__(
+        self, form: StandardForm, model: Model, values: Values, free: Any, on_the_ball: bool
+    ) -> None:
+        self.form, self.model, self.values, self.free = form, model, values, free
+        self.on_the_ball, self.is_exact = on_the_ball, False
+        self.t = 0.0 if form.penalty.degree == 0 else _curvature(form, values)
+
+    def at_corners(self, start: Floats, band: Indices) -> Floats:
+        """Fit those in `band` by least squares, within their boxes."""
+        held = start.copy()
+        held[band] = 0
+        fitted, watched = held.copy(), np.empty(0, dtype=np.intp)
+        for _ in range(4):  # a fit may push v out of a feature's range, which the next one watches
+            fitted[band] = self._least_squares(held, band, watched)
+            if self.free is None:
+                break
+            v, (least, most) = self._v(fitted).w, self._slopes()
+            outside = np.setdiff1d(np.flatnonzero(~self.free & ((v < least) | (v > most))), watched)
+            if not 0 < len(outside) <= MOST_ROWS - len(watched):
+                self.is_exact &= not len(outside)
+                break
+            watched = np.append(watched, outside)
+        return fitted
+
+    def on_curves(self, start: Floats) -> Floats:
+        """Move the curved pieces' multipliers as a Newton step from a linear model would.
+
+        Their slopes alone are as far off as the model is, times the size of the data.
+        """
+        from scipy.sparse.linalg import LinearOperator, cg
+
+        form, alpha = self.form, start[: len(self.form.row)]
+        curved = (form.unit_curvature > 0) & (alpha > 0) & (alpha < form.ceiling)
+        give = np.where(curved, form.cost / form.unit_curvature, 0.0)
+        give = np.where(form.logistic & form.counts, alpha * (1 - alpha / form.cost), give)
+        if not give.any():
+            return start
+        X, by_row, v = form.X, np.bincount(form.row, give), self._v(start)
+        w, moving = self.model.w * self.free, np.append(self.free, form.fit_bias)
+        t = max(0.0, v.w @ w / (w @ w)) if self.on_the_ball else self.t
+        wanted = t * w + (form.penalty.l1_share or 0.0) * np.sign(w)
+
+        def scores(x: Floats) -> Floats:
+            return X @ x[:-1] + x[-1]
+
+        def hessian(x: Floats) -> Floats:
+            pulls = by_row * scores(x)
+            return moving * np.append(X.T @ pulls + t * x[:-1], pulls.sum())
+
+        diagonal = np.append((X * X).T @ by_row + t, by_row.sum())
+        unit = np.where(moving & (diagonal > 0), diagonal**-0.5, 0.0)
+        scaled = LinearOperator((len(unit),) * 2, lambda x: unit * hessian(unit * x), dtype=float)
+        pull = unit * np.append(v.w - wanted, v.bias)
+        step = unit * cg(scaled, pull, rtol=1e-8, maxiter=NEWTON_PASSES)[0]
+        return np.append(alpha - give * form.sign * scores(step)[form.row], start[len(alpha) :])
+
+    def _v(self, multipliers: Floats) -> Model:
+        """With their imbalance as its bias."""
+        kernel, points, (weights, bias) = (
+            self.form.kernel,
+            self.form.limits.points,
+            self.form.functions,
+        )
+        coef, imbalance = weights.T @ multipliers, float(multipliers @ bias)
+        if isinstance(kernel, Linear):
+            return Model.linear(points.T @ coef, imbalance)
         used = np.flatnonzero(coef)
-        centers = used if isinstance(form.kernel, Precomputed) else limits.points[used]
-        v = Model(form.kernel, centers, coef[used], float(held @ bias))
-    *columns, known, wanted = Span(form, band, [v, slope], free).matrix
-    least = np.append(np.zeros(len(form.row)), np.where(np.isinf(limits.upper), 0, -np.inf))[band]
-    most = np.append(form.ceiling, np.where(np.isinf(limits.lower), 0, np.inf))[band]
-    if form.penalty.degree == 0:  # the ball's own multiplier is one more unknown
-        columns, wanted = [*columns, -wanted], 0 * wanted
+        centers = used if isinstance(kernel, Precomputed) else points[used]
+        return Model(kernel, centers, coef[used], imbalance)
+
+    def _slopes(self) -> tuple[Floats, Floats]:
+        """The range of each v_k, given that w_k is free, or else on a bound or at 0."""
+        w, limits, r = self.model.w, self.form.limits, self.form.penalty.l1_share or 0.0
+        corners = np.broadcast_arrays(limits.w_lower, limits.w_upper, 0.0 if r else np.inf, w)[:3]
+        at = np.where(
+            self.free, w, np.choose(np.abs(np.subtract(corners, w)).argmin(axis=0), corners)
+        )
+        least = np.where(at == limits.w_lower, -np.inf, self.t * at + np.where(at > 0, r, -r))
+        return least, np.where(at == limits.w_upper, np.inf, self.t * at + np.where(at < 0, -r, r))
+
+    def _least_squares(self, held: Floats, band: Indices, watched: Indices) -> Floats:
+        from scipy.optimize import lsq_linear
+
+        form, w = self.form, rescaled(self.model, 1.0, 0.0)
+        # The unknowns: the band's multipliers, the ball's, and each watched feature's slope.
+        least, most = (side[band] for side in form.boxes)
         least, most = np.append(least, 0.0), np.append(most, np.inf)
-    (rows, lengths), size = unit_rows(np.array(columns)), np.abs(wanted - known).max()
-    box = least * lengths / (size or 1.0), most * lengths / (size or 1.0)
-    if 0 < size < np.inf and np.isfinite(rows).all() and (box[0] < box[1]).all():
-        fit = lsq_linear(rows.T, (wanted - known) / size, box, "bvls", tol=1e-14, max_iter=200)
-        held[band] = (size * fit.x / lengths)[: len(band)]
-    return held
+        slope, counted = rescaled(w, self.t, 0.0), None
+        if self.free is not None:
+            low, high = self._slopes()
+            least, most = np.append(least, low[watched]), np.append(most, high[watched])
+            slope, counted = Model.linear(np.where(self.free, low, 0.0)), self.free.copy()
+            counted[watched] = True
+        matrix = Span(form, band, counted, (w, self._v(held), slope), watched).matrix
+        missing = matrix[len(band) + 2] - matrix[len(band) + 1]
+        matrix = np.delete(matrix, [len(band) + 1, len(band) + 2], axis=0)
+        matrix[len(band)] *= self.on_the_ball
+        matrix[len(band) :] *= -1
+        (rows, lengths), size = unit_rows(matrix), np.abs(missing).max() or 1.0
+        box = least * lengths / size, most * lengths / size
+        if not (box[0] < box[1]).all():
+            raise NoGuess
+        steps = int(np.clip(FITTING_WORK / (rows.size * min(rows.shape)), 1, 200))
+        fit = lsq_linear(rows.T, missing / size, box, "bvls", tol=1e-14, max_iter=steps)
+        self.is_exact = bool(np.abs(fit.fun).max() < 1e-12)
+        return (size * fit.x / lengths)[: len(band)]

@@ -8,16 +8,29 @@ import numpy as np
 
 from svmopt.certificate.general.feasibility import Shift, shift_to_feasible
 from svmopt.certificate.general.measuring import Values, measure_all
-from svmopt.certificate.general.sides import exactly_met, in_doubt, sides
-from svmopt.certificate.general.span import Span, TooLarge, added, free_features, unit_rows
+from svmopt.certificate.general.sides import in_doubt, sides
+from svmopt.certificate.general.span import (
+    NoGuess,
+    Span,
+    added,
+    column_units,
+    free_features,
+    function_units,
+    room_to_bounds,
+    unit_rows,
+)
 from svmopt.certificate.lower import WORTH_REPORTING
+from svmopt.errors import InvalidProblem
+from svmopt.kernels import Linear
 from svmopt.models.model import Model, rescaled
 from svmopt.problems import StandardForm
 from svmopt.support.arrays import Floats, Indices, Mask
 
-ROOMS = (4, 16, 256, 4096, 4096)  # how many grains inside its sides each try aims to put a value
-MOST_NEAR = 1000  # constraints in one try
-ROUNDING = 16  # grains: a violation that needs no repair, if the proof can do without one
+MOST_STEPS, MOST_SETBACKS = 20, 5
+MOST_NEAR = 1000  # constraints in one step
+FEW = 16  # constraints in doubt: the proof takes a pass for each, and a step takes one for all
+ROOM = 4  # grains inside its sides, at which a step first aims a value
+SOFTNESS = 1e-6  # a step gives up on a unit of violation that needs about 1/SOFTNESS units of step
 
 
 class Repaired(NamedTuple):
@@ -28,41 +41,63 @@ class Repaired(NamedTuple):
 
 
 def within_bounds(form: StandardForm, model: Model) -> tuple[Model, tuple[str, ...]]:
+    """A linear model also comes back with w as its one centre, so that it rescales accurately."""
     repairs: tuple[str, ...] = ()
     if not form.fit_bias and model.bias != 0:
         model, repairs = rescaled(model, 1.0, 0.0), ("set the bias to 0, as the problem fixes it",)
-    if form.limits.has_bounds:
-        w = np.clip(model.w, form.limits.w_lower, form.limits.w_upper)
-        if np.abs(w - model.w).max() > WORTH_REPORTING * np.abs(model.w).max():
+    if isinstance(form.kernel, Linear):
+        given = np.nan_to_num(model.w, nan=np.inf)  # its centres may add up past the doubles
+        w = np.clip(np.nan_to_num(given), form.limits.w_lower, form.limits.w_upper)
+        if np.abs(w - given).max() > WORTH_REPORTING * np.abs(given).max():
             repairs += ("clipped the weights to their bounds",)
-        model = model if np.array_equal(w, model.w) else Model.linear(w, model.bias, model.classes)
+        if not (model.size == 1 and model.coef[0] == 1 and np.array_equal(w, model.w)):
+            model = Model.linear(w, model.bias, model.classes)
     return model, repairs
 
 
 def make_feasible(form: StandardForm, model: Model, values: Values, careful: bool) -> Repaired:
     """`model` has been through `within_bounds`, and `values` are its own."""
+    try:
+        moved, after, shift = _search(form, model, values, careful)
+    except (NoGuess, InvalidProblem):  # a step that overflows is no Model
+        shift = None
+    if shift is None:
+        note = "no feasible model was found near this one, so it gives no upper bound"
+        return Repaired(model, values, None, (note,))
+    distance = np.abs(after.value - values.value).max()
+    note = f"moved the model to meet its constraints, by up to {distance:.3g} in a score"
+    return Repaired(moved, after, shift, (note,) if distance > WORTH_REPORTING else ())
+
+
+def _search(
+    form: StandardForm, model: Model, values: Values, careful: bool
+) -> tuple[Model, Values, Shift | None]:
+    """Step until only rounding is left, and then ask for a proof.
+
+    After a setback, the steps aim further inside, and may move weights off 0 and off their bounds.
+    """
 
     def measured(moved: Model) -> tuple[Model, Values]:
         moved = within_bounds(form, moved)[0]
         return moved, measure_all(form, [moved], [], careful)[0][0]
 
-    first, before = model, values
     if (scaled := _rescaled(form, model, values)) is not model:
         model, values = measured(scaled)
-    for attempt, room in enumerate(ROOMS):
-        only_rounding = (_violations(form, values) <= ROUNDING * values.grain).all()
-        if only_rounding and (shift := shift_to_feasible(form, model, values, careful)):
+    setbacks, before = 0, np.inf
+    for step in range(MOST_STEPS):
+        room, violations = ROOM * 8.0**setbacks, _violations(form, values)
+        if (violations <= 4 * room * values.grain).all():
+            worth_a_try = step or len(in_doubt(form, values)) <= FEW
+            if worth_a_try and (shift := shift_to_feasible(form, model, values, careful)):
+                return model, values, shift
+            setbacks += step > 0
+        else:
+            worst = (violations / function_units(form)).max()
+            setbacks, before = setbacks + (not worst < 0.9 * before), worst
+        if setbacks > MOST_SETBACKS or not np.isfinite(values.value + values.grain).all():
             break
-        if change := _least_change(form, model, values, room, spare_the_fixed=attempt < 2):
-            model, values = measured(added(form, model, change))
-    else:
-        shift = shift_to_feasible(form, model, values, careful)
-    if shift is None:
-        note = "no feasible model was found near this one, so it gives no upper bound"
-        return Repaired(first, before, None, (note,))
-    moved = np.abs(values.value - before.value).max()
-    note = f"moved the model to meet its constraints, by up to {moved:.3g} in a score"
-    return Repaired(model, values, shift, (note,) if moved > WORTH_REPORTING else ())
+        model, values = measured(_stepped(form, model, values, room, move_any=setbacks > 0))
+    return model, values, shift_to_feasible(form, model, values, careful)
 
 
 def _violations(form: StandardForm, values: Values) -> Floats:
@@ -74,104 +109,95 @@ def _rescaled(form: StandardForm, model: Model, values: Values) -> Model:
     """Shrink a model into its ball, or divide a separator by its least margin."""
     norm, pieces = values.norm, slice(len(form.row))
     if norm.at_most * (1 + 1e-15) > form.radius and np.isfinite(norm.at_most):
-        return rescaled(
-            model, form.radius / (norm.at_most + 2 * (norm.at_most - norm.value)), model.bias
-        )
+        factor = form.radius / (norm.at_most + 2 * (norm.at_most - norm.value))
+        return rescaled(model, factor, model.bias)
     if form.constraints_only and form.unit_targets:
-        least = float((values.value - ROOMS[0] * values.grain)[pieces].min())
+        least = float((values.value - ROOM * values.grain)[pieces].min())
         wasteful = least > 1 + WORTH_REPORTING and not form.constraints
         if wasteful or (least > 1e-100 and (in_doubt(form, values) < len(form.row)).any()):
             return rescaled(model, 1 / least, model.bias / least)
     return model
 
 
-def _least_change(
-    form: StandardForm, model: Model, values: Values, room: float, *, spare_the_fixed: bool
-) -> Model | None:
-    """The shortest step that meets the constraints near the model, with some room if it can.
-
-    It first tries to leave alone the weights that are 0 or on a bound.
-    """
-    free, limits = free_features(form, model), form.limits
-    if free is not None and not spare_the_fixed:
+def _stepped(
+    form: StandardForm, model: Model, values: Values, room: float, *, move_any: bool
+) -> Model:
+    """The model after the shortest step that meets the constraints near it, with some room."""
+    free, limits, norm = free_features(form, model), form.limits, values.norm
+    if free is not None and move_any:
         free = np.broadcast_to(limits.w_lower < limits.w_upper, len(free))
-    if not np.isfinite(values.value).all():
-        return None
-    near, ball = _near(form, model, values, room, free), np.isfinite(form.radius)
-    bounded = _near_a_bound(form, model, free)
-    others = [Model.linear(np.eye(1, len(model.w), k)[0]) for k in bounded]
-    others += [rescaled(model, 1.0, 0.0)] if ball else []
-    try:
-        span = Span(form, near, others, free)
-    except TooLarge:
-        return None
+    near, bounded = _near(form, values, room), _near_a_bound(form, model, free)
+    ball = (rescaled(model, 1.0, 0.0),) if np.isfinite(form.radius) else ()
+    span = Span(form, near, free, ball, bounded)
     # For each row of the span: the least and the greatest change, and the room that it wants.
-    lower, upper = (side[near] - values.value[near] for side in sides(form))
-    spare = room * values.grain[near]
+    parts = [(*(side[near] - values.value[near] for side in sides(form)), values.grain[near])]
+    if ball:  # to first order, ‖w‖ changes by the product of w/‖w‖ with the step
+        grain = norm.at_most - norm.value + 1e-14 * form.radius
+        parts.append(
+            tuple([x * norm.at_most] for x in (-np.inf, form.radius - norm.at_most, grain))
+        )
     if len(bounded):
         w = model.w[bounded]
-        lower, upper = (
-            np.append(lower, limits.w_lower[bounded] - w),
-            np.append(upper, limits.w_upper[bounded] - w),
-        )
-        spare = np.append(spare, np.zeros(len(w)))
-    if ball:  # to first order, ‖w‖² changes by twice the product of w with the step
-        norm = values.norm
-        lower, upper = (
-            np.append(lower, -np.inf),
-            np.append(upper, (form.radius - norm.at_most) * norm.value),
-        )
-        spare = np.append(spare, room * (norm.at_most - norm.value) * norm.value)
-    for wanted in (np.minimum(spare, (upper - lower) / 2), 0.0):
-        amounts = _shortest(span.matrix, lower + wanted, upper - wanted)
-        if amounts is not None:
-            return span.model(amounts)
-    return None
+        parts.append((limits.w_lower[bounded] - w, limits.w_upper[bounded] - w, 0 * w))
+    rows, lengths = unit_rows(span.matrix)
+    least, most, grain = (np.concatenate(part) / lengths for part in zip(*parts, strict=True))
+    least, most = np.where(rows.any(axis=1), [least, most], [[-np.inf], [np.inf]])
+    # A long step has errors of its own, so it wants room in proportion. Clipping meets the bounds.
+    wanted = room * grain + 1e-5 * np.maximum(least, -most).max(initial=0.0)
+    wanted[len(rows) - len(bounded) :] = 0
+    wanted = np.minimum(wanted, (most - least) / 2)
+    amounts = _shortest(np.vstack([rows, -rows]), np.append(least + wanted, wanted - most))
+    change = span.model(np.subtract(*np.split(amounts, 2)) / lengths)
+    moved = added(form, model, change)
+    return _snapped(form, moved, change) if limits.has_bounds else moved
 
 
-def _near(
-    form: StandardForm, model: Model, values: Values, room: float, free: Mask | None
-) -> Indices:
-    """The constraints that fail, or that a repair of those might break."""
-    lacking = _violations(form, values) + room * values.grain
-    sizes = np.append(np.ones(len(form.row)), abs(form.limits.matrix).sum(axis=1) + 1e-100)
-    order = np.argsort(-lacking / sizes)[:MOST_NEAR]
-    near = order[np.isfinite(lacking[order])]
-    if len(near) > 50:
-        near = near[(lacking / sizes)[near] > -1000 * max((lacking / sizes)[near[0]], 0.0)]
-    doubt = np.intersect1d(near, in_doubt(form, values))
-    return np.setdiff1d(near, doubt[exactly_met(form, model, doubt, free)[1]])
+def _snapped(form: StandardForm, model: Model, change: Model) -> Model:
+    """Put on its bound each weight that only the errors of `change` keep off it."""
+    w, units = model.w, column_units(form)
+    noise = np.where(change.w != 0, 1e-7 * np.abs(change.w * units).max() / units, 0.0)
+    for bound in (form.limits.w_lower, form.limits.w_upper):
+        w = np.where(np.abs(w - bound) <= noise, bound, w)
+    return Model.linear(w, model.bias, model.classes)
+
+
+def _near(form: StandardForm, values: Values, room: float) -> Indices:
+    """The constraints that fail by most, and those nearest their sides, which a step may break."""
+    lacking = (_violations(form, values) + room * values.grain) / function_units(form)
+    worst, nearest = (np.argsort(key)[: MOST_NEAR // 2] for key in (-lacking, np.abs(lacking)))
+    near = np.union1d(worst, nearest) if (lacking > 0).sum() > MOST_NEAR else np.argsort(-lacking)
+    near = near[:MOST_NEAR][np.isfinite(lacking[near[:MOST_NEAR]])]
+    if len(near) > 50:  # then leave out those that are far from a step of this size
+        near = near[lacking[near] >= -1000 * max(lacking.max(), 1e-9)]
+    return near
 
 
 def _near_a_bound(form: StandardForm, model: Model, free: Mask | None) -> Indices:
     if free is None or not form.limits.has_bounds:
         return np.empty(0, dtype=np.intp)
-    room = np.minimum(model.w - form.limits.w_lower, form.limits.w_upper - model.w)
-    order = np.argsort(np.where(free, room, np.inf))[: min(MOST_NEAR, 10**7 // len(room))]
-    return order[free[order] & np.isfinite(room[order])]
+    room = np.where(free, room_to_bounds(form, model.w) * column_units(form), np.inf)
+    order = np.argsort(room)[:MOST_NEAR]
+    return order[np.isfinite(room[order])]
 
 
-def _shortest(matrix: Floats, lower: Floats, upper: Floats) -> Floats | None:
-    """The amounts of the rows that add up to the shortest x with lower ≤ matrix @ x ≤ upper.
+def _shortest(rows: Floats, needs: Floats) -> Floats:
+    """The amounts of the rows that add up to the shortest x with rows @ x ≥ needs, or nearly so.
 
-    Lawson and Hanson reduce that problem to non-negative least squares.
+    x minimises ‖x‖² + ‖violations/SOFTNESS‖², so rows that are at odds meet halfway. The dual of
+    that is non-negative least squares, over the rows that have been violated so far.
     """
     from scipy.optimize import nnls
 
-    rows, lengths = unit_rows(matrix)
-    needs = np.append(lower / lengths, -upper / lengths)
-    size = needs.max(initial=0.0)
-    if not (0 < size < np.inf and np.isfinite(rows).all()):
-        return None
-    kept = needs > -1e8 * size
-    # An equality is two inequalities. A little play keeps rounding from setting them at odds.
-    system = np.vstack([np.hstack([rows.T, -rows.T])[:, kept], needs[kept] / size - 1e-10])
-    try:
-        weights = nnls(system, np.eye(1, len(system), len(system) - 1)[0])[0]
-    except RuntimeError:  # its iteration limit
-        return None
-    if not (rest := 1 - system[-1] @ weights) > 1e-12:
-        return None
-    both = np.zeros(len(needs))
-    both[kept] = weights * size / rest
-    return (both[: len(rows)] - both[len(rows) :]) / lengths
+    amounts, size = np.zeros(len(rows)), needs.max(initial=0.0)
+    for _ in range(10 if 0 < size < np.inf else 0):
+        violated = (amounts == 0) & (needs / size - rows @ (amounts @ rows) > 1e-9)
+        if not violated.any():
+            break
+        used = np.flatnonzero(violated | (amounts > 0))
+        system = np.vstack([rows[used].T, SOFTNESS * np.eye(len(used))])
+        wanted = np.append(np.zeros(rows.shape[1]), needs[used] / size / SOFTNESS)
+        try:
+            amounts[used] = nnls(system, wanted)[0]
+        except RuntimeError:  # its iteration limit
+            break
+    return amounts * size

@@ -8,53 +8,67 @@ from __future__ import annotations
 from typing import Any
 
 import numpy as np
+from scipy import sparse
 
 from svmopt.certificate.kernel_sums import kernel_sums
 from svmopt.kernels import Linear, Precomputed
 from svmopt.models.model import Model, on_rows
 from svmopt.problems import StandardForm
 from svmopt.support import arrays
-from svmopt.support.arrays import Floats, Indices, Mask
+from svmopt.support.arrays import Floats, Indices, Mask, Rows
 
-MOST_ENTRIES = 2 * 10**7
+MOST_ENTRIES = 5 * 10**7
+MOST_WRITTEN_OUT = 10**6  # entries. Wider rows get their coordinates from their inner products
+CANCELLED = 1e-12  # of a limit's weights: a sum so small was meant to be 0
 
 
-class TooLarge(Exception):
-    """The guess is not worth its memory. The bound is then looser, but still true."""
+class NoGuess(Exception):
+    """It overflows, or is not worth its memory. The bound is then looser, but still true."""
 
 
 class Span:
-    """`matrix` has a row for each of the `chosen`, and then for each of the `others`.
+    """`matrix` has a row for each of the `chosen`, the `others`, and the `features`' own weights.
 
     Its rows have the inner products of those functions, with the bias as one more coordinate. With
     the linear kernel only the `free` features count, each in the units of its column.
     """
 
     def __init__(
-        self, form: StandardForm, chosen: Indices, others: list[Model], free: Mask | None
+        self,
+        form: StandardForm,
+        chosen: Indices,
+        free: Mask | None,
+        others: tuple[Model, ...] = (),
+        features: Any = (),
     ) -> None:
         self.form = form
         weights, bias = (part[chosen] for part in form.functions)
-        coordinates = self._linear if isinstance(form.kernel, Linear) else self._with_kernel
-        features, self.unit = coordinates(weights, others, free)
-        self.unit *= form.fit_bias
-        self.bias = self.unit * np.append(bias, [other.bias for other in others])
-        self.matrix = np.column_stack([features, self.bias])
+        bias = np.where(np.abs(bias) > CANCELLED * abs(weights).sum(axis=1), bias, 0.0)
+        biases = [bias, [other.bias for other in others], np.zeros(len(features))]
+        self.bias = form.fit_bias * np.concatenate(biases)
+        if isinstance(form.kernel, Linear):
+            coordinates = self._linear(weights, free, others, features)
+        else:
+            coordinates = _root(self._gram(weights, others))
+        self.matrix = np.column_stack([coordinates, self.bias])
+        if not np.isfinite(np.linalg.norm(self.matrix)):
+            raise NoGuess
 
-    def _linear(self, weights: Any, others: list[Model], free: Any) -> tuple[Floats, float]:
-        rows = arrays.stack([weights @ self.form.limits.points, *(m.w[None, :] for m in others)])
-        columns = arrays.used_columns(rows)
-        self.columns = columns[free[columns]]
-        if rows.shape[0] * len(self.columns) > MOST_ENTRIES:
-            raise TooLarge
-        sizes = arrays.dense(abs(self.form.X).max(axis=0)).ravel()[self.columns]
-        self.scale = 1 / np.where(sizes > 1e-100, sizes, 1.0)
-        self.features = arrays.dense(rows[:, self.columns]) * self.scale
-        return self.features, 1.0
+    def _linear(self, weights: Rows, free: Any, others: tuple[Model, ...], features: Any) -> Floats:
+        count, self.scale = len(features), np.where(free, 1 / column_units(self.form), 0.0)
+        own = sparse.csr_array((np.ones(count), features, np.arange(count + 1)), (count, len(free)))
+        rows = [weights @ self.form.limits.points, *(other.w[None, :] for other in others), own]
+        self.rows = arrays.stack(rows) @ sparse.diags_array(self.scale)
+        used = arrays.take_columns(self.rows, arrays.used_columns(self.rows))
+        if used.shape[0] * used.shape[1] <= MOST_WRITTEN_OUT:
+            return used.toarray()
+        used = used.toarray() if arrays.density(used) >= arrays.BOTH_SIDES_DENSE else used
+        return _root(arrays.dense(used @ used.T))
 
-    def _with_kernel(self, weights: Any, others: list[Model], _: Any) -> tuple[Floats, float]:
-        form, points = self.form, self.form.limits.points
-        if isinstance(form.kernel, Precomputed):
+    def _gram(self, weights: Rows, others: tuple[Model, ...]) -> Floats:
+        """Also sets `rows`, which has each function's coefficients on `points`."""
+        kernel, points = self.form.kernel, self.form.limits.points
+        if isinstance(kernel, Precomputed):
             self.points, places = points, [other.centers for other in others]
         else:
             used = arrays.used_columns(weights)
@@ -63,27 +77,48 @@ class Span:
             ends = np.cumsum([len(used), *(other.size for other in others)])
             places = [np.arange(*ends[k : k + 2]) for k in range(len(others))]
         count = self.points.shape[0]
-        if count * (weights.shape[0] + len(others)) > MOST_ENTRIES:
-            raise TooLarge
-        own = [np.bincount(at, m.coef, count) for at, m in zip(places, others, strict=True)]
-        self.coef = np.column_stack([arrays.widen(weights, count).T.toarray(), *own])
-        gram = self.coef.T @ kernel_sums(form.kernel, self.points, self.coef, careful=False)[0]
-        if not np.isfinite(gram).all():
-            raise TooLarge
-        lengths = np.sqrt(np.abs(gram.diagonal())) + 1e-150
-        values, vectors = np.linalg.eigh(gram / lengths / lengths[:, None])
-        kept = values > 1e-15 * len(values)
-        return lengths[:, None] * vectors[:, kept] * np.sqrt(values[kept]), 1.0
+        own = [
+            np.bincount(at, m.coef, count)[None, :] for at, m in zip(places, others, strict=True)
+        ]
+        self.rows = arrays.stack([arrays.widen(weights, count), *own])
+        # Most functions have a point or two, and need no pass over those of the others.
+        short = np.diff(self.rows.indptr) <= 2
+        gram = np.zeros((len(short), len(short)))
+        gram[np.ix_(short, short)] = self._products(self.rows[short], self.rows[short])
+        gram[:, ~short] = self._products(self.rows, self.rows[~short])
+        gram[~short] = gram[:, ~short].T
+        return gram
+
+    def _products(self, A: Rows, B: Rows) -> Floats:
+        """The inner products of the functions A with the functions B, which are among them."""
+        kernel, used = self.form.kernel, arrays.used_columns(A)
+        if not B.nnz:
+            return np.zeros((A.shape[0], B.shape[0]))
+        if len(used) * B.shape[0] > MOST_ENTRIES / 5:
+            raise NoGuess
+        A, B = (arrays.take_columns(part, used) for part in (A, B))
+        points = kernel.subset(self.points, used)
+        return A @ kernel_sums(kernel, points, B.T.toarray(), careful=False)[0]
 
     def model(self, amounts: Floats) -> Model:
         """The model that changes each function by `matrix @ matrix.T @ amounts`."""
-        kernel, bias = self.form.kernel, self.unit * float(amounts @ self.bias)
+        kernel, bias, coef = self.form.kernel, float(amounts @ self.bias), self.rows.T @ amounts
         if isinstance(kernel, Linear):
-            w = np.zeros(self.form.X.shape[1])
-            w[self.columns] = self.scale * (amounts @ self.features)
-            return Model.linear(w, bias)
-        centers = np.arange(len(self.coef)) if isinstance(kernel, Precomputed) else self.points
-        return Model(kernel, centers, self.coef @ amounts, bias)
+            return Model.linear(self.scale * coef, bias)
+        used = np.flatnonzero(coef)
+        centers = used if isinstance(kernel, Precomputed) else self.points[used]
+        return Model(kernel, centers, coef[used], bias)
+
+
+def _root(gram: Floats) -> Floats:
+    """Rows that have these inner products."""
+    lengths = np.sqrt(np.abs(gram.diagonal())) + 1e-150
+    if not np.isfinite(cosines := gram / lengths / lengths[:, None]).all():
+        raise NoGuess
+    values, vectors = np.linalg.eigh(cosines)
+    kept = values > 1e-15 * len(values)
+    lengths[gram.diagonal() == 0] = 0
+    return lengths[:, None] * vectors[:, kept] * np.sqrt(values[kept])
 
 
 def added(form: StandardForm, model: Model, change: Model) -> Model:
@@ -99,16 +134,35 @@ def added(form: StandardForm, model: Model, change: Model) -> Model:
     return on_rows(kernel, points, coef, bias, model.classes)
 
 
+def column_units(form: StandardForm) -> Floats:
+    """How much a unit of each weight matters: to the scores, or else to the ball."""
+    return np.maximum(np.where(form.column_sizes > 1e-100, form.column_sizes, 1.0), 1 / form.radius)
+
+
+def function_units(form: StandardForm) -> Floats:
+    """About how far each piece and limit moves when the scores move by 1."""
+    limits = form.limits
+    units = abs(limits.matrix).sum(axis=1)
+    if not limits.has_bias.all():  # those are on w itself
+        on_w = limits.matrix[~limits.has_bias] @ limits.points
+        units[~limits.has_bias] = abs(on_w) @ (1 / column_units(form))
+    return np.append(np.ones(len(form.row)), np.where(units > 0, units, 1.0))
+
+
+def room_to_bounds(form: StandardForm, w: Floats) -> Floats:
+    return np.minimum(w - form.limits.w_lower, form.limits.w_upper - w)
+
+
 def free_features(form: StandardForm, model: Model, band: float = 0.0) -> Mask | None:
     """Those that a small step may change: off their bounds, and not set to 0 by the penalty.
 
-    They must be off by more than `band` times the largest weight.
+    They must be off by more than `band`, either in a score or as a share of the largest weight.
     """
     if not isinstance(form.kernel, Linear):
         return None
-    w, limits = model.w, form.limits
-    room = np.minimum(w - limits.w_lower, limits.w_upper - w)
-    return (np.minimum(room, np.abs(w)) if form.penalty.l1_share else room) > band * np.abs(w).max()
+    sizes, room = np.abs(model.w), room_to_bounds(form, model.w)
+    room = np.minimum(room, sizes) if form.penalty.l1_share else room
+    return room > band * np.minimum(sizes.max(), 1 / column_units(form))
 
 
 def unit_rows(matrix: Floats) -> tuple[Floats, Floats]:

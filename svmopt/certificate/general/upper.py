@@ -6,7 +6,8 @@ import math
 
 import numpy as np
 
-from svmopt.certificate.arithmetic import UNDERFLOW, total
+from svmopt.certificate.arithmetic import ROUNDOFF, UNDERFLOW, total
+from svmopt.certificate.general.lower import LEAST_COST
 from svmopt.certificate.general.repair import Repaired
 from svmopt.certificate.lower import ARITHMETIC
 from svmopt.problems import StandardForm
@@ -22,13 +23,11 @@ def upper_bound(form: StandardForm, repaired: Repaired) -> tuple[float, float]:
     value = _penalty(form, values.norm.value, sizes) + _loss(form, values.value[pieces])
     margins = (values.value - (values.error + shift.values))[pieces]
     norm = values.norm.at_most + shift.norm
-    paying = form.counts & ~form.is_constraint & (form.logistic | ~(margins >= form.target))
+    paying = (costs_at_most(form) > 0) & (form.logistic | ~(margins >= form.target))
     if not paying.any() and (norm == 0 or form.penalty.degree == 0):
         return 0.0, 0.0
-    bound = _penalty(form, norm, sizes + shift.weights if len(sizes) else sizes) + _loss(
-        form, margins
-    )
-    bound = bound * (1 + ARITHMETIC) + UNDERFLOW
+    sizes = sizes + shift.weights if len(sizes) else sizes
+    bound = (_penalty(form, norm, sizes) + _loss(form, margins)) * (1 + ARITHMETIC) + UNDERFLOW
     return (value, bound) if math.isfinite(bound) else (math.inf, math.inf)
 
 
@@ -38,14 +37,20 @@ def _penalty(form: StandardForm, norm: float, sizes: Floats) -> float:
     return norm if form.penalty.degree == 1 else 0.0
 
 
+def costs_at_most(form: StandardForm) -> Floats:
+    """At least each piece's cost, even if that underflows. A constraint that is met pays nothing."""
+    return np.where((form.weight > 0) & ~form.is_constraint, np.maximum(form.cost, LEAST_COST), 0.0)
+
+
 def _loss(form: StandardForm, margins: Floats) -> float:
     """A piece pays αe − ½κα² at its best slope α = min(e/κ, ceiling)."""
-    shortfall, curvature = form.target - margins, form.unit_curvature
-    e = np.where(form.counts & ~form.is_constraint, np.maximum(shortfall, 0.0), 0.0)
+    shortfall, curvature, cost = form.target - margins, form.unit_curvature, costs_at_most(form)
+    e = np.where(cost > 0, np.maximum(shortfall, 0.0), 0.0)
     slope = np.divide(e, curvature, out=np.where(e > 0, np.inf, 0.0), where=curvature > 0)
     slope = np.minimum(slope, form.unit_ceiling)
-    paid = form.cost * slope * (e - curvature * slope / 2)
-    if (smooth := form.logistic & form.counts).any():  # ln(1 + exp(e)) is the hinge and this much
-        distance = np.minimum(np.abs(shortfall[smooth]), 700.0)
-        paid[smooth] += form.cost[smooth] * np.log1p(np.exp(-distance))
+    paid = cost * slope * (e - curvature * slope / 2)
+    if (smooth := form.logistic & (cost > 0)).any():  # ln(1 + exp(e)) is the hinge and this much
+        # Rounded down, since exp would multiply a roundoff of the distance by the distance.
+        distance = np.minimum(np.abs(shortfall[smooth]) * (1 - 4 * ROUNDOFF), 700.0)
+        paid[smooth] += cost[smooth] * np.log1p(np.exp(-distance))
     return total(paid)

@@ -1,8 +1,8 @@
 """The features whose weight is 0 at every optimum, under a penalty with r‖w‖₁ in it.
 
-A weight is 0 at every optimum if |v_k| < r at an optimal dual point. The gap limits how far that
-point is from ours. A piece with a corner that is e away from it has α within gap/|e| of ours, and
-the curved pieces have ½ Σ κ(α − α*)² ≤ gap between them.
+No optimum has w_k > 0 if v_k < r at an optimal dual point, nor w_k < 0 if v_k > −r. The gap limits
+how far that point is from ours. A piece with a corner that is e away from it has α within gap/|e|
+of ours, and the curved pieces have ½ Σ κ(α − α*)² ≤ gap between them.
 """
 
 from __future__ import annotations
@@ -12,6 +12,7 @@ import numpy as np
 from svmopt.certificate.arithmetic import SLACK
 from svmopt.certificate.general.measuring import Combination
 from svmopt.certificate.general.repair import Repaired
+from svmopt.certificate.general.upper import costs_at_most
 from svmopt.problems import StandardForm
 
 ROOM = 1e-12  # of r, for the rounding of the comparison
@@ -29,19 +30,22 @@ def provable_zeros(
     apart = np.minimum(*(np.abs(values.value - corner) for corner in corners))
     apart = apart / SLACK - (values.error + shift.values)
     play = np.divide(gap, apart, out=np.full(len(apart), np.inf), where=apart > 0)
-    curvature = np.where(form.logistic, 4.0, form.unit_curvature)
-    cornered = np.where(curvature > 0, 0.0, np.minimum(play[:count], form.ceiling))
+    curvature, cost = np.where(form.logistic, 4.0, form.unit_curvature), costs_at_most(form)
+    ceiling = np.where(form.is_constraint, np.inf, cost * form.unit_ceiling)
+    cornered = np.where(curvature > 0, 0.0, np.minimum(play[:count], ceiling))
     points = limits.points.shape[0]
     by_point = np.bincount(form.row, cornered, points)
     by_point += np.bincount(
         limits.point, 2 * play[count:][limits.owner] * np.abs(limits.weight), points
     )
-    give = np.divide(form.cost, curvature, out=np.zeros(count), where=curvature > 0)
+    give = np.divide(cost, curvature, out=np.zeros(count), where=curvature > 0)
     sizes, endless = abs(limits.points).T, np.isinf(by_point)
     reach = sizes @ np.where(endless, 0.0, by_point)
     if give.any():
         squares = (sizes * sizes) @ np.bincount(form.row, give, points) + 1e-190 * (1 + give.sum())
         reach += np.sqrt(2 * gap) * np.sqrt(squares)
-    zero = np.abs(v.v) + v.errors + SLACK * reach < r * (1 - ROOM)
-    zero &= (sizes @ (1.0 * endless) == 0) & (limits.w_lower <= 0) & (limits.w_upper >= 0)
+    reach = np.where(sizes @ (1.0 * endless) == 0, SLACK * (reach + v.errors), np.inf)
+    never_above = (limits.w_upper == 0) | (np.maximum(v.v, 0.0) + reach < r * (1 - ROOM))
+    never_below = (limits.w_lower == 0) | (np.maximum(-v.v, 0.0) + reach < r * (1 - ROOM))
+    zero = never_above & never_below & (limits.w_lower <= 0) & (limits.w_upper >= 0)
     return tuple(np.flatnonzero(zero).tolist())
