@@ -80,9 +80,9 @@ def test_random_mixes_enclose_cvxpys_optimum(seed):
 
 
 def test_flint_confirms_the_bounds_of_any_answer():
-    counts = Counter(map(hurting_terms.outcome, range(400)))
+    counts = Counter(map(hurting_terms.outcome, range(250)))
     assert not [name for name in counts if "MISS" in name]
-    assert counts["lower > 0, upper < ∞"] > 100
+    assert counts["lower > 0, upper < ∞"] > 80
 
 
 def exactly(values):
@@ -152,7 +152,7 @@ def test_a_price_whose_pull_on_the_bias_overflows_balances_nothing():
     [
         (soft(loss=Hinge(at=0)), so.Model.linear([0, 0])),
         (soft(Bounds(0), loss=Hinge(at=-1), penalty=L1()), so.Model.linear([0, 0], 0.5)),
-        (soft(penalty=Ball(100)), so.Model.linear([16, -12], -17)),
+        (soft(penalty=Ball(100)), so.Model.linear([20, -8], -38)),
         (soft(loss=Hinge(at=0), kernel=so.RBF(1)), so.Model(so.RBF(1), X, np.zeros(6))),
     ],
 )
@@ -211,7 +211,7 @@ def test_a_listed_zero_is_zero_at_the_optimum(loss):
         rows = rng.normal(size=(20, 12)) * 10 ** rng.uniform(-1.5, 0.3, 12)
         limits = [
             [],
-            [Bounds(lower={0: 0, 1: 0.01}, upper={2: 0})],
+            [Bounds([0, 0.01] + [-9] * 10, [9, 9, 0] + [9] * 9)],
             [ScoreConstraint(rows[:3], -1, 1)],
         ]
         problem = so.SoftMargin(

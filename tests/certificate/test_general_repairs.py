@@ -13,7 +13,7 @@ from tests.certificate.test_general import textbook
 
 rng = np.random.default_rng(0)
 X = rng.normal(size=(60, 8))
-y = np.sign(X @ rng.normal(size=8) + rng.normal(size=60))
+y = np.sign(X @ [-1, 0, 1, -1, 1, 0.5, 2, 1.5] + rng.normal(size=60))
 A, Z = rng.normal(size=(3, 8)), rng.normal(size=(1200, 8))
 RAW = (X + 3) * 10.0 ** np.arange(-3, 5)
 WHOLE, SUMS = np.round(3 * A), [0.5, 0.25, 0, 0.75]
@@ -32,7 +32,9 @@ AWKWARD = {
         "constraints": [LinearConstraint(A, lower=0.1), LinearConstraint(-A, lower=-0.1)]
     },
     "a chain from 0": {"constraints": [RISING, Bounds(0)]},
-    "a chain held at 0": {"constraints": [RISING, Bounds(lower=0, upper={3: 0})]},
+    "a chain held at 0": {
+        "constraints": [RISING, Bounds(0, np.where(np.arange(8) == 3, 0, np.inf))]
+    },
     "a simplex": {"constraints": [LinearConstraint(np.ones(8), 1, 1), Bounds(0)]},
     "raw": {"X": RAW, "constraints": [ScoreConstraint(RAW, 0, 0, FAIR), Bounds(upper=0.5)]},
     "raw, logistic": {"X": RAW, "loss": Logistic()},

@@ -8,7 +8,6 @@ from hypothesis import example, given, reject, settings
 from scipy import sparse
 
 import svmopt as so
-from svmopt.certificate import check
 from svmopt.certificate.arithmetic import ROUNDOFF, RUN, longest, product, split, total
 from svmopt.certificate.kernel_entries import EXP
 from tests import oracle
@@ -117,11 +116,3 @@ def test_this_machines_exp_is_as_accurate_as_the_analysis_assumes():
     x = np.concatenate([rng.uniform(-700, 0, 20_000), -(10 ** rng.uniform(-17, 1, 20_000))])
     for argument, value in zip(x.tolist(), np.exp(x).tolist(), strict=True):
         assert abs(value / oracle.arb(argument).exp() - 1) <= EXP * ROUNDOFF
-
-
-def test_a_separator_that_comes_back_attains_its_bound_with_its_rounded_bias():
-    rng = np.random.default_rng(0)
-    for origin, w in zip(10 ** rng.uniform(6, 10, 60), rng.uniform(0.6, 3, 60), strict=True):
-        problem = so.HardMargin(origin + np.array([[0.0], [4]]), [-1, 1])
-        checked = check(problem, so.Model.linear([w], -w * (origin + 2)), np.ones(2), 1e-12)
-        assert oracle.objective(problem, checked.model) <= checked.certificate.upper

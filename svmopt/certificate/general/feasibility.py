@@ -26,6 +26,7 @@ from svmopt.certificate.general.span import (
     NoGuess,
     Span,
     free_features,
+    in_column_units,
     room_to_bounds,
     unit_rows,
 )
@@ -88,7 +89,7 @@ def _step(
     distinct, free = without_repeats(form, tight, goals), free_features(form, model, ON_A_BOUND)
     tight, goals = tight[distinct], goals[distinct]
     try:
-        basis, units, directions = _directions(Span(form, tight, free))
+        basis, units, directions = _directions(Span(form, tight, in_column_units(form, free)))
     except NoGuess:
         return None
     # Meeting the basis meets the others, if their equations follow exactly from its equations.

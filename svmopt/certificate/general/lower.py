@@ -100,7 +100,8 @@ def _curved_gains(form: StandardForm, alpha: Floats) -> list[Floats]:
     """−½κα² for the curved pieces, and cost × the binary entropy of α/cost for logistic ones."""
     curved, logistic = (alpha > 0) & (form.unit_curvature > 0), (alpha > 0) & form.logistic
     slopes = alpha[curved] / form.cost[curved] * form.unit_curvature[curved]
-    p, cost = alpha[logistic] / form.cost[logistic], form.cost[logistic]
+    # The entropy is steep near 1. It is concave and 0 at 0, so taking p too large costs little.
+    p, cost = alpha[logistic] / form.cost[logistic] * (1 + 8 * ROUNDOFF), form.cost[logistic]
     inside = (p > 1e-290) & (p < 1)
     p, cost = p[inside], cost[inside]
     return [-alpha[curved] * slopes / 2, -cost * (p * np.log(p) + (1 - p) * np.log1p(-p))]

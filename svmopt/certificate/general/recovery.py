@@ -189,9 +189,11 @@ class _Fit:
         if self.free is not None:
             low, high = self._slopes()
             least, most = np.append(least, low[watched]), np.append(most, high[watched])
-            slope, counted = Model.linear(np.where(self.free, low, 0.0)), self.free.copy()
-            counted[watched] = True
+            slope, counted = Model.linear(np.where(self.free, low, 0.0)), 1.0 * self.free
+            counted[watched] = 1
         matrix = Span(form, band, counted, (w, self._v(held), slope), watched).matrix
+        # An imbalance costs the bound in proportion, and a misfit of v often only by its square.
+        matrix[:, -1] *= 10 * np.abs(matrix[: len(band), :-1]).max(initial=0.0) or 1.0
         missing = matrix[len(band) + 2] - matrix[len(band) + 1]
         matrix = np.delete(matrix, [len(band) + 1, len(band) + 2], axis=0)
         matrix[len(band)] *= self.on_the_ball

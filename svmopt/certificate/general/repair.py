@@ -16,6 +16,7 @@ from svmopt.certificate.general.span import (
     column_units,
     free_features,
     function_units,
+    in_column_units,
     room_to_bounds,
     unit_rows,
 )
@@ -128,7 +129,7 @@ def _stepped(
         free = np.broadcast_to(limits.w_lower < limits.w_upper, len(free))
     near, bounded = _near(form, values, room), _near_a_bound(form, model, free)
     ball = (rescaled(model, 1.0, 0.0),) if np.isfinite(form.radius) else ()
-    span = Span(form, near, free, ball, bounded)
+    span = Span(form, near, in_column_units(form, free), ball, bounded)
     # For each row of the span: the least and the greatest change, and the room that it wants.
     parts = [(*(side[near] - values.value[near] for side in sides(form)), values.grain[near])]
     if ball:  # to first order, ‖w‖ changes by the product of w/‖w‖ with the step

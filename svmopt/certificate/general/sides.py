@@ -15,7 +15,7 @@ from svmopt.problems import StandardForm
 from svmopt.support import arrays
 from svmopt.support.arrays import Floats, Indices, Mask
 
-# The most terms to add up in fractions. Evaluating is only a short cut, and a rank has no other way.
+# The most terms to add up in fractions. Evaluating is only a short cut, so it gets fewer.
 TERMS_TO_EVALUATE, TERMS_FOR_A_RANK = 10_000, 400_000
 MOST_ELIMINATION = 10**7  # steps
 BIAS = -1

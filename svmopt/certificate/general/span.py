@@ -30,33 +30,33 @@ class Span:
     """`matrix` has a row for each of the `chosen`, the `others`, and the `features`' own weights.
 
     Its rows have the inner products of those functions, with the bias as one more coordinate. With
-    the linear kernel only the `free` features count, each in the units of its column.
+    the linear kernel, each feature's coordinate is multiplied by its `scale`, which may be 0.
     """
 
     def __init__(
         self,
         form: StandardForm,
         chosen: Indices,
-        free: Mask | None,
+        scale: Any,
         others: tuple[Model, ...] = (),
         features: Any = (),
     ) -> None:
-        self.form = form
+        self.form, self.scale = form, scale
         weights, bias = (part[chosen] for part in form.functions)
         bias = np.where(np.abs(bias) > CANCELLED * abs(weights).sum(axis=1), bias, 0.0)
         biases = [bias, [other.bias for other in others], np.zeros(len(features))]
         self.bias = form.fit_bias * np.concatenate(biases)
         if isinstance(form.kernel, Linear):
-            coordinates = self._linear(weights, free, others, features)
+            coordinates = self._linear(weights, others, features)
         else:
             coordinates = _root(self._gram(weights, others))
         self.matrix = np.column_stack([coordinates, self.bias])
         if not np.isfinite(np.linalg.norm(self.matrix)):
             raise NoGuess
 
-    def _linear(self, weights: Rows, free: Any, others: tuple[Model, ...], features: Any) -> Floats:
-        count, self.scale = len(features), np.where(free, 1 / column_units(self.form), 0.0)
-        own = sparse.csr_array((np.ones(count), features, np.arange(count + 1)), (count, len(free)))
+    def _linear(self, weights: Rows, others: tuple[Model, ...], features: Any) -> Floats:
+        count, width = len(features), len(self.scale)
+        own = sparse.csr_array((np.ones(count), features, np.arange(count + 1)), (count, width))
         rows = [weights @ self.form.limits.points, *(other.w[None, :] for other in others), own]
         self.rows = arrays.stack(rows) @ sparse.diags_array(self.scale)
         used = arrays.take_columns(self.rows, arrays.used_columns(self.rows))
@@ -111,14 +111,14 @@ class Span:
 
 
 def _root(gram: Floats) -> Floats:
-    """Rows that have these inner products."""
+    """Rows that have these inner products: a Cholesky factor, pivoted to leave out rounding."""
+    from scipy.linalg.lapack import dpstrf
+
     lengths = np.sqrt(np.abs(gram.diagonal())) + 1e-150
     if not np.isfinite(cosines := gram / lengths / lengths[:, None]).all():
         raise NoGuess
-    values, vectors = np.linalg.eigh(cosines)
-    kept = values > 1e-15 * len(values)
-    lengths[gram.diagonal() == 0] = 0
-    return lengths[:, None] * vectors[:, kept] * np.sqrt(values[kept])
+    factor, order, rank, _ = dpstrf(cosines, tol=1e-15 * len(gram), lower=True)
+    return lengths[:, None] * np.tril(factor)[np.argsort(order), :rank]
 
 
 def added(form: StandardForm, model: Model, change: Model) -> Model:
@@ -137,6 +137,11 @@ def added(form: StandardForm, model: Model, change: Model) -> Model:
 def column_units(form: StandardForm) -> Floats:
     """How much a unit of each weight matters: to the scores, or else to the ball."""
     return np.maximum(np.where(form.column_sizes > 1e-100, form.column_sizes, 1.0), 1 / form.radius)
+
+
+def in_column_units(form: StandardForm, free: Mask | None) -> Floats | None:
+    """The scale in which a short step of the `free` weights changes the objective least."""
+    return None if free is None else free / column_units(form)
 
 
 def function_units(form: StandardForm) -> Floats:

@@ -38,7 +38,7 @@ def _penalty(form: StandardForm, norm: float, sizes: Floats) -> float:
 
 
 def costs_at_most(form: StandardForm) -> Floats:
-    """At least each piece's cost, even if that underflows. A constraint that is met pays nothing."""
+    """At least each piece's cost, even if that underflows. A constraint pays nothing."""
     return np.where((form.weight > 0) & ~form.is_constraint, np.maximum(form.cost, LEAST_COST), 0.0)
 
 
