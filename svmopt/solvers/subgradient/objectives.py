@@ -15,6 +15,9 @@ from svmopt.solvers.subgradient.slopes import Rounded, Slopes
 from svmopt.support.arrays import Floats
 
 
+CLUMSY = 1e4  # the checker mends without our whitening, so its step may cost this much more
+
+
 class Objectives:
     def __init__(self, f: Rounded, tol: float) -> None:
         self.f, self.space, self.form, self.tol = f, f.space, f.form, tol
@@ -71,7 +74,7 @@ class Objectives:
         else:
             penalty = r * np.abs(x[:-1]).sum() + (1 - r) * norm**2 / 2
         objective = penalty + form.cost @ paid
-        repair = violation @ (np.abs(slopes.y) + f.stiffness * violation)
+        repair = violation @ (np.abs(slopes.y) + CLUMSY * f.stiffness * violation)
         repair += max(norm - form.radius, 0.0) * self.space.norm(slopes.radial)
         return float(objective + repair) if repair <= self.tol / 10 * objective else math.inf
 
