@@ -37,7 +37,7 @@ class Coordinates(ABC):
     """The values of x are the pieces' margins and then the limits' sums: Ax, for short."""
 
     mean: Floats  # of the rows by cost, if a free bias lets the origin move there; or else 0
-    spread: Floats | float  # Σ cost·(row − mean)²: for each feature, or in all
+    spread: Floats | float  # Σ cost·(row − mean)²: along each feature, or where it is widest
 
     def __init__(self, problem: Problem) -> None:
         self.classes, self.form = problem.classes, (form := form_of(problem))
@@ -159,11 +159,20 @@ class Expansion(Coordinates):
             self.form.limits.matrix,
             self.limit_biases,
         )
-        self.spread = max(squares - self.costs.sum() * of_mean, RIDGE * squares)
+        self.spread = max(self._widest_spread(), RIDGE * squares)
         parts = [(limits.indices[i:j], limits.data[i:j]) for i, j in pairwise(limits.indptr)]
         own = np.array([weights @ self.gram.times(at, at, weights) for at, weights in parts])
         centred = own - biases * (2 * (limits @ self.scores(self.mean)) - biases * of_mean)
         self.limit_squares = np.maximum(centred, RIDGE * own)
+
+    def _widest_spread(self) -> float:
+        """By the power method. It need not be exact, since the steps find their own length."""
+        scores, spread = np.random.default_rng(0).normal(size=self.size), 0.0
+        for _ in range(5):
+            w = self.vector(self.costs * (scores - self.shares @ scores))
+            spread = self.norm(w)
+            scores = self.scores(w) / (spread or 1.0)
+        return spread
 
     def _centred(self, of_loss: float, of_penalty: Floats | float) -> Metric:
         inverse = 1 / (of_loss * self.spread + of_penalty)

@@ -14,6 +14,7 @@ is the method of multipliers.
 from __future__ import annotations
 
 from collections.abc import Iterator
+from functools import partial
 from typing import NamedTuple
 
 import numpy as np
@@ -32,7 +33,7 @@ SHARPEST = 1e15  # corners that are any sharper are lost in rounding
 class Point(NamedTuple):
     x: Floats
     slopes: Slopes
-    slant: float  # gᵀM⁻¹g
+    g: Floats
     eta: float
 
 
@@ -45,7 +46,7 @@ def descent(f: Rounded, x: Floats, eta: float) -> Iterator[Point]:
     slopes, g = f.at(x)
     d = f.direction(g)
     while True:
-        yield Point(x, slopes, product(g, d), eta)
+        yield Point(x, slopes, g, eta)
         new, (x0, g0, d0) = x - eta * d, (x, g, d)
         k = 0 if product(g, new - last) > 0 else k + 1
         x, last = new + k / (k + 3) * (new - last), new
@@ -55,6 +56,13 @@ def descent(f: Rounded, x: Floats, eta: float) -> Iterator[Point]:
         eta = min(1.05 * eta, along / size if along > 0 and size > 0 else np.inf)
 
 
+def unsettled(f: Rounded, point: Point, start: Floats, sharpness: float) -> float:
+    """What further steps may gain: down g, along the way that the epoch came, or by scaling x."""
+    slope = partial(f.space.product, point.g)
+    down = point.eta * slope(f.direction(point.g))
+    return 10 * sharpness * down + 3 * abs(slope(point.x - start)) + abs(slope(point.x))
+
+
 def run(problem: Problem, tol: float) -> Iterates:
     f = Rounded(coordinates_of(problem))
     found, x = Objectives(f, tol), np.append(f.past.nearest, 0.0)
@@ -62,10 +70,10 @@ def run(problem: Problem, tol: float) -> Iterates:
     while sharpness < SHARPEST:
         for t, point in enumerate(descent(f, x, eta)):
             if t % SHORT == 0 and (t or not taken):
-                if not np.isfinite(point.slant):
+                if not np.isfinite(point.g).all():
                     return
                 left = found.offer(point.x, point.slopes)
-                settled = point.slant <= f.drift(point.slopes) / (10 * sharpness)
+                settled = unsettled(f, point, x, sharpness) <= f.drift(point.slopes)
                 holds_it_open = left >= max(tol / 2, min(found.gap, 1.0) / 3)
                 if t and ((settled and holds_it_open) or t >= LONG + taken / 2):
                     break

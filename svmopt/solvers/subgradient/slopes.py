@@ -107,7 +107,10 @@ class Rounded:
         form, self.past = self.form, slopes
         if slopes.norm:
             alpha = slopes.y[: len(self.cost)]
-            self.unit = _towards(self.unit, alpha @ (alpha / self.cost) / (alpha.sum() or 1.0))
+            typical = alpha @ (alpha / self.cost) / (alpha.sum() or 1.0)
+            # A hard margin's multipliers add up to this. Unchecked, they and σ feed each other.
+            total = self.space.dot(slopes.radial + slopes.separable, slopes.nearest)
+            self.unit = _towards(self.unit, min(typical, max(total, 1.0)))
             self.bend = _towards(self.bend, self.space.norm(slopes.radial) / slopes.norm)
         sigma, r = STIFFNESS * sharpness * self.unit, form.penalty.l1_share
         each = np.where(form.logistic, self.unit / 4, sigma / (1 + sigma * form.unit_curvature))
@@ -129,7 +132,7 @@ class Rounded:
         """A weight that rests at 0 or on a bound is held stiffly, and one far from them loosely."""
         limits, w = self.form.limits, self.past.nearest
         slight = SLIGHT / np.where(self.deviation > 0, self.deviation, 1.0)
-        room = np.minimum(np.minimum(w - limits.w_lower, limits.w_upper - w), slight / SLIGHT**2)
+        room = np.minimum(w - limits.w_lower, limits.w_upper - w).clip(0.0, slight / SLIGHT**2)
         room = np.minimum(room, np.abs(w)) if self.l1 else room
         least = SLIGHT * slight * (of_loss * self.space.spread + self.radial_stiffness)
         return (np.abs(self.past.separable) + self.l1 + least) / (room + slight)
