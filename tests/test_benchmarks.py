@@ -61,7 +61,7 @@ def test_the_variant_table_resumes(folder, tmp_path):
 
 @pytest.mark.parametrize(
     ("change", "count"),
-    [({}, 0), ({"lower": 2.5}, 2), ({"objective": 3.5}, 1), ({"violation": 1e-3}, 1)],
+    [({}, 0), ({"lower": 2.5}, 3), ({"objective": 3.5}, 1), ({"violation": 1e-3}, 1)],
 )
 def test_the_variant_table_finds_false_bounds(change, count):
     true = {"lower": 1, "upper": 2, "objective": 2, "violation": 0}

@@ -14,7 +14,6 @@ from svmopt.solvers.common.iterate import Iterate
 from svmopt.solvers.subgradient.slopes import Rounded, Slopes
 from svmopt.support.arrays import Floats
 
-
 CLUMSY = 1e4  # the checker mends without our whitening, so its step may cost this much more
 
 
