@@ -9,14 +9,16 @@ from dataclasses import dataclass
 import numpy as np
 
 from svmopt.auditing.claims import Trainer
-from svmopt.auditing.tasks import Task, absorbed, with_constant
+from svmopt.auditing.tasks import Task, absorbed, loss_name, with_constant
 from svmopt.certificate import check
+from svmopt.certificate.general.recovery import slopes
 from svmopt.errors import InvalidProblem
 from svmopt.models.model import Model, rescaled
 from svmopt.problems import LARGEST, LOSSES, SoftMargin, form_of, with_options, with_rows
 from svmopt.solvers.common.bias import hinge_bias, squared_hinge_bias
 from svmopt.support import arrays
 from svmopt.support.arrays import Floats
+from svmopt.support.validation import as_rows
 
 SINGLE_PRECISION, DOUBLE_PRECISION = 2.0**-24, 1e-13  # the second allows for a sum's rounding
 BADLY_SCALED = 100  # a column's largest entry, where it should be near 1
@@ -50,7 +52,7 @@ class Suspect:
 def likely_causes(suspect: Suspect) -> tuple[str, ...]:
     """The first kind of evidence that turns up anything, from the strongest down."""
     detectors = _other_rows, huge_C, _short_by_a_hair, _other_problem, _other_costs, _bias_alone
-    for detect in detectors:
+    for detect in detectors if suspect.task.is_plain else (_other_problem,):
         if cause := detect(suspect):
             return (*suspect.trainer.suspicions, cause)
     scale = _single_precision(suspect) or _bad_scale(suspect)
@@ -126,13 +128,20 @@ def _neighbours(suspect: Suspect) -> Iterator[tuple[str, SoftMargin, Model]]:
         with suppress(InvalidProblem):  # the model implies no C, or one out of range
             other = with_options(problem, C=_implied_ratio(suspect) * problem.C)
             yield f"C = {other.C:.3g}", other, model
+    if "-R" in guessed:
+        constant, w = float(arrays.dense(problem.X[:1])[0, -1]), model.w
+        freed = with_rows(with_options(problem, fit_bias=True), as_rows(problem.X[:, :-1]))
+        hint = "a free bias, as -R gives. Audit it with fit_bias=True, or --free-bias"
+        yield hint, freed, Model.linear(w[:-1], constant * w[-1])
+    if problem.constraints or form_of(problem).radius < np.inf:
+        return  # the checker would repair the model to fit each neighbour
     other_losses = [loss for loss in LOSSES if loss != problem.loss and "loss" in guessed]
     for loss in other_losses:
-        yield f"the {loss.replace('_', ' ')}", with_options(problem, loss=loss), model
+        yield f"the {loss_name(loss)}", with_options(problem, loss=loss), model
     if "bias" in guessed and problem.fit_bias:
-        for loss in (problem.loss, *other_losses):
-            unbiased = with_options(problem, fit_bias=False, loss=loss)
-            name = f"the {loss.replace('_', ' ')}"
+        for each in (problem.loss, *other_losses):
+            unbiased = with_options(problem, fit_bias=False, loss=each)
+            name = f"the {loss_name(each)}"
             if model.bias == 0:
                 yield f"{name} and no bias", unbiased, model
             elif model.kernel.is_linear:
@@ -144,9 +153,14 @@ def _implied_ratio(suspect: Suspect) -> float:
     """The C that the model seems to have had, over the C that it is judged by. 0 if unknown."""
     problem, model, margins = suspect.task.problem, suspect.task.model, suspect.margins
     form = form_of(problem)
-    if form.smooth_only:  # ‖w‖² = Σ α_i z_i, where α_i is the slack over the curvature
-        pull = float((form.cost / form.unit_curvature) @ (np.maximum(1 - margins, 0.0) * margins))
-        return suspect.norm * suspect.norm / pull if pull > 0 else 0.0
+    r, smooth = form.penalty.l1_share, (form.logistic | (form.unit_curvature > 0)).all()
+    if smooth and r is not None and not form.constraints:
+        # r‖w‖₁ + (1 − r)‖w‖² = Σ α_j z_j, where α_j is the slope of piece j.
+        by_piece = form.direction * margins[form.row]
+        pull, size = float(slopes(form, by_piece) @ by_piece), r and float(np.abs(model.w).sum())
+        return (r * size + (1 - r) * suspect.norm * suspect.norm) / pull if pull > 0 else 0.0
+    if not suspect.task.is_plain:
+        return 0.0
     if not (margins < 1 - ON_THE_MARGIN).any():
         return 0.0  # with no slack, every large C gives the same model
     if model.size > 1:  # a row with slack has its multiplier at the bound

@@ -8,7 +8,8 @@ from typing import Any
 
 from svmopt.models.model import Model
 from svmopt.results.provenance import Provenance
-from svmopt.support.arrays import Floats, Rows
+from svmopt.support.arrays import Floats, Indices, Rows
+from svmopt.terms import Constraint, Loss, Penalty
 
 NU_CAVEAT = (
     "A ν-SVM's optimum is also a C-SVM's, at a C that is read here from the model's own "
@@ -30,10 +31,13 @@ class Trainer:
 
 @dataclass(frozen=True)
 class Claim:
-    """`models` are meant to minimise ½‖w‖² + C Σ weight_i loss(z_i) on the rows X.
+    """`models` are meant to minimise a penalty plus C Σ weight_i loss(z_i) on the rows X.
 
     There is a model and a C for each pair of classes, or with `against_rest` for each class.
     `constant` is the value of an added column whose weight, times that value, is the bias.
+    `class_weight` has an entry a class or, against the rest, it may have a row for each model:
+    the weight of the rest, and of the class. `constraints` gives those of the model with this
+    number, from its own rows and their places in X.
     An infinite C is the hard margin. `records` are what the models say of their own training, and
     `mismatches` the known ways in which that differs from this problem. `second_look` gives the
     claim again, at more cost, if there is a better one.
@@ -44,12 +48,13 @@ class Claim:
     classes: tuple[Any, ...]
     models: Sequence[Model]
     Cs: Sequence[float]
-    loss: str = "hinge"
+    loss: str | Loss = "hinge"
     fit_bias: bool = True
     constant: float = 0.0
     against_rest: bool = False
     class_weight: Floats | None = None
-    penalty: str = "squared"
+    penalty: str | Penalty = "squared"
+    constraints: Callable[[int, Rows, Indices], Sequence[Constraint]] = lambda *_: ()
     records: Sequence[Provenance] = ()
     mismatches: tuple[str, ...] = ()
     second_look: Callable[[], Claim | None] | None = None

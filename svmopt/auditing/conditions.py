@@ -8,6 +8,9 @@ no multipliers from the model. Its objective exceeds the optimum by exactly
 for the shortfalls e and the curvatures κ of the standard form. No part is negative, and each is
 zero just when its condition holds: stationarity for the first, complementary slackness for a row's.
 With the penalty ‖w‖, the first part is ‖w‖ − ⟨w, v(α)⟩.
+
+For any other mix, a row's part is how far its loss lies above the tangent at the optimum, whose
+slope is −α_i. What is left of the excess belongs to the penalty and the constraints.
 """
 
 from __future__ import annotations
@@ -18,6 +21,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from svmopt.auditing.tasks import Task
+from svmopt.models.model import scores_and_norm
 from svmopt.problems import StandardForm, form_of
 from svmopt.results import Solution
 from svmopt.support.arrays import Floats, Indices, Mask
@@ -44,14 +48,19 @@ class Failure:
 def failures(task: Task, best: Solution, scores: Floats, norm: float) -> tuple[Failure, ...]:
     """`scores` and `norm` are the model's ⟨w, Φ(x_i)⟩ and ‖w‖."""
     form, alpha = form_of(task.problem), best.dual
-    margins = form.sign * (scores + task.model.bias)
-    condition, away, drift = _stationarity(task, best, scores, norm)
-    costs = complementarity_gaps(form, alpha, form.target - margins)
+    margins = task.problem.y * (scores + task.model.bias)
+    if task.is_plain:
+        condition, away, drift = _stationarity(task, best, scores, norm)
+        costs = complementarity_gaps(form, alpha, form.target - margins)
+        conditions = _row_conditions(form, alpha, margins)
+    else:
+        condition, away, drift, costs = _about_the_tangents(task, best, margins, norm)
+        conditions = {"α = −C·weight·(the loss's slope at the margin)": costs > 0}
     excess = drift + float(costs.sum())
     if not 0 < excess < math.inf:
         return ()
     found = [Failure(condition, away, task.rows[:0], drift / excess)]
-    for condition, applies in _row_conditions(form, alpha, margins).items():
+    for condition, applies in conditions.items():
         rows = np.flatnonzero(applies & (costs > NEGLIGIBLE * excess / len(costs)))
         rows = rows[np.argsort(-costs[rows], kind="stable")]
         if len(rows):
@@ -78,6 +87,34 @@ def _stationarity(
     return "w = Σ α·y·Φ(x)", away, squared_distance / 2
 
 
+def _about_the_tangents(
+    task: Task, best: Solution, margins: Floats, norm: float
+) -> tuple[str, str, float, Floats]:
+    """As `_stationarity`, and then each row's part of the excess."""
+    form, y, optimum = form_of(task.problem), task.problem.y, best.model
+    theirs = y * (scores_and_norm(optimum, form.X, with_norm=False)[0] + optimum.bias)
+    tangent = best.dual * (theirs - margins)
+    costs = np.maximum(_losses(form, y, margins) - _losses(form, y, theirs) - tangent, 0.0)
+    away = f"‖w‖ is {norm:.3g}, and the optimum's is {optimum.norm:.3g}"
+    if r := form.penalty.l1_share:
+        w = task.model.w, optimum.w
+        prices = [r * np.abs(each).sum() + (1 - r) * (each @ each) / 2 for each in w]
+        away = "{} weights are not 0, and {} of the optimum's".format(*map(np.count_nonzero, w))
+    else:
+        prices = [form.penalty.value(norm), form.penalty.value(optimum.norm)]
+    subject = "the penalty and the constraints" if form.constraints else "the penalty"
+    drift = max(float(prices[0] - prices[1] + tangent.sum()), 0.0)
+    return f"Σ α·y·Φ(x) is a slope of {subject} at w", away, drift, costs
+
+
+def _losses(form: StandardForm, y: Floats, margins: Floats) -> Floats:
+    """What each row pays at these margins."""
+    shortfall = form.target - form.sign * (y * margins)[form.row]
+    paid = complementarity_gaps(form, np.zeros(len(form.row)), shortfall)
+    paid = np.where(form.logistic, form.cost * np.logaddexp(0.0, shortfall), paid)
+    return np.bincount(form.row, paid).astype(float)
+
+
 def complementarity_gaps(form: StandardForm, alpha: Floats, shortfall: Floats) -> Floats:
     """Each piece's part of the duality gap. A constraint is taken to hold, and so has no loss."""
     slack, curvature = np.maximum(shortfall, 0.0), form.unit_curvature
@@ -90,19 +127,19 @@ def complementarity_gaps(form: StandardForm, alpha: Floats, shortfall: Floats) -
     return loss - alpha * shortfall + conjugate
 
 
-def nearest_optimal_bias(best: Solution, scores: Floats, bias: float) -> float:
+def nearest_optimal_bias(task: Task, best: Solution, scores: Floats) -> float:
     """Where no multiplier is strictly between its bounds, a whole interval of biases is optimal.
 
     `scores` are the optimum's. Row i has a margin of 1 at the bias y_i − score_i.
     """
     form = form_of(best.problem)
-    if not (form.fit_bias and form.boxes_only):
+    if not (task.is_plain and form.fit_bias and form.boxes_only):
         return best.model.bias
     kinks, positive = form.sign - scores, form.sign > 0
     below_cost, above_zero = _off_bounds(form, best.dual)
     low = kinks[np.where(positive, below_cost, above_zero)].max(initial=-math.inf)
     high = kinks[np.where(positive, above_zero, below_cost)].min(initial=math.inf)
-    return float(np.clip(bias, low, high)) if low < high else best.model.bias
+    return float(np.clip(task.model.bias, low, high)) if low < high else best.model.bias
 
 
 def _row_conditions(form: StandardForm, alpha: Floats, margins: Floats) -> dict[str, Mask]:

@@ -8,10 +8,13 @@ from itertools import combinations
 from typing import Any
 
 import numpy as np
+from sklearn.linear_model import LogisticRegression, SGDClassifier
+from sklearn.multiclass import OneVsRestClassifier
 from sklearn.svm import SVC, LinearSVC, NuSVC
 from sklearn.utils.class_weight import compute_class_weight
 
 from svmopt.auditing.claims import NU_CAVEAT, Claim, Trainer, linear_claim
+from svmopt.auditing.logistic import logistic_settings
 from svmopt.auditing.options import Options, class_codes
 from svmopt.auditing.pipelines import replayed, transformed
 from svmopt.errors import InvalidProblem
@@ -19,13 +22,15 @@ from svmopt.io.models.sklearn_model import (
     classes_of,
     expansions_of,
     scores_of,
-    split_pipeline,
     steps_of,
 )
 from svmopt.models.classifier import Classifier
 from svmopt.problems import LOSSES
 from svmopt.support.arrays import Floats, Indices, Rows
 from svmopt.support.validation import as_rows
+from svmopt.terms import L1
+
+KNOWN = (SVC, NuSVC, LinearSVC, SGDClassifier, LogisticRegression, OneVsRestClassifier)
 
 WEIGHTS = "If it was fitted with sample weights, which it does not keep, pass those."
 REPEATED = "{} gives other rows in training than later, so the audit repeated its fit_transform."
@@ -40,9 +45,7 @@ def claim_of_estimator(estimator: Any, X: Any, y: Any, options: Options) -> Clai
     *transformers, svm = steps_of(estimator) or [estimator]
     ours = isinstance(getattr(svm, "classifier_", None), Classifier) and hasattr(svm, "shape_fit_")
     if not ours:
-        if type(svm).__module__.startswith("svmopt."):
-            raise InvalidProblem(f"The {type(svm).__name__} is not fitted. Call its fit first.")
-        split_pipeline(estimator)  # which refuses what is not a fitted support vector machine
+        _require_fitted_and_known(svm)
     name = f"{'svmopt' if ours else 'scikit-learn'} {type(svm).__name__}"
     options.allow(f"a {name}", "sample_weight")
     if transformers:
@@ -61,6 +64,18 @@ def claim_of_estimator(estimator: Any, X: Any, y: Any, options: Options) -> Clai
     return replace(claim_on(transformed(transformers, X)), second_look=second_look)
 
 
+def _require_fitted_and_known(svm: Any) -> None:
+    ours = type(svm).__module__.startswith("svmopt.")
+    if not (ours or isinstance(svm, KNOWN)):
+        hint = " Pass its best_estimator_." if hasattr(svm, "best_estimator_") else ""
+        raise InvalidProblem(
+            f"Expected scikit-learn's {', '.join(kind.__name__ for kind in KNOWN[:-1])} or "
+            f"{KNOWN[-1].__name__}, alone or ending a Pipeline, not {type(svm).__name__}.{hint}"
+        )
+    if ours or not (hasattr(svm, "intercept_") or hasattr(svm, "estimators_")):
+        raise InvalidProblem(f"The {type(svm).__name__} is not fitted. Call its fit first.")
+
+
 def _claim_of_last_step(name: str, svm: Any, ours: bool, y: Any, options: Options, X: Any) -> Claim:
     X = _as_it_sees(svm, X)
     codes = class_codes(y, X.shape[0], classes_of(svm))
@@ -69,8 +84,10 @@ def _claim_of_last_step(name: str, svm: Any, ours: bool, y: Any, options: Option
         return _ours(name, svm, X)
     if isinstance(svm, SVC | NuSVC):
         return _libsvm(name, svm, X, codes, weights)
-    if isinstance(svm, LinearSVC):
-        return _liblinear(name, svm, X, codes, weights)
+    if isinstance(svm, LinearSVC | LogisticRegression):
+        return _linear(name, svm, X, codes, weights)
+    if isinstance(svm, OneVsRestClassifier):
+        return _one_against_the_rest(name, svm, X, codes, weights)
     return _stochastic(name, svm, X)
 
 
@@ -125,31 +142,56 @@ def _libsvm(name: str, svm: Any, X: Rows, codes: Indices, weights: Floats) -> Cl
     return Claim(trainer, X, classes_of(svm), models, Cs, class_weight=class_weight)
 
 
-def _liblinear(name: str, svm: Any, X: Rows, codes: Indices, weights: Floats) -> Claim:
+def _linear(name: str, svm: Any, X: Rows, codes: Indices, weights: Floats) -> Claim:
+    settings = _liblinear_settings(svm) if isinstance(svm, LinearSVC) else logistic_settings(svm)
+    suspicions = _out_of_iterations(svm, np.max(svm.n_iter_) >= svm.max_iter)
+    trainer = Trainer(name, _lower_tol(svm), suspicions=suspicions)
+    if not np.bincount(codes, weights).all():
+        raise InvalidProblem("sample_weight must be positive on some row of each class.")
+    # Unlike SVC, these count sample weights towards "balanced", and keep no result.
+    settings["class_weight"] = compute_class_weight(
+        svm.class_weight, classes=svm.classes_, y=svm.classes_[codes], sample_weight=weights
+    )
+    return linear_claim(trainer, X, classes_of(svm), *scores_of(svm), svm.C, **settings)
+
+
+def _liblinear_settings(svm: Any) -> dict[str, Any]:
     if svm.multi_class != "ovr":
         raise InvalidProblem(
             "A crammer_singer model solves one joint problem over all classes, and an audit takes "
             'two classes at a time. Only multi_class="ovr" can be audited.'
         )
-    _require_squared_norm(svm)
-    suspicions = _out_of_iterations(svm, svm.n_iter_ >= svm.max_iter)
-    trainer = Trainer(name, _lower_tol(svm), suspicions=suspicions)
-    if not np.bincount(codes, weights).all():
-        raise InvalidProblem("sample_weight must be positive on some row of each class.")
-    # Unlike SVC, LinearSVC counts sample weights towards "balanced", and keeps no result.
-    class_weight = compute_class_weight(
-        svm.class_weight, classes=svm.classes_, y=svm.classes_[codes], sample_weight=weights
-    )
-    return linear_claim(
-        trainer,
-        X,
-        classes_of(svm),
-        *scores_of(svm),
-        svm.C,
-        loss=svm.loss,
-        fit_bias=False,
-        constant=float(svm.intercept_scaling) if svm.fit_intercept else 0.0,
-        class_weight=class_weight,
+    return {
+        "loss": svm.loss,
+        "penalty": L1() if svm.penalty == "l1" else "squared",
+        "fit_bias": False,
+        "constant": float(svm.intercept_scaling) if svm.fit_intercept else 0.0,
+    }
+
+
+def _one_against_the_rest(name: str, svm: Any, X: Rows, codes: Indices, weights: Floats) -> Claim:
+    """Each of its estimators was fitted to the labels 0, for the rest, and 1."""
+    if svm.multilabel_ or not all(
+        isinstance(each, LinearSVC | LogisticRegression) for each in svm.estimators_
+    ):
+        raise InvalidProblem(
+            "A OneVsRestClassifier is audited around a LogisticRegression or a LinearSVC, with "
+            "one label a row. Audit each of its estimators_, on the labels 1 and 0 that it saw."
+        )
+    name += f" of {type(svm.estimator).__name__}"
+    several = len(svm.classes_) > 2
+    claims = [
+        _linear(name, each, X, 1 * (codes == k), weights)
+        for k, each in enumerate(svm.estimators_, 0 if several else 1)
+    ]
+    class_weight = np.array([claim.class_weight for claim in claims])
+    return replace(
+        max(claims, key=lambda claim: len(claim.trainer.suspicions)),
+        classes=classes_of(svm),
+        models=[claim.models[0] for claim in claims],
+        Cs=[claim.Cs[0] for claim in claims],
+        against_rest=several,
+        class_weight=class_weight if several else class_weight[0],
     )
 
 
@@ -160,7 +202,10 @@ def _stochastic(name: str, svm: Any, X: Rows) -> Claim:
             f"With loss={svm.loss!r} an SGDClassifier is not a support vector machine. "
             'Only "hinge" and "squared_hinge" can be audited.'
         )
-    _require_squared_norm(svm)
+    if svm.penalty != "l2":
+        raise InvalidProblem(
+            f'An SGDClassifier is audited only with penalty="l2", and not penalty={svm.penalty!r}.'
+        )
     if svm.alpha == 0 or svm.learning_rate in ("pa1", "pa2"):
         raise InvalidProblem(
             "With alpha=0 or a passive-aggressive learning rate, an SGDClassifier has no penalty "
@@ -189,14 +234,6 @@ def _stochastic(name: str, svm: Any, X: Rows) -> Claim:
         fit_bias=svm.fit_intercept,
         class_weight=svm._expanded_class_weight,
     )
-
-
-def _require_squared_norm(svm: Any) -> None:
-    if svm.penalty != "l2":
-        raise InvalidProblem(
-            f"With penalty={svm.penalty!r} the {type(svm).__name__} does not minimise ½‖w‖² plus "
-            'a loss. Only penalty="l2" can be audited.'
-        )
 
 
 def _lower_tol(svm: Any) -> str:

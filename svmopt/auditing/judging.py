@@ -3,10 +3,12 @@
 from __future__ import annotations
 
 import math
+from dataclasses import replace
 from typing import Any
 
 import numpy as np
 
+from svmopt.auditing.breaches import breach_of
 from svmopt.auditing.causes import Suspect, huge_C, likely_causes
 from svmopt.auditing.claims import Claim
 from svmopt.auditing.conditions import Failure, failures, nearest_optimal_bias
@@ -16,6 +18,7 @@ from svmopt.auditing.report import Audit, PairAudit, Verdict
 from svmopt.auditing.tasks import Task, tasks_of, winners
 from svmopt.auditing.trainers import claim_of
 from svmopt.certificate import Checked, check
+from svmopt.certificate.checking import with_prices
 from svmopt.errors import InvalidProblem
 from svmopt.models.model import scores_and_norm
 from svmopt.problems import form_of
@@ -25,6 +28,7 @@ from svmopt.solvers.driver import drive
 from svmopt.solvers.methods import Tuned
 from svmopt.support.arrays import Floats
 from svmopt.support.validation import as_positive
+from svmopt.terms import Loss, Penalty
 
 OPTIMUM_TOL = 1e-8  # how well the audit wants to know the optimum, unless tol asks for more
 
@@ -40,26 +44,29 @@ def audit(
     y: Any,
     *,
     C: float | None = None,
-    loss: str | None = None,
+    loss: str | Loss | None = None,
     sample_weight: Any = None,
     tol: float = 1e-3,
     class_weight: dict[Any, float] | None = None,
     fit_bias: bool | None = None,
     time_limit: float | None = None,
+    penalty: str | Penalty | None = None,
+    constraints: Any = None,
 ) -> Audit:
     """Say how far a model is from the optimum of its problem on its training rows.
 
     Parameters
     ----------
     model : estimator, path, Model, Classifier or `(w, b)`
-        A fitted scikit-learn SVC, NuSVC, LinearSVC or SGDClassifier, or one of svmopt's estimators,
-        alone or ending a Pipeline; or the path of a LIBSVM, LIBLINEAR or svmopt model file.
+        A fitted scikit-learn SVC, NuSVC, LinearSVC, SGDClassifier or LogisticRegression, or one of
+        svmopt's estimators, alone or ending a Pipeline; or the path of a LIBSVM, LIBLINEAR or
+        svmopt model file.
     X, y : array
         The rows that it was trained on, and their labels.
-    C, loss, class_weight, fit_bias : optional
-        The settings of its training, where the model does not record them. By default, the loss is
-        "hinge" and the bias is free. If one contradicts the `provenance` of an svmopt model, it is
-        used, and the report's `notes` say so. They also say if the data's hash differs.
+    C, loss, penalty, constraints, class_weight, fit_bias : optional
+        The settings of its training, where the model does not record them. The defaults are those
+        of a SoftMargin. If one contradicts the `provenance` of an svmopt model, it is used, and the
+        report's `notes` say so. They also say if the data's hash differs.
     sample_weight : array, optional
         The weights of its training, which no model holds.
     tol : float
@@ -79,10 +86,16 @@ def audit(
     >>> so.audit(([1.0], 0.0), [[-1], [1]], [-1, 1], C=1).verdict
     'optimal'
     """
+    options = Options(C, loss, fit_bias, class_weight, sample_weight, penalty, constraints)
+    return audit_with(options, model, X, y, tol, time_limit)
+
+
+def audit_with(
+    options: Options, model: Any, X: Any, y: Any, tol: float, time_limit: float | None
+) -> Audit:
     if (tol := as_positive(tol, "tol")) >= 1:
         raise InvalidProblem(f"tol must be below 1, not {tol:g}: no gap is larger than that.")
     clock = Budget(None, None if time_limit is None else as_positive(time_limit, "time_limit"))
-    options = Options(C, loss, fit_bias, class_weight, sample_weight)
     claim = claim_of(model, X, y, options)
     report = _audit(claim, y, options, tol, clock)
     if not report.passed and claim.second_look and (better := claim.second_look()):
@@ -130,14 +143,20 @@ def _judge(
     ours: Floats,
 ) -> PairAudit:
     problem, model, care = task.problem, task.model, min(OPTIMUM_TOL, tol)
-    checked = check(problem, model, best.dual, care)
+    form = form_of(problem)
+    dual = with_prices(form, best.dual, best.prices) if form.constraints else best.dual
+    checked = check(problem, model, dual, care)
     if verdict_of(checked, best, tol) == Verdict.INCONCLUSIVE:
         # Where our solve fell short, the model itself may suggest a better dual point.
         checked = min(checked, check(problem, model, None, care), key=lambda c: c.certificate.gap)
     verdict, gap = verdict_of(checked, best, tol), checked.certificate.gap
     failed: tuple[Failure, ...] = ()
     causes: tuple[str, ...] = ()
-    if verdict != Verdict.OPTIMAL:
+    if breach := breach_of(form, model):
+        verdict, causes = Verdict.SUBOPTIMAL, mismatches
+        unmet = replace(best.certificate, upper=math.inf, gap=math.inf, rounding=0.0, repairs=())
+        checked = replace(checked, objective=math.inf, certificate=unmet)
+    elif verdict != Verdict.OPTIMAL:
         scores, norm = scores_and_norm(model, problem.X)
         suspect = Suspect(claim.trainer, task, scores, norm, best.dual, gap, tol)
         if verdict == Verdict.SUBOPTIMAL:
@@ -145,7 +164,7 @@ def _judge(
             if best.certificate.gap <= gap / 100:
                 failed = failures(task, best, scores, norm)
             causes = mismatches or likely_causes(suspect)
-        elif cause := huge_C(suspect):
+        elif task.is_plain and (cause := huge_C(suspect)):
             causes = (cause,)
     return PairAudit(
         name=task.name,
@@ -159,6 +178,7 @@ def _judge(
         differing=task.rows[(theirs[task.rows] > 0) != (ours[task.rows] > 0)],
         failures=failed,
         causes=causes,
+        breach=breach,
     )
 
 
@@ -168,5 +188,5 @@ def _decision_values(task: Task, best: Solution) -> tuple[Floats, Floats]:
         scores_and_norm(model, task.all_rows, with_norm=False)[0]
         for model in (task.model, best.model)
     )
-    bias = nearest_optimal_bias(best, ours[task.rows], task.model.bias)
+    bias = nearest_optimal_bias(task, best, ours[task.rows])
     return theirs + task.model.bias, ours + bias

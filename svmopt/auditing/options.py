@@ -3,16 +3,17 @@
 from __future__ import annotations
 
 import math
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, fields
 from typing import Any
 
 import numpy as np
 
 from svmopt.errors import InvalidProblem
-from svmopt.support.arrays import Floats, Indices
+from svmopt.support.arrays import Floats, Indices, Rows
 from svmopt.support.encoding import for_stdout
 from svmopt.support.validation import as_labels, as_positive, as_vector
+from svmopt.terms import Constraint
 
 
 class OptionError(InvalidProblem):
@@ -35,6 +36,11 @@ class Options:
     fit_bias: Any
     class_weight: Any
     sample_weight: Any
+    penalty: Any = None
+    constraints: Any = None
+    # For the command line, whose fairness constraints a model records only by their hash: it makes
+    # them again from a pair's rows and their places in X.
+    fairness: Callable[[Rows, Indices], Sequence[Constraint]] | None = None
 
     def allow(self, subject: str, *names: str) -> None:
         for field in fields(self):

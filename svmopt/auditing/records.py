@@ -5,6 +5,7 @@ from __future__ import annotations
 import math
 from collections.abc import Sequence
 from dataclasses import replace
+from functools import partial
 from itertools import combinations
 from typing import Any
 
@@ -14,11 +15,13 @@ from svmopt.auditing.claims import Claim, Trainer
 from svmopt.auditing.options import OptionError, Options
 from svmopt.auditing.tasks import Task
 from svmopt.errors import InvalidProblem
-from svmopt.problems import LOSSES, PENALTIES
+from svmopt.problems.options import as_loss, as_penalty
 from svmopt.results import Status
 from svmopt.results.provenance import Provenance, data_of, options_of
-from svmopt.support.arrays import Floats
-from svmopt.support.validation import as_choice, as_flag, as_positive, as_vector
+from svmopt.results.term_entries import hashed_parts, term_entry, term_from, text_of
+from svmopt.support.arrays import Floats, Indices, Rows
+from svmopt.support.validation import as_flag, as_positive, as_vector
+from svmopt.terms import Constraint
 
 _OPTIONS_OF = {
     "HardMargin": {"fit_bias", "penalty"},
@@ -31,7 +34,7 @@ def with_records(bare: Claim, records: Sequence[Provenance], options: Options) -
     """`bare` holds what the user gave, which stands even where the records say otherwise."""
     first = records[0].options
     for record in records:
-        known = set(record.options) == _OPTIONS_OF.get(record.kind)
+        known = set(record.options) - {"constraints"} == _OPTIONS_OF.get(record.kind)
         if known and all(record.options.get(name) == first.get(name) for name in _SHARED):
             continue
         fault = "whose pairs differ in more than C" if known else "which an audit does not know"
@@ -40,29 +43,53 @@ def with_records(bare: Claim, records: Sequence[Provenance], options: Options) -
             raise OptionError("C", f"is needed to audit the model as a soft margin. {what}")
         return replace(bare, mismatches=(what,))
     Cs = [as_positive(r.options["C"], "Its C") if "C" in r.options else math.inf for r in records]
-    loss = as_choice(first.get("loss", "hinge"), "Its loss", LOSSES)
-    fit_bias = as_flag(first["fit_bias"], "Its fit_bias")
-    recorded: dict[str, Any] = {"Cs": Cs, "loss": loss, "fit_bias": fit_bias}
-    given = {"Cs": options.C, "loss": options.loss, "fit_bias": options.fit_bias}
-    claim = replace(bare, **{name: recorded[name] for name in given if given[name] is None})
+    recorded: dict[str, Any] = {
+        "loss": as_loss(term_from(first.get("loss", "hinge"))),
+        "fit_bias": as_flag(first["fit_bias"], "Its fit_bias"),
+        "penalty": as_penalty(term_from(first["penalty"]), bare.models[0].kernel),
+    }
+    taken = {name: value for name, value in recorded.items() if getattr(options, name) is None}
+    claim = replace(bare, Cs=Cs if options.C is None else bare.Cs, **taken)
     mismatches = [
         f"The model was trained with {name} = {then!r}, but is audited with {now!r}, as given."
         for name, now, then in (
             *dict.fromkeys(("C", *pair) for pair in zip(claim.Cs, Cs, strict=True)),
-            ("loss", claim.loss, loss),
-            ("fit_bias", claim.fit_bias, fit_bias),
+            *((name, getattr(claim, name), then) for name, then in recorded.items()),
         )
-        if now != then
+        if term_entry(now) != term_entry(then)
     ]
-    penalty = as_choice(first["penalty"], "Its penalty", PENALTIES)
+    if "loss" not in first and options.penalty is None and claim.penalty == "norm":
+        claim = replace(claim, penalty="squared")  # which has the same hard margin
+    if options.constraints is None:
+        claim = replace(claim, constraints=partial(_constraints, records, options))
     return replace(
         claim,
         trainer=_trainer(bare.trainer.name, records),
-        penalty=penalty if first.get("loss") == claim.loss else "squared",
         class_weight=_class_weight(bare, records, options),
         records=records,
         mismatches=tuple(mismatches),
     )
+
+
+def _constraints(
+    records: Sequence[Provenance], options: Options, pair: int, X: Rows, rows: Indices
+) -> list[Constraint]:
+    entries = records[pair].options.get("constraints", [])
+    if not isinstance(entries, list):
+        raise InvalidProblem("The model's record of its constraints is not of a known form.")
+    lacking = [
+        f"the {' and '.join(parts)} of constraints[{k}], {text_of(entry):.200}"
+        for k, entry in enumerate(entries)
+        if (parts := hashed_parts(entry))
+    ]
+    if lacking and options.fairness is None:
+        raise OptionError(
+            "constraints",
+            f"is needed: the model holds only a hash of {'; '.join(lacking[:3])}. Give the "
+            "constraints of its training again.",
+        )
+    held = [term_from(entry, X) for entry in entries if not hashed_parts(entry)]
+    return [*held, *(options.fairness(X, rows) if options.fairness else ())]
 
 
 def mismatches_of(record: Provenance, task: Task) -> tuple[str, ...]:
@@ -75,9 +102,12 @@ def mismatches_of(record: Provenance, task: Task) -> tuple[str, ...]:
             "The data's hash is not the one that the model records. A value or a label differs, "
             "the rows are in another order, or a Pipeline's scaler rounded them otherwise.",
         )
-    if options_of(task.problem)["sample_weight"] != record.options.get("sample_weight"):
-        return ("The class and sample weights are not those that the model was trained with.",)
-    return ()
+    audited = options_of(task.problem)
+    return tuple(
+        f"The {words} are not those that the model was trained with."
+        for name, words in (("sample_weight", "class and sample weights"), ("constraints",) * 2)
+        if audited.get(name) != record.options.get(name)
+    )
 
 
 def _trainer(name: str, records: Sequence[Provenance]) -> Trainer:

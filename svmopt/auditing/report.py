@@ -71,6 +71,7 @@ class PairAudit(_Prose):
     `certificate` bounds the optimum from below and the model's `objective` from above. `optimum`
     is svmopt's own solution. `rows` are the rows of X in the problem, and `differing` those on
     which the two predict differently. `failures` and `causes` explain a `suboptimal` verdict.
+    `breach` names a constraint that the model breaks, which makes its objective infinite.
     """
 
     name: str
@@ -84,6 +85,7 @@ class PairAudit(_Prose):
     differing: Indices
     failures: tuple[Failure, ...]
     causes: tuple[str, ...]
+    breach: str | None = None
 
     @property
     def problem(self) -> SoftMargin:
@@ -177,6 +179,8 @@ def _verdict(pair: PairAudit, tol: float | None = None) -> str:
     gap = f"a gap of {pair.certificate.gap:.2g}" + (f", where tol is {tol:g}" if tol else "")
     if pair.verdict == Verdict.OPTIMAL:
         return f"optimal: the bounds leave {gap}."
+    if pair.breach:
+        return f"suboptimal: it is not feasible, as {pair.breach}."
     if pair.verdict == Verdict.SUBOPTIMAL:
         ratio = pair.objective / pair.optimum.certificate.upper
         off = f"{ratio:.3g} times" if ratio >= 2 else f"{100 * (ratio - 1):.2g}% above"
@@ -226,7 +230,7 @@ def _explanation(pair: PairAudit) -> Facts:
         conditions.insert(0, "With α the optimum's multipliers, and y·g(x) a row's margin:")
     if pair.verdict == Verdict.OPTIMAL:
         conditions = ["They hold, but for errors that together cost less than tol."]
-    unknown = ["They cannot be judged without a closer optimum."]
+    unknown = [] if pair.breach else ["They cannot be judged without a closer optimum."]
     return {"conditions": conditions or unknown, "likely cause": list(pair.causes)}
 
 

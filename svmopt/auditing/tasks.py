@@ -22,6 +22,7 @@ from svmopt.solvers.driver import drive
 from svmopt.solvers.methods import Tuned
 from svmopt.support.arrays import Floats, Indices, Rows
 from svmopt.support.validation import as_rows
+from svmopt.terms import Loss
 
 HARD_TOL = 1e-6
 
@@ -40,6 +41,11 @@ class Task:
     rows: Indices
     all_rows: Rows
 
+    @property
+    def is_plain(self) -> bool:
+        """Whether it is the hinge or the squared hinge, under a norm and with no constraint."""
+        return form_of(self.problem).is_penalised and isinstance(self.problem.loss, str)
+
 
 def tasks_of(claim: Claim, codes: Indices, sample_weight: Floats, clock: Budget) -> Iterator[Task]:
     """`codes` gives each row's class as an index into `claim.classes`."""
@@ -52,7 +58,8 @@ def tasks_of(claim: Claim, codes: Indices, sample_weight: Floats, clock: Budget)
         require_width(model, X.shape[1])
     if claim.constant:
         X, models = with_constant(X, claim.constant), [absorbed(m, claim.constant) for m in models]
-    for model, C, side in zip(models, claim.Cs, _sides(claim, codes), strict=True):
+    sides = _sides(claim, codes)
+    for k, (model, C, side) in enumerate(zip(models, claim.Cs, sides, strict=True)):
         name, y, class_weight = side
         if model.bias != 0 and not claim.fit_bias:  # the checker would drop it, and judge the rest
             raise InvalidProblem(f"The problem has no bias, but the model's is {model.bias:.6g}.")
@@ -63,8 +70,11 @@ def tasks_of(claim: Claim, codes: Indices, sample_weight: Floats, clock: Budget)
         weights = (sample_weight * class_weight * np.abs(y))[rows]
         data = all_rows[rows], np.where(y[rows] > 0, 1, -1)
         shared: dict[str, Any] = {"kernel": model.kernel, "fit_bias": claim.fit_bias}
+        shared["constraints"] = claim.constraints(k, data[0], rows)
         try:
             if math.isinf(C):
+                if claim.penalty != "norm":  # which has the same hard margin as its square
+                    shared["penalty"] = claim.penalty
                 weights = np.sign(weights)  # with no slack to price, they can only drop rows
                 C = _equivalent_C(SoftMargin(*data, sample_weight=weights, **shared), clock)
             else:
@@ -74,7 +84,7 @@ def tasks_of(claim: Claim, codes: Indices, sample_weight: Floats, clock: Budget)
         except InvalidProblem as error:
             raise InvalidProblem(f"For {name}: {error}") from None
         form = form_of(problem)
-        if not (form.is_penalised and form.one_piece_a_row and form.unit_targets):
+        if not (form.is_penalised or form.is_general):
             raise InvalidProblem(f"An audit does not know the conditions of {problem!r}.")
         if len(rows) == len(codes) and not model.kernel.is_precomputed:
             problem = with_rows(problem, X)  # one copy of the rows serves every class
@@ -106,17 +116,17 @@ def _equivalent_C(problem: SoftMargin, clock: Budget) -> float:
     """
     form = form_of(problem)
     rows = np.flatnonzero(form.counts)
-    hard = HardMargin(
-        form.rows_of(rows), form.sign[rows], kernel=form.kernel, fit_bias=form.fit_bias
-    )
+    names = "kernel", "fit_bias", "penalty", "constraints"
+    settings = {name: getattr(problem, name) for name in names}
+    hard = HardMargin(form.rows_of(rows), form.sign[rows], **settings)
     try:
         best = drive(hard, Tuned(), HARD_TOL, Budget(Tuned._max_iter, max(clock.seconds_left, 0.0)))
     except NotSeparable:
         raise InvalidProblem("C is infinite, but no hard margin exists on these rows.") from None
     if best.status == Status.OPTIMAL:
-        return 2 * float(best.dual.max())
-    # Σα = ‖w‖² at the optimum, so no multiplier is above twice the optimum.
-    if not math.isfinite(best.certificate.upper):
+        return 2 * float(best.dual.max()) or 1.0
+    # Without constraints, Σα is at most twice the optimum, and so is each multiplier.
+    if problem.constraints or not math.isfinite(best.certificate.upper):
         raise InvalidProblem(f"C is infinite, and the search for a separator ended {best.status}.")
     return 2 * best.certificate.upper
 
@@ -126,23 +136,33 @@ def _statement(name: str, problem: SoftMargin, constant: float) -> str:
     bias = "a free bias" if problem.fit_bias else "no bias"
     if constant:
         bias = f"no free bias: it is penalised, as the weight of a constant column of {constant:g}"
-    penalty = form_of(problem).penalty.symbols("w").value
+    form, penalty = form_of(problem), problem.penalty
+    price = "" if form.radius < math.inf else form.penalty.symbols("w").value + " + "
+    ratio = f", r = {r:.6g}" if (r := form.penalty.l1_share) not in (None, 0, 1) else ""
+    limits = [*([] if price else [penalty]), *problem.constraints]
+    subject = f" It is subject to {', '.join(map(repr, limits))}." if limits else ""
     return (
-        f"Minimise {penalty} + C·Σ {weight}{problem.loss.replace('_', ' ')} for {name}, on "
-        f"{len(problem.y)} rows, with C = {problem.C:.6g}, the kernel {problem.kernel} and {bias}."
+        f"Minimise {price}C·Σ {weight}{loss_name(problem.loss)} for {name}, on {len(problem.y)} "
+        f"rows, with C = {problem.C:.6g}{ratio}, the kernel {problem.kernel} and {bias}.{subject}"
     )
+
+
+def loss_name(loss: str | Loss) -> str:
+    if isinstance(loss, str):
+        return loss.replace("_", " ")
+    return f"({loss!r})" if len(loss._summands()) > 1 else repr(loss)
 
 
 def _sides(claim: Claim, codes: Indices) -> Iterator[tuple[str, Any, Floats]]:
     """Each problem's name, its labels (0 for a row that it leaves out) and its class weights."""
     classes = claim.classes
-    weights = np.ones(len(codes)) if claim.class_weight is None else claim.class_weight[codes]
+    given = np.ones(len(classes)) if claim.class_weight is None else claim.class_weight
     if claim.against_rest:
         for k, label in enumerate(classes):
             # LIBLINEAR and SGDClassifier weight the one class, and leave the rest at 1.
-            own = codes == k
-            yield f"class {label!r} against the rest", 2 * own - 1, np.where(own, weights, 1.0)
+            own, (rest, one) = codes == k, given[k] if given.ndim == 2 else (1.0, given[k])
+            yield f"class {label!r} against the rest", 2 * own - 1, np.where(own, one, rest)
         return
     for lesser, greater in combinations(range(len(classes)), 2):
         name = f"class {classes[greater]!r} against {classes[lesser]!r}"
-        yield name, 1 * (codes == greater) - (codes == lesser), weights
+        yield name, 1 * (codes == greater) - (codes == lesser), given[codes]

@@ -17,15 +17,20 @@ from svmopt.io.models.libsvm_model import LiblinearModel, LibsvmModel
 from svmopt.io.storage import load_model
 from svmopt.models.classifier import Classifier, prepared
 from svmopt.models.model import Model
-from svmopt.problems import LOSSES
+from svmopt.problems.options import as_constraints, as_loss, as_penalty, on_columns
 from svmopt.support import arrays
-from svmopt.support.arrays import Rows
-from svmopt.support.validation import as_choice, as_flag, as_labels, as_rows, as_vector
+from svmopt.support.arrays import Indices, Rows
+from svmopt.support.validation import as_flag, as_labels, as_rows, as_vector
+from svmopt.terms import L1, Constraint, Logistic
 
-LIBLINEAR_LOSSES = {
-    "L2R_L1LOSS_SVC_DUAL": "hinge",
-    "L2R_L2LOSS_SVC": "squared_hinge",
-    "L2R_L2LOSS_SVC_DUAL": "squared_hinge",
+LIBLINEAR_TERMS: dict[str, tuple[Any, Any]] = {  # the penalty and the loss
+    "L2R_LR": ("squared", Logistic()),
+    "L2R_L2LOSS_SVC_DUAL": ("squared", "squared_hinge"),
+    "L2R_L2LOSS_SVC": ("squared", "squared_hinge"),
+    "L2R_L1LOSS_SVC_DUAL": ("squared", "hinge"),
+    "L1R_L2LOSS_SVC": (L1(), "squared_hinge"),
+    "L1R_LR": (L1(), Logistic()),
+    "L2R_LR_DUAL": ("squared", Logistic()),
 }
 
 
@@ -80,19 +85,22 @@ def _libsvm(file: LibsvmModel, X: Any, options: Options) -> Claim:
 
 
 def _liblinear(file: LiblinearModel, X: Any, options: Options) -> Claim:
-    if file.solver_type not in LIBLINEAR_LOSSES:
+    if file.solver_type not in LIBLINEAR_TERMS:
         raise InvalidProblem(
-            f"LIBLINEAR's {file.solver_type} does not minimise ½‖w‖² plus a hinge or squared hinge "
-            "for two classes at a time. Only -s 1, 2 and 3 can be audited."
+            f"LIBLINEAR's {file.solver_type} (-s 4) solves one joint problem over all classes, "
+            "and an audit takes two classes at a time."
         )
-    options.allow("a LIBLINEAR model", "C", "class_weight", "sample_weight")
+    # The file does not record -R, which frees the bias of -B.
+    frees = ["fit_bias"] if file.constant and options.fit_bias is True else []
+    options.allow("a LIBLINEAR model", "C", "class_weight", "sample_weight", *frees)
+    penalty, loss = LIBLINEAR_TERMS[file.solver_type]
     C = options.required_C("a LIBLINEAR model", " (the trainer's -c, which is 1 by default)")
     X = _one_width(as_rows(X), file)[0]
     trainer = Trainer(
         f"LIBLINEAR model file ({file.solver_type})",
         "LIBLINEAR stopped too soon: lower its -e, whose default is loose. If it had -w options, "
         "give those class weights.",
-        guessed=("C",),
+        guessed=("C", "-R") if file.constant and not frees else ("C",),
     )
     return linear_claim(
         trainer,
@@ -101,9 +109,10 @@ def _liblinear(file: LiblinearModel, X: Any, options: Options) -> Claim:
         np.pad(file.weights, [(0, 0), (0, X.shape[1] - file.weights.shape[1])]),
         file.biases,
         C,
-        loss=LIBLINEAR_LOSSES[file.solver_type],
-        fit_bias=False,
-        constant=file.constant,
+        loss=loss,
+        penalty=penalty,
+        fit_bias=bool(frees),
+        constant=0.0 if frees else file.constant,
         class_weight=options.class_weights(file.classes),
     )
 
@@ -111,6 +120,7 @@ def _liblinear(file: LiblinearModel, X: Any, options: Options) -> Claim:
 def _function(model: Any, X: Any, y: Any, options: Options) -> Claim:
     """A function says nothing of its problem but the kernel, unless it has a provenance."""
     name = "bare (w, b)" if isinstance(model, tuple | list) else f"svmopt {type(model).__name__}"
+    columns = getattr(model, "feature_names", None) or getattr(X, "columns", None)
     if isinstance(model, Classifier):
         (X, models), classes = prepared(model, X), model.classes
     else:
@@ -127,15 +137,23 @@ def _function(model: Any, X: Any, y: Any, options: Options) -> Claim:
     pairs = model.pairs if isinstance(model, Classifier) else models  # before any widening
     records = [pair.provenance for pair in pairs if pair.provenance]
     recorded = len(records) == len(pairs)
+    kernel, names = models[0].kernel, None if columns is None else tuple(map(str, columns))
+    given = on_columns(as_constraints(options.constraints, X, kernel, names), X.shape[1], names)
+
+    def constraints(pair: int, own: Rows, rows: Indices) -> list[Constraint]:
+        return [*given, *(options.fairness(own, rows) if options.fairness else ())]
+
     bare = Claim(
         trainer,
         X,
         classes,
         models,
         [] if recorded and options.C is None else [options.required_C("the model")] * len(models),
-        "hinge" if options.loss is None else as_choice(options.loss, "loss", LOSSES),
+        "hinge" if options.loss is None else as_loss(options.loss),
         options.fit_bias is None or as_flag(options.fit_bias, "fit_bias"),
         class_weight=options.class_weights(classes),
+        penalty="squared" if options.penalty is None else as_penalty(options.penalty, kernel),
+        constraints=constraints,
     )
     return with_records(bare, records, options) if recorded else bare
 

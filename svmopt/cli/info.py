@@ -126,12 +126,14 @@ def _certified(worst: Provenance, known: dict[Any, Provenance | None]) -> dict[s
         optimal = sum(not _shortfall(record)[0] for record in known.values() if record)
         facts["pairs"] = f"{optimal:,} of {len(known):,} are optimal"
         facts["worst"] = f"class {greater!r} against {lesser!r}"
+    zeros = len(certificate.zeros)
     bounds = f"{rounded_down(certificate.lower)} <= optimum <= {rounded_up(certificate.upper)}"
     return facts | {
         "problem": worst.statement,
         "C": worst.options.get("C", "none"),
         "status": worst.status,
         "certificate": f"{bounds}, a gap of {rounded_up(certificate.gap, 2)}",
+        "zeros": f"{zeros:,} of the weights, at every optimum" if zeros else None,
         "assumes": "; ".join(certificate.assumptions) or None,
     }
 

@@ -6,18 +6,16 @@ from dataclasses import dataclass, replace
 from typing import Any
 
 import numpy as np
-import xxhash
 from scipy import sparse
 
 from svmopt.models.model import annotated
 from svmopt.problems import Problem
 from svmopt.results import Certificate, Report, Solution, Status
+from svmopt.results.hashing import digest
+from svmopt.results.term_entries import constraint_entry, term_entry, text_of
 from svmopt.support import arrays
-from svmopt.support.arrays import Floats, Rows
-from svmopt.support.threads import tiles
+from svmopt.support.arrays import Floats
 from svmopt.support.version import __version__
-
-BLOCK = 2**15  # entries that are converted at a time, so that they stay in the cache
 
 
 @dataclass(frozen=True, repr=False)
@@ -39,7 +37,7 @@ class Provenance(Report):
     def statement(self) -> str:
         """The kind and its options, on one line."""
         given = {name: value for name, value in self.options.items() if value is not None}
-        return f"{self.kind}({', '.join(f'{name}={value!r}' for name, value in given.items())})"
+        return f"{self.kind}({', '.join(f'{name}={text_of(v)}' for name, v in given.items())})"
 
     def _facts(self) -> dict[str, object]:
         return {
@@ -67,12 +65,14 @@ def recorded(solution: Solution, data: tuple[int, str] | None = None) -> Solutio
 
 def options_of(problem: Problem) -> dict[str, Any]:
     """An option with a number for each row is data, and a model holds no more than its hash."""
-    counted = _counted(problem)
+    counted, stated = _counted(problem), problem._stated()
+    if problem.constraints:
+        stated["constraints"] = [constraint_entry(c, problem.X) for c in stated["constraints"]]
     return {
         name: _by_row(name, value[counted], problem.y[counted])
         if isinstance(value, np.ndarray)
-        else value
-        for name, value in problem._stated().items()
+        else term_entry(value)
+        for name, value in stated.items()
     }
 
 
@@ -88,8 +88,8 @@ def data_of(problem: Problem, like: str | None = None) -> tuple[int, str]:
     if like is not None:
         X = arrays.compressed(X) if like.startswith("xxh128-csr:") else arrays.dense(X)
     if sparse.issparse(X):
-        return len(y), f"xxh128-csr:{_digest(y, X.indptr, X.indices, X.data)}"
-    return len(y), f"xxh128-dense:{_digest(y, X)}"
+        return len(y), f"xxh128-csr:{digest(y, X.indptr, X.indices, X.data)}"
+    return len(y), f"xxh128-dense:{digest(y, X)}"
 
 
 def _counted(problem: Problem) -> Any:
@@ -104,16 +104,4 @@ def _by_row(name: str, values: Floats, y: Floats) -> dict[str, Any] | None:
         by_class = values[[y.argmin(), y.argmax()]]
         if (values == by_class[(y > 0).astype(np.intp)]).all():
             return {"by_class": by_class.tolist()}
-    return {"hash": f"xxh128:{_digest(values)}"}
-
-
-def _digest(*parts: Rows) -> str:
-    digest = xxhash.xxh3_128()
-    for part in parts:
-        entries = part.ravel()
-        for block in tiles(len(entries), BLOCK):
-            if part.dtype.kind == "f":  # adding zero turns −0.0 into 0.0
-                digest.update((entries[block] + 0.0).astype("<f8", copy=False).data)
-            else:
-                digest.update(entries[block].astype("<i8").data)
-    return digest.hexdigest()
+    return {"hash": f"xxh128:{digest(values)}"}

@@ -178,7 +178,6 @@ def test_the_rows_that_differ_are_those_that_a_converged_fit_labels_otherwise(sv
         (NuSVC(), {"sample_weight": np.zeros(90)}, "positive on some row"),
         (LinearSVC(), {"sample_weight": np.zeros(90)}, "positive on some row"),
         (SVC(kernel="sigmoid"), {}, "not convex"),
-        (LinearSVC(penalty="l1"), {}, "penalty='l1'"),
         (LinearSVC(multi_class="crammer_singer"), {}, "joint problem"),
         (SGDClassifier(loss="log_loss"), {}, "not a support vector machine"),
         (SGDClassifier(penalty="elasticnet"), {}, "penalty='elasticnet'"),

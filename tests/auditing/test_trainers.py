@@ -84,9 +84,7 @@ def test_a_file_that_is_off_fails_with_its_cause(tmp_path, library, flags, optio
         ("svm", "-s 1", {"C": 1}, "C does not apply"),
         ("liblinear", "", {}, "C is needed"),
         ("liblinear", "", {"C": 1, "fit_bias": True}, "fit_bias does not apply"),
-        ("liblinear", "-s 0", {"C": 1}, "Only -s 1, 2 and 3"),
-        ("liblinear", "-s 4", {"C": 1}, "Only -s 1, 2 and 3"),
-        ("liblinear", "-s 5", {"C": 1}, "Only -s 1, 2 and 3"),
+        ("liblinear", "-s 4", {"C": 1}, "joint problem"),
     ],
 )
 def test_refusals_of_files(tmp_path, library, flags, options, complaint):

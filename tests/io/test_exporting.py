@@ -19,6 +19,7 @@ from svmopt.models.classifier import replaced
 from svmopt.models.model import rescaled
 from tests.auditing.peers import classes_of_rows
 from tests.io.consumers import gcc, output_of, through_c, through_libsvm, through_onnx
+from tests.mixes import random_mix
 
 KERNELS = [so.Linear(), so.RBF(0.3), so.Polynomial(3, 0.3, 1.5)]
 AWKWARD = ['"); exit(1); ("', "*/ /* //", "??/", "@ $x %s", "a\\", "line\nbreak\r\t", "é1猫😀"]
@@ -85,6 +86,14 @@ def test_one_scaled_feature_or_very_many(agrees, width, filled):
     scaling = np.full(width, 0.1), np.zeros(width)
     classifier, X = made_up(so.RBF(0.3), "ab", width, filled, scaling=scaling)
     agrees(classifier, 3 * X)
+
+
+@pytest.mark.parametrize("seed", range(6))
+def test_the_solution_of_any_mix(agrees, seed):
+    problem = random_mix(seed)
+    model = so.solve(problem).model
+    X = np.random.default_rng(seed).normal(size=(20, problem.X.shape[1]))
+    agrees(so.Classifier([model], model.classes), X)
 
 
 def test_scaled_rows_that_are_far_off_survive_six_digits(agrees):

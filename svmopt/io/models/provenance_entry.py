@@ -19,7 +19,9 @@ _NOTES = ("repairs", "assumptions")
 
 def provenance_entry(provenance: Provenance) -> dict[str, Any]:
     """JSON has no infinity, so a bound that is missing is null."""
-    certificate = vars(provenance.certificate)
+    certificate = dict(vars(provenance.certificate))
+    if not certificate.get("zeros"):
+        certificate.pop("zeros", None)
     missing = {name: None for name in _MISSING if not math.isfinite(certificate[name])}
     return {
         "problem": {"kind": provenance.kind, "options": provenance.options},
@@ -64,4 +66,8 @@ def _certificate(entry: dict[str, Any]) -> Certificate:
     for name in _NOTES:
         if not (isinstance(entry[name], list) and all(isinstance(t, str) for t in entry[name])):
             raise ValueError(f"its certificate's {name} are not a list of sentences")
-    return Certificate(lower, upper, gap, rounding, *(tuple(entry[name]) for name in _NOTES))
+    zeros = entry.get("zeros", [])
+    if not (isinstance(zeros, list) and all(type(k) is int and k >= 0 for k in zeros)):
+        raise ValueError("its certificate's zeros are not a list of features")
+    repairs, assumptions = (tuple(entry[name]) for name in _NOTES)
+    return Certificate(lower, upper, gap, rounding, repairs, assumptions, tuple(zeros))

@@ -62,7 +62,7 @@ def _bare(svm: Any) -> Classifier:
     if not isinstance(own, Classifier):
         if type(svm).__module__.startswith("svmopt.") and hasattr(svm, "fit"):
             raise InvalidProblem(f"The {type(svm).__name__} is not fitted. Call its fit first.")
-        split_pipeline(svm)  # which refuses what is not a fitted support vector machine
+        _require_fitted_svm(svm)
     classes = own.classes if isinstance(own, Classifier) else classes_of(svm)
     if callable(getattr(svm, "kernel", None)):
         raise InvalidProblem(
@@ -87,9 +87,7 @@ def _with_sigmoids(classifier: Classifier, A: Any, B: Any) -> Classifier:
     return replaced(classifier, pairs=calibrated(classifier.pairs, A, B))
 
 
-def split_pipeline(estimator: Any) -> tuple[list[Any], Any]:
-    """The transformers in order, and the fitted support vector machine that they feed."""
-    *transformers, svm = steps_of(estimator) or [estimator]
+def _require_fitted_svm(svm: Any) -> None:
     if not isinstance(svm, SVC | NuSVC | LinearSVC | SGDClassifier):
         hint = " Pass its best_estimator_." if hasattr(svm, "best_estimator_") else ""
         raise InvalidProblem(
@@ -98,7 +96,6 @@ def split_pipeline(estimator: Any) -> tuple[list[Any], Any]:
         )
     if not hasattr(svm, "intercept_"):
         raise InvalidProblem(f"The {type(svm).__name__} is not fitted. Call its fit first.")
-    return transformers, svm
 
 
 def classes_of(svm: Any) -> tuple[Any, ...]:
@@ -120,7 +117,7 @@ def expansions_of(svm: Any) -> list[Model]:
 
 
 def scores_of(svm: Any) -> tuple[Floats, Floats]:
-    """The weights and biases of a LinearSVC or SGDClassifier: one row a class, or one for two."""
+    """The weights and biases of a linear estimator: one row a class, or one for two."""
     weights = np.array(arrays.dense(svm.coef_), dtype=float)
     return weights, np.zeros(len(weights)) + svm.intercept_
 
