@@ -18,6 +18,11 @@ def as_teacher(teacher: Any) -> Model | Classifier:
     if isinstance(teacher, str | os.PathLike):
         return load_model(teacher)
     if isinstance(teacher, Solution):
+        if teacher.problem.constraints:
+            raise InvalidProblem(
+                "A smaller model would not be held to this solution's constraints. If it need "
+                "not be, pass solution.model as the teacher."
+            )
         return teacher.model
     if isinstance(held := getattr(teacher, "classifier_", None), Classifier):
         return held

@@ -31,7 +31,8 @@ def guarantee(problem: Problem, tol: float) -> Guarantee | None:
         return _in_a_ball(step_size(problem, eps), eps, r2, "r^2")
     if form.is_minimax:
         return _in_a_ball(step_size(problem, tol), tol, r2 * form.radius**2, "r^2 R^2")
-    if not (form.is_penalised and form.one_piece_a_row and form.unit_targets):
+    hinges = (form.unit_ceiling == 1).all() or (form.unit_curvature == 0.5).all()
+    if not (form.is_penalised and form.one_piece_a_row and form.unit_targets and hinges):
         raise InvalidProblem(f"No rate is known for {problem!r}.")
     total = float(form.cost.sum())
     if form.penalty.degree != 2:

@@ -86,7 +86,7 @@ def as_scene(fitted: Any, X: Any, y: Any, dual: Any = None) -> Scene:
     classifier = as_classifier(fitted)
     if isinstance(fitted, Solution) and X is None:
         problem = fitted.problem
-        dual = fitted.dual if dual is None else as_vector(dual, "dual", len(problem.y))
+        dual = np.abs(fitted.dual) if dual is None else as_vector(dual, "dual", len(problem.y))
         return Scene(classifier, problem.X, problem.y, problem.classes, None, dual)
     if X is None:
         raise InvalidProblem("A model does not hold its rows. Pass X and y too, or a Solution.")

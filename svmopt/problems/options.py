@@ -9,8 +9,9 @@ import numpy as np
 
 from svmopt.errors import InvalidProblem
 from svmopt.kernels import Kernel
+from svmopt.problems.limits import placed
 from svmopt.support.arrays import Rows
-from svmopt.support.validation import as_choice, as_flag, as_number, as_positive
+from svmopt.support.validation import as_flag, as_number, as_positive
 from svmopt.terms import (
     L1,
     LOSS_NAMED,
@@ -33,8 +34,9 @@ _NEEDS_FEATURES = "{} is about the weights of single features, which {} does not
 
 
 def as_penalty(penalty: Any, kernel: Kernel) -> str | Penalty:
-    if isinstance(penalty, str):
-        return as_choice(penalty, "penalty", tuple(PENALTY_NAMED))
+    if isinstance(penalty, str) and penalty in PENALTY_NAMED:
+        return penalty
+    _refuse_a_class(penalty)
     if type(penalty) not in (L1, ElasticNet, Ball):
         raise InvalidProblem(
             "penalty must be 'squared' or 'norm', or one of terms.L1(), terms.ElasticNet(l1_ratio) "
@@ -51,8 +53,9 @@ def as_penalty(penalty: Any, kernel: Kernel) -> str | Penalty:
 
 
 def as_loss(loss: Any) -> str | Loss:
-    if isinstance(loss, str):
-        return as_choice(loss, "loss", tuple(LOSS_NAMED))
+    if isinstance(loss, str) and loss in LOSS_NAMED:
+        return loss
+    _refuse_a_class(loss)
     if not isinstance(loss, Loss):
         raise InvalidProblem(
             "loss must be 'hinge' or 'squared_hinge', or a term such as terms.Logistic(), "
@@ -64,13 +67,22 @@ def as_loss(loss: Any) -> str | Loss:
     )
 
 
+def _refuse_a_class(term: Any) -> None:
+    if isinstance(term, type) and issubclass(term, Loss | Penalty | Constraint):
+        raise InvalidProblem(f"{term.__name__} is a class. Call it, as in {term.__name__}(...).")
+
+
 def pieces_of(loss: Loss) -> list[Piece]:
-    """A loss may be the user's own, so its pieces are checked."""
+    """A loss may be the user's own, so its pieces are checked, before a sum multiplies them."""
+    for _, summand in loss._summands():
+        if summand is not loss:
+            pieces_of(summand)
     try:
         pieces = loss.pieces()
     except NotImplementedError:
         raise InvalidProblem(f"{loss!r} needs a method pieces(), which lists Pieces.") from None
-    if not (isinstance(pieces, list | tuple) and 0 < len(pieces) <= MOST_PIECES):
+    is_list = isinstance(pieces, list | tuple) and not isinstance(pieces, Piece)
+    if not (is_list and 0 < len(pieces) <= MOST_PIECES):
         raise InvalidProblem(f"{loss!r} must have a list of 1 to {MOST_PIECES} pieces.")
     return [_as_piece(piece, f"In a piece of {loss!r},") for piece in pieces]
 
@@ -80,14 +92,14 @@ def _as_piece(piece: Any, where: str) -> Piece:
         raise InvalidProblem(f"{where} expected a terms.Piece, not {piece!r}.")
     numbers = {
         name: float(value)
-        if name in ("floor", "ceiling") and value in (math.inf, -math.inf)
+        if name in ("floor", "ceiling") and isinstance(value, float) and math.isinf(value)
         else as_number(value, f"{where} {name}")
         for name, value in piece._asdict().items()
         if name != "logistic"
     }
     piece = Piece(**numbers, logistic=as_flag(piece.logistic, f"{where} logistic"))
     as_positive(piece.multiple, f"{where} multiple")
-    sizes = [abs(value) for name, value in numbers.items() if name != "target" and value]
+    sizes = [abs(value) for value in numbers.values() if value]
     least, most = 1 / LARGEST_IN_A_PIECE, LARGEST_IN_A_PIECE
     faults = {
         "sign must be 1 or -1": abs(piece.sign) != 1,
@@ -99,8 +111,9 @@ def _as_piece(piece: Any, where: str) -> Piece:
         and math.inf in sizes,
         "a logistic piece has ceiling=1, and no floor or curvature": piece.logistic
         and piece[2:5] != (1, 0, 0),
-        f"each size must be from {least:g} to {most:g}": abs(piece.target) > most
-        or any(not least <= size <= most for size in sizes if size < math.inf),
+        f"each number must be 0, or of size {least:g} to {most:g}": any(
+            not least <= size <= most for size in sizes if size < math.inf
+        ),
     }
     for fault, found in faults.items():
         if found:
@@ -112,14 +125,14 @@ def as_constraints(
     constraints: Any, X: Rows, kernel: Kernel, names: tuple[str, ...] | None
 ) -> tuple[Constraint, ...]:
     """The constraints as they were given. `on_columns` then resolves the names in them."""
-    given = (constraints,) if isinstance(constraints, Constraint) else constraints or ()
-    if not isinstance(given, list | tuple):
-        raise InvalidProblem(f"constraints must be a list of terms, not {type(given).__name__}.")
+    given = () if constraints is None else constraints
+    given = given if isinstance(given, list | tuple) else (given,)
     for constraint in given:
+        _refuse_a_class(constraint)
         if type(constraint) not in (Bounds, LinearConstraint, ScoreConstraint):
             raise InvalidProblem(
-                "A constraint must be a Bounds, LinearConstraint or ScoreConstraint of "
-                f"svmopt.terms, not {type(constraint).__module__}.{type(constraint).__name__}."
+                "constraints must be a list of svmopt.terms' Bounds, LinearConstraint and "
+                f"ScoreConstraint, not {type(constraint).__module__}.{type(constraint).__name__}."
             )
         if not (kernel.is_linear or isinstance(constraint, ScoreConstraint)):
             advice = "Use the linear kernel, or a ScoreConstraint."
@@ -141,8 +154,10 @@ def _require_suitable_rows(constraint: Any, X: Rows, kernel: Kernel, names: Any)
     rows = constraint.A if isinstance(constraint, LinearConstraint) else constraint.rows
     if rows.shape[1] != X.shape[1]:
         raise InvalidProblem(f"A {kind} has {rows.shape[1]} columns, but X has {X.shape[1]}.")
-    if names and getattr(constraint, "_names", None) not in (None, names):
+    if names and constraint._names not in (None, names):
         raise InvalidProblem(f"A {kind} must have the columns of X, in the same order.")
+    if kernel.is_precomputed:
+        placed(rows, X, kernel)
     weights = getattr(constraint, "weights", None)
     with np.errstate(over="ignore"):
         largest = 0.0 if kernel.is_precomputed else kernel.largest_product(rows)

@@ -33,7 +33,8 @@ class Ball(Penalty):
     degree = 0
 
     def __post_init__(self) -> None:
-        if self.radius != math.inf and as_number(self.radius, "radius") < 0:
+        unlimited = isinstance(self.radius, float) and self.radius == math.inf
+        if not unlimited and as_number(self.radius, "radius") < 0:
             raise InvalidProblem(f"radius must be greater than 0, not {self.radius!r}.")
         object.__setattr__(self, "radius", float(self.radius))
 

@@ -39,6 +39,8 @@ class Bounds(Constraint):
     def __post_init__(self) -> None:
         for name, side in ("lower", self.lower), ("upper", self.upper):
             if isinstance(side, Mapping) or hasattr(side, "to_dict"):  # a pandas Series has names
+                if len(set(side.keys())) < len(side.keys()):
+                    raise InvalidProblem(f"{name} names a column twice.")
                 side = {column: as_side(limit, name) for column, limit in side.items()}
                 if not all(isinstance(limit, float) for limit in side.values()):
                     raise InvalidProblem(
@@ -68,9 +70,10 @@ class Bounds(Constraint):
 def _by_place(side: Any, none: float, width: int, names: tuple[str, ...] | None) -> float | Floats:
     if not isinstance(side, dict):
         return side
-    limits = np.full(width, none)
-    for column, limit in side.items():
-        limits[_place(column, width, names or ())] = limit
+    limits, places = np.full(width, none), [_place(column, width, names or ()) for column in side]
+    if len(set(places)) < len(places):
+        raise InvalidProblem("Bounds names a column twice, by its name and by its index.")
+    limits[places] = list(side.values())
     return limits
 
 

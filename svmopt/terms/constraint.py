@@ -61,6 +61,7 @@ class Constraint(NotesRounding):
 
     lower: Any
     upper: Any
+    _names: tuple[str, ...] | None = None  # of the columns of its matrix
 
     def _coefficients(self, image: Callable[[Rows], Rows], width: int) -> tuple[Rows, Floats]:
         """B and β, where it limits Bw + βb. `image` is Φ, which has `width` coordinates."""
@@ -73,7 +74,7 @@ class Constraint(NotesRounding):
     def __eq__(self, other: object) -> bool:
         if type(other) is not type(self):
             return NotImplemented
-        names = vars(self).keys() - {"_rounded"}
+        names = vars(self).keys() - {"_rounded", "_names"}
         return all(_same(vars(self)[name], vars(other)[name]) for name in names)
 
     def __hash__(self) -> int:
@@ -87,6 +88,12 @@ class Constraint(NotesRounding):
             if not name.startswith("_") and not (name in unsaid and _same(value, unsaid[name]))
         ]
         return f"{type(self).__name__}({', '.join(options)})"
+
+
+def names_of(matrix: Any) -> tuple[str, ...] | None:
+    """Those of a data frame's columns, or of a series' entries. Mere numbering is no naming."""
+    labels = list(matrix.keys()) if hasattr(matrix, "iloc") else []
+    return None if labels == list(range(len(labels))) else tuple(map(str, labels))
 
 
 def as_side(values: Any, name: str) -> float | Floats:

@@ -11,7 +11,14 @@ import numpy as np
 
 from svmopt.support.arrays import Floats, Rows
 from svmopt.support.validation import as_matrix
-from svmopt.terms.constraint import Constraint, Symbols, as_side, matrix_symbols, spread_sides
+from svmopt.terms.constraint import (
+    Constraint,
+    Symbols,
+    as_side,
+    matrix_symbols,
+    names_of,
+    spread_sides,
+)
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -40,7 +47,7 @@ class LinearConstraint(Constraint):
         A = as_matrix(self.A, "A")
         lower, upper = as_side(self.lower, "lower"), as_side(self.upper, "upper")
         spread_sides(lower, upper, A.shape[0], "rows in A")
-        vars(self).update(A=A, lower=lower, upper=upper)
+        vars(self).update(A=A, lower=lower, upper=upper, _names=names_of(self.A))
 
     def _coefficients(self, image: Callable[[Rows], Rows], width: int) -> tuple[Rows, Floats]:
         return self.A, np.zeros(self.A.shape[0])

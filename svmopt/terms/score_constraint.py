@@ -13,7 +13,14 @@ from svmopt.errors import InvalidProblem
 from svmopt.support.arrays import Floats, Rows
 from svmopt.support.typesetting import Formula
 from svmopt.support.validation import as_matrix, as_rows
-from svmopt.terms.constraint import Constraint, Symbols, as_side, matrix_symbols, spread_sides
+from svmopt.terms.constraint import (
+    Constraint,
+    Symbols,
+    as_side,
+    matrix_symbols,
+    names_of,
+    spread_sides,
+)
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -42,8 +49,7 @@ class ScoreConstraint(Constraint):
     weights: Any = None
 
     def __post_init__(self) -> None:
-        names = tuple(map(str, self.rows.columns)) if hasattr(self.rows, "columns") else None
-        rows = as_rows(self.rows, "rows")
+        rows, names = as_rows(self.rows, "rows"), names_of(self.rows)
         weights = None if self.weights is None else as_matrix(self.weights, "weights")
         if not rows.shape[0]:
             raise InvalidProblem("rows is empty, so there is no score to limit.")

@@ -116,3 +116,14 @@ def test_this_machines_exp_is_as_accurate_as_the_analysis_assumes():
     x = np.concatenate([rng.uniform(-700, 0, 20_000), -(10 ** rng.uniform(-17, 1, 20_000))])
     for argument, value in zip(x.tolist(), np.exp(x).tolist(), strict=True):
         assert abs(value / oracle.arb(argument).exp() - 1) <= EXP * ROUNDOFF
+
+
+@oracle.precisely
+def test_this_machines_logarithms_are_as_accurate_as_the_analysis_assumes():
+    rng = np.random.default_rng(0)
+    p = np.concatenate([10 ** rng.uniform(-290, 0, 3000), 1 - 10 ** rng.uniform(-15, 0, 3000)])
+    for x, log, up, down in np.transpose([p, np.log(p), np.log1p(p), np.log1p(-p)]).tolist():
+        true = oracle.arb(x).log(), oracle.arb(x).log1p(), oracle.arb(-x).log1p()
+        assert all(
+            abs(a / b - 1) <= 4 * ROUNDOFF for a, b in zip((log, up, down), true, strict=True)
+        )
