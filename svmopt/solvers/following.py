@@ -34,7 +34,7 @@ def follow_general(
     form, record, checks = form_of(problem), Record(), list[Checked]()
     unchecked: Iterate | None = None
     refused: Iterate | None = None
-    threshold, least_gap = tol, math.inf
+    threshold, narrowest = tol, math.inf
 
     def ask_the_checker(iterate: Iterate) -> Checked:
         checks.append(check(problem, iterate.model(), iterate.multipliers(), tol))
@@ -50,11 +50,12 @@ def follow_general(
             if callback is not None:
                 callback(_step(problem, budget.iterations, iterate))
             gap = form.gap(iterate.lower, iterate.upper)
-            if iterate is not refused and gap <= least_gap:  # a fallback starts behind
-                unchecked, least_gap = iterate, gap
+            width = iterate.upper - iterate.lower
+            if iterate is not refused and width <= narrowest:  # a fallback starts behind
+                unchecked, narrowest = iterate, width
             if iterate is not refused and gap <= threshold:
                 checked, refused, threshold = ask_the_checker(iterate), iterate, threshold / 2
-                unchecked, least_gap = None, math.inf
+                unchecked, narrowest = None, math.inf
                 done = checked.is_optimal(tol) or checked.is_hopeless(tol)
                 if done or len(checks) > MOST_REJECTIONS:
                     break

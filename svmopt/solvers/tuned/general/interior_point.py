@@ -72,7 +72,7 @@ def _steps(at: Coordinates) -> Iterator[tuple[Iterate, Point, Roles]]:
             short = short + 1 if length < SHORT else 0
             if not length or short > JAMMED or idle > PATIENCE or width < 1e-15 * raw.upper:
                 break
-        if residual < MET:
+        if residual < MET and least < math.inf:
             return
 
 
@@ -186,7 +186,10 @@ def _units(at: Coordinates) -> tuple[Floats, float]:
     """A likely size for each multiplier, and for a multiplier times its shortfall."""
     count, rows = len(at.paid), len(at.rows)
     spread = np.sqrt((at.A[:rows] ** 2).sum(axis=0) / rows)
-    spread = np.where(spread > 0, spread, spread.max(initial=0.0) or 1.0)
+    # A constant column has a spread of rounding alone, and a kernel's coordinates share one unit.
+    varies = spread > 1e-12 * np.abs(at.origin)
+    widest = spread[varies].max(initial=0.0) or 1.0
+    spread = np.where(varies & at.form.kernel.is_linear, spread, widest)
     # How far each line moves when the scores move by about 1.
     reach = np.append(np.sqrt(at.A**2 @ spread**-2.0 + at.E**2), 1 / spread)
     reach = np.where(reach > 0, reach, 1.0)[at.line]

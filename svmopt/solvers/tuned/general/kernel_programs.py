@@ -7,8 +7,9 @@ from one to the next: which limits bind, the quadratic model of the logistic los
 from __future__ import annotations
 
 import math
+import weakref
+from collections.abc import Generator
 from contextlib import AbstractContextManager, nullcontext
-from dataclasses import replace
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -29,12 +30,13 @@ from svmopt.solvers.tuned.general.objectives import Objectives
 from svmopt.solvers.tuned.general.priced_space import Distinct, PricedSpace
 from svmopt.support.arrays import Floats
 from svmopt.support.threads import blas_on_one_thread, stepwise
-from svmopt.terms import as_term
 
 MOST_PROGRAMS = 200
+ROUNDING = 1e-14  # of an objective
 INSET = 0.02  # of tol: room inside the constraints, which spares the checker a repair's passes
 FIRST_LOOK, CLOSER = 0.1, 4  # the gap at which limits first bind or let go; then it is divided
 MODEL_SHARE = 0.1  # of the gap that is the program's own, when the logistic is modelled anew
+EXACT_MODEL = 1e-24  # of the objective: the square of an error that is only rounding
 STRIDE = 4.0  # the most by which a shortfall's point of expansion moves, until the objective rises
 SATURATED = 30.0  # a shortfall past which the logistic is straight
 
@@ -64,7 +66,6 @@ class _Programs:
         self.cache_bytes, self.distinct = cache_bytes, Distinct(problem, INSET * tol)
         space, cost = self.distinct.space, self.distinct.cost
         self.y, self.objectives = space.y, Objectives(form, space.pieces, cost)
-        self.squared = replace(form, penalty=as_term("squared"))
         self.equalities = form.limits.lower == form.limits.upper
         self.search = RhoSearch(None if form.penalty.degree else form.radius / (1 + INSET * tol))
         self.rho = 1 / math.sqrt(space.diagonal.max() or 1.0) if needs_search(form) else 1.0
@@ -78,39 +79,49 @@ class _Programs:
 
     def run(self, start: Multipliers | None) -> Iterates:
         form, binding, alpha, point = self.form, 1.0 * self.equalities, None, None
+        own = weakref.proxy(self)  # a cycle would keep the kernel cache alive after the solve
         if start is not None and start.alpha.any() and not needs_search(form):
             alpha = np.bincount(self.distinct.at, start.alpha[self.distinct.pieces])
             binding = np.where(self.equalities, 1.0, np.sign(start.prices))
             shares = (alpha / self.distinct.cost)[self.objectives.logistic]
             self.expansion = np.clip(logit(np.minimum(shares, 1.0)), -SATURATED, SATURATED)
-        shown = None
         for _ in range(MOST_PROGRAMS):
             rho, anew = self.rho, self.solver is None or (binding != self.space.binding).any()
             if anew:
                 self.space = PricedSpace(self.distinct, binding)
                 self.solver = Decomposition(
-                    self.space, self.tol, self.cache_bytes, lambda: self.trusted
+                    self.space, self.tol, self.cache_bytes, lambda: own.trusted
                 )
             program = self._program()
             if anew and alpha is not None:
                 point = self._start(program.feasible(alpha))
-            for _rows, latest in self.solver(program, point):
-                if latest is not None:
-                    if not np.isfinite(latest.function.scores.sum()):
-                        return
-                    point, seen = latest, self._see(program, latest)
-                    shown = self._iterate(seen)
-                assert shown is not None  # a solver's first iteration has a point
-                yield shown
-                if latest is not None:
-                    self.trusted &= form.gap(shown.lower, shown.upper) > self.tol
-                    if (change := self._next(seen, solved=False)) is not None:
-                        break
-            else:
-                change = self._next(seen, solved=True)
-            if change is None or point is None:
+            if (end := (yield from self._solve(program, point))) is None:
                 return
-            binding, alpha, point = change, point.alpha, point.times(self.rho / rho)
+            binding, point = end[0], end[1].times(self.rho / rho)
+            alpha = point.alpha
+
+    def _solve(
+        self, program: Program, start: Point | None
+    ) -> Generator[Iterate, None, tuple[Floats, Point] | None]:
+        """If another program is due, returns the limits that bind in it, and the last point."""
+        assert self.solver is not None
+        before = math.inf
+        for _, latest in self.solver(program, start):
+            if latest is not None:  # the first always is
+                if not np.isfinite(latest.function.scores.sum()):
+                    return None
+                point, seen = latest, self._see(program, latest)
+                shown = self._iterate(seen)
+            yield shown
+            if latest is not None:
+                self.trusted &= self.form.gap(shown.lower, shown.upper) > self.tol
+                if (binding := self._next(program, seen, solved=False)) is not None:
+                    return binding, point
+                if before <= seen.gap <= ROUNDING * self._objective(seen):
+                    break
+                before = seen.gap
+        binding = self._next(program, seen, solved=True)
+        return None if binding is None else (binding, point)
 
     def _start(self, alpha: Floats) -> Point:
         """Work out its scores in the solver, which then knows how rough they are."""
@@ -174,11 +185,10 @@ class _Programs:
             lower, upper, model, lambda: Multipliers(self.distinct.spread(alpha), prices)
         )
 
-    def _next(self, seen: _Seen, *, solved: bool) -> Floats | None:
+    def _next(self, program: Program, seen: _Seen, *, solved: bool) -> Floats | None:
         """If it is time for another program, prepare for it, and return the limits that bind."""
-        own = Objectives(self.squared, self.space.pieces, self.rho * self.distinct.cost)
-        limits, binding, norm = self.form.limits, self.space.binding, np.array([seen.norm])
-        objective = seen.norm**2 / 2 + own.loss(seen.margins)
+        own, limits, binding = self.objectives, self.form.limits, self.space.binding
+        objective = self._objective(seen)
         outside = 1.0 * (seen.sums < limits.lower) - (seen.sums > limits.upper)
         wanted = np.where(binding == 0, outside, binding * (binding * seen.prices >= 0))
         if ((wanted != binding) & ~self.equalities).any():
@@ -186,25 +196,27 @@ class _Programs:
                 return None
             self.look /= CLOSER
             return np.where(self.equalities, 1.0, wanted)
-        upper = own.primal(norm, seen.margins, seen.sums, seen.alpha, seen.prices)
-        if solved and upper == math.inf:  # the limits that bind contradict each other
-            return None
-        gap = upper - own.dual(norm, seen.alpha, seen.prices)
+        if not np.allclose(seen.sums, seen.sums.clip(limits.lower, limits.upper), atol=1e-6):
+            return None  # those that bind contradict each other
+        e, logistic = (own.target - seen.margins)[own.logistic], own.logistic
+        missed = seen.alpha[logistic] - program.ceiling[logistic] * expit(e)
+        off_model = float(missed**2 @ program.ridge[logistic]) / 2  # about what it adds to the gap
+        searching, miss = needs_search(self.form), self.search.miss(self.rho, seen.norm)
         # ‖w − w*‖² ≤ 2·gap, so by then it is clear on which side of the root ρ lies.
-        clear = needs_search(self.form) and 32 * gap <= self.search.miss(self.rho, seen.norm) ** 2
-        off_model = seen.gap <= MODEL_SHARE * gap and 1e-14 * objective < gap < math.inf
-        if own.logistic.any() and off_model and not clear:
-            self.stride /= 2 if objective > self.last_objective + gap / 2 else 1
-            move = (own.target - seen.margins)[own.logistic] - self.expansion
-            self.expansion += np.clip(move, -self.stride, self.stride)
-            self.expansion, self.last_objective = (
-                self.expansion.clip(-SATURATED, SATURATED),
-                objective,
-            )
+        clear = searching and 32 * (seen.gap + off_model) <= miss**2
+        due = solved or seen.gap <= MODEL_SHARE * off_model
+        if due and not clear and off_model > EXACT_MODEL * objective:
+            self.stride /= 2 if objective > self.last_objective + 4 * seen.gap + off_model else 1
+            self.expansion += np.clip(e - self.expansion, -self.stride, self.stride)
+            self.expansion = self.expansion.clip(-SATURATED, SATURATED)
+            self.last_objective = objective * (1 + ROUNDING)
             return binding
-        if not (needs_search(self.form) and (clear or solved)):
+        if not (searching and (clear or solved)):
             return None
         if (rho := self.search.following(self.rho, seen.norm)) is None:
             return None
         self.rho, self.last_objective = rho, math.inf
         return binding
+
+    def _objective(self, seen: _Seen) -> float:
+        return seen.norm**2 / 2 + self.rho * self.objectives.loss(seen.margins)
