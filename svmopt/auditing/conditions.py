@@ -124,6 +124,13 @@ def complementarity_gaps(form: StandardForm, alpha: Floats, shortfall: Floats) -
     )
     loss = form.cost * slope * (slack - curvature * slope / 2)
     conjugate = curvature * alpha * alpha / (2 * np.where(form.counts, form.cost, 1.0))
+    if (smooth := form.logistic & form.counts).any():
+        from scipy.special import entr
+
+        cost = form.cost[smooth]
+        share = np.clip(alpha[smooth] / cost, 0.0, 1.0)
+        loss[smooth] = cost * np.logaddexp(0, shortfall[smooth])
+        conjugate[smooth] = -cost * (entr(share) + entr(1 - share))
     return loss - alpha * shortfall + conjugate
 
 

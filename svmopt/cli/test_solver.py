@@ -34,8 +34,16 @@ Target = Annotated[
 Kinds = Annotated[str, _names("--problem", f"Of {', '.join(KINDS)}.")]
 Kernels = Annotated[str, _names("--kernel", "Of linear, rbf, polynomial, precomputed.")]
 Biases = Annotated[str | None, _names("--bias", "Of free, none. By default, free.")]
-Penalties = Annotated[str | None, _names("--penalty", "Of squared, norm. By default, squared.")]
-Losses = Annotated[str | None, _names("--loss", "Of hinge, squared_hinge. By default, hinge.")]
+Penalties = Annotated[
+    str | None, _names("--penalty", "Of squared, norm; or any, for terms too. By default, squared.")
+]
+Losses = Annotated[
+    str | None,
+    _names("--loss", "Of hinge, squared_hinge; or any, for terms too. By default, hinge."),
+]
+Constraints = Annotated[
+    str | None, _names("--constraints", "Of bounds, linear, score. By default, none.")
+]
 Data = Annotated[str | None, _names("--data", "Kinds of data. By default, the well-scaled ones.")]
 Properties = Annotated[str | None, _names("--property", "What to check. By default, all.")]
 Weights = Annotated[bool, typer.Option("--weights", help="It takes sample weights.")]
@@ -59,6 +67,7 @@ def examine(
     biases: Biases = None,
     penalties: Penalties = None,
     losses: Losses = None,
+    constraints: Constraints = None,
     weights: Weights = False,
     sparse: Sparse = False,
     radius: Radius = False,
@@ -86,6 +95,7 @@ def examine(
                 fit_bias=_translated(biases, "--bias", BIASES),
                 penalty=_split(penalties),
                 loss=_split(losses),
+                constraints=_split(constraints),
                 weights=weights,
                 sparse=sparse,
                 radius=radius,
@@ -111,7 +121,9 @@ def examine(
 
 
 def _split(names: str | None) -> Any:
-    return names if names in (None, "all") else [name.strip() for name in str(names).split(",")]
+    return (
+        names if names in (None, "all", "any") else [name.strip() for name in str(names).split(",")]
+    )
 
 
 def _translated(names: str | None, flag: str, meanings: dict[str, Any]) -> Any:

@@ -31,8 +31,15 @@ class Gain(NamedTuple):
 
 
 def total_loss(loss: Loss, z: Any, c: Floats) -> Any:
-    """Σ c_i·loss(z_i). A loss may be the user's own, so its definition is checked."""
+    """Σ c_i·loss(z_i)."""
     z, c = (z, c) if c.all() else (z[c > 0], c[c > 0])
+    if not (each := definition_of(loss, z)).is_convex():
+        raise InvalidProblem(f"CVXPY cannot show that the definition of {loss!r} is convex.")
+    return c @ each
+
+
+def definition_of(loss: Loss, z: Any) -> Any:
+    """A loss may be the user's own, so its definition is checked."""
     try:
         each = loss.definition(cp, z)
     except NotImplementedError:
@@ -41,9 +48,7 @@ def total_loss(loss: Loss, z: Any, c: Floats) -> Any:
         raise InvalidProblem(
             f"The definition of {loss!r} must give a CVXPY expression with the shape of z."
         )
-    if not each.is_convex():
-        raise InvalidProblem(f"CVXPY cannot show that the definition of {loss!r} is convex.")
-    return c @ each
+    return each
 
 
 def dual_gain(loss: Loss, alpha: Any, costs: Floats) -> Gain:

@@ -1,4 +1,7 @@
-"""Find the smallest problem on which a solver, a CVXPY model or a sparsifier is wrong."""
+"""Find the smallest problem on which a solver, a CVXPY model or a sparsifier is wrong.
+
+`check_term` tests a loss of your own.
+"""
 
 from typing import TYPE_CHECKING, Any
 
@@ -9,6 +12,7 @@ _require("hypothesis", "The testing kit", "testing")
 from svmopt.testing.answers import Answer
 from svmopt.testing.checks import check_formulation, check_solver, check_sparsifier
 from svmopt.testing.claims import Problems
+from svmopt.testing.losses import check_term
 from svmopt.testing.planting import planted
 from svmopt.testing.reports import Counterexample
 
@@ -23,6 +27,7 @@ __all__ = [
     "check_formulation",
     "check_solver",
     "check_sparsifier",
+    "check_term",
     "planted",
 ]
 

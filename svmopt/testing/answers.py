@@ -8,6 +8,7 @@ from typing import Any
 
 import numpy as np
 
+from svmopt.certificate.checking import with_prices
 from svmopt.errors import InvalidProblem
 from svmopt.models.classifier import Classifier, as_model
 from svmopt.models.model import Model
@@ -16,6 +17,7 @@ from svmopt.results import Report, Solution, Status
 from svmopt.support import arrays
 from svmopt.support.arrays import Floats
 from svmopt.support.validation import as_choice, as_number, as_vector
+from svmopt.testing.ground_truth import is_mix
 
 STATUSES = tuple(str(status) for status in Status if status != Status.UNVERIFIED)
 
@@ -29,6 +31,8 @@ class Answer:
     model : Model, fitted estimator or `(w, b)`
     dual : array, optional
         α, or p, one entry a row.
+    prices : list of array, optional
+        With `dual`, the constraints' multipliers, as a Solution has them.
     status : {"optimal", "iteration_limit", "time_limit", "stalled"}, optional
     objective : float, optional
         The optimal value.
@@ -52,6 +56,7 @@ class Answer:
     status: str | None = None
     objective: float | None = None
     bounds: tuple[float, float] | None = None
+    prices: Any = None
 
 
 @dataclass(frozen=True)
@@ -78,10 +83,13 @@ def as_answer(returned: Any, problem: Problem) -> Answer:
     # A hard-margin model that does not separate the rows has an infinite objective.
     if objective is not None and not (isinstance(objective, float) and objective == math.inf):
         objective = as_number(objective, "objective")
+    dual = None if dual is None else as_vector(dual, "dual", len(problem.y))
+    if returned.prices is not None:
+        with_prices(form_of(problem), dual, returned.prices)  # which validates them
     return replace(
         returned,
         model=model,
-        dual=None if dual is None else as_vector(dual, "dual", len(problem.y)),
+        dual=dual,
         status=None if status is None else str(as_choice(status, "status", STATUSES)),
         objective=objective,
     )
@@ -92,7 +100,8 @@ def _from_solution(solution: Solution, problem: Problem) -> Answer:
     if solution.problem is not problem:  # an equivalent problem may have another dual and value
         return answer
     bounds = solution.certificate.lower, solution.certificate.upper
-    return replace(answer, dual=solution.dual, objective=solution.objective, bounds=bounds)
+    answer = replace(answer, dual=solution.dual, prices=solution.prices)
+    return replace(answer, objective=solution.objective, bounds=bounds)
 
 
 def _as_model(given: Any) -> Model:
@@ -121,7 +130,7 @@ def _dual_of_svc(svc: Any, problem: Problem) -> Floats | None:
     if not hasattr(svc, "dual_coef_") or shape != problem.X.shape or form.kernel.is_precomputed:
         return None
     libsvm_dual = form.penalty.degree == 2 and (form.boxes_only or form.is_separation)
-    if not libsvm_dual or _copies_differ_in_cost(form):
+    if not libsvm_dual or is_mix(form) or _copies_differ_in_cost(form):
         return None
     rows, coef = svc.support_, arrays.dense(svc.dual_coef_)[0]
     same_rows = np.array_equal(arrays.dense(svc.support_vectors_), arrays.dense(problem.X[rows]))

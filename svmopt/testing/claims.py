@@ -2,8 +2,6 @@
 
 from __future__ import annotations
 
-from collections.abc import Sequence
-from contextlib import suppress
 from dataclasses import dataclass
 from itertools import product
 from typing import Any
@@ -23,7 +21,8 @@ from svmopt.problems import (
     SoftMargin,
 )
 from svmopt.support.validation import as_flag, as_positive
-from svmopt.testing import strategies
+from svmopt.terms import L1, Ball, ElasticNet, Loss, Penalty, as_term
+from svmopt.testing import mixes, strategies
 from svmopt.testing.data import DATA, WELL_SCALED, WITHOUT_A_SEPARATOR, Needs
 from svmopt.testing.editing import takes
 from svmopt.testing.ground_truth import truth_of
@@ -31,6 +30,8 @@ from svmopt.testing.ground_truth import truth_of
 KINDS = (SoftMargin, HardMargin, NormConstrained, BiasOptimized)
 KERNELS = ("linear", "rbf", "polynomial", "precomputed")
 NEED_A_SEPARATOR = (HardMargin,)
+# A claim by names alone leaves out this pair, so that "all" keeps its meaning.
+ONLY_BY_TERM = ("norm", "squared_hinge")
 USUAL_C = (1.0, 0.1, 10.0, 0.5, 3.0)
 EXTREME_C = (1e4, 1e-4, 1e6, 1e-6, 1e8, 1e-8)
 
@@ -39,14 +40,18 @@ EXTREME_C = (1e4, 1e-4, 1e6, 1e-6, 1e8, 1e-8)
 class Problems:
     """The problems that a solver claims to solve. By default, plain linear soft margins.
 
-    Each of kind, kernel, fit_bias, penalty, loss and data takes one value, a list, or "all".
+    Each of kind, kernel, fit_bias, penalty, loss, constraints and data takes one value, a list, or
+    "all".
 
     Parameters
     ----------
     kind : {SoftMargin, HardMargin, NormConstrained, BiasOptimized}
     kernel : {"linear", "rbf", "polynomial", "precomputed"}
     fit_bias, penalty, loss : optional
-        As the problems take them. By default True, "squared" and "hinge".
+        As the problems take them. By default True, "squared" and "hinge". For a penalty or a
+        loss, "all" is the two that have names, and "any" adds a range of terms.
+    constraints : {"bounds", "linear", "score"}, optional
+        The problems then have up to three constraints of these kinds, which can all hold.
     weights, sparse, radius : bool
         Whether some of the problems have sample weights, sparse rows, or a radius of their own.
     data : str, optional
@@ -65,8 +70,9 @@ class Problems:
     kind: tuple[type[Problem], ...]
     kernel: tuple[str, ...]
     fit_bias: tuple[bool, ...]
-    penalty: tuple[str, ...]
-    loss: tuple[str, ...]
+    penalty: tuple[str | Penalty, ...]
+    loss: tuple[str | Loss, ...]
+    constraints: tuple[str, ...]
     weights: bool
     sparse: bool
     radius: bool
@@ -87,12 +93,14 @@ class Problems:
         radius: bool = False,
         data: Any = None,
         margin: float | None = None,
+        constraints: Any = None,
     ) -> None:
         kinds = some_of(kind, "kind", KINDS)
         for name, given, argument in (
             ("fit_bias", fit_bias is not None, "fit_bias"),
             ("penalty", penalty is not None, "penalty"),
             ("loss", loss is not None, "loss"),
+            ("constraints", constraints is not None, "constraints"),
             ("weights", as_flag(weights, "weights"), "sample_weight"),
             ("radius", as_flag(radius, "radius"), "radius"),
         ):
@@ -103,8 +111,11 @@ class Problems:
             kind=kinds,
             kernel=some_of(kernel, "kernel", KERNELS),
             fit_bias=some_of(True if fit_bias is None else fit_bias, "fit_bias", (True, False)),
-            penalty=some_of("squared" if penalty is None else penalty, "penalty", PENALTIES),
-            loss=some_of("hinge" if loss is None else loss, "loss", LOSSES),
+            penalty=_some_terms(penalty, "penalty", PENALTIES, mixes.ANY_PENALTY),
+            loss=_some_terms(loss, "loss", LOSSES, mixes.ANY_LOSS),
+            constraints=()
+            if constraints is None
+            else some_of(constraints, "constraints", tuple(mixes.CONSTRAINTS)),
             weights=weights,
             sparse=as_flag(sparse, "sparse"),
             radius=radius,
@@ -119,7 +130,7 @@ class Problems:
             raise InvalidProblem('margin applies only to the data "separable".')
         if self.margin > 1e6:
             raise InvalidProblem(f"margin must be at most 1e6, not {margin!r}.")
-        self._require_every_term_in_some_mix()
+        self._require_every_term_in_some_mix(penalty != "any", constraints != "all")
 
     def strategy(self) -> st.SearchStrategy[Problem]:
         """These problems, for `hypothesis.given`."""
@@ -133,16 +144,44 @@ class Problems:
             return tuple(kind for kind in self.kind if kind not in NEED_A_SEPARATOR)
         return self.kind
 
-    def _require_every_term_in_some_mix(self) -> None:
-        for loss in self.loss:
-            if not _mixes(self.penalty, [loss]):
-                name, needed = loss.replace("_", " "), _mixes(PENALTIES, [loss])[0]["penalty"]
-                raise InvalidProblem(f'The {name} is offered only with penalty="{needed}".')
-        without_a_loss = any(takes(k, "penalty") and not takes(k, "loss") for k in self.kind)
+    def _mixes(self, kind: type[Problem], kernel: str) -> list[dict[str, Any]]:
+        """The penalties, with losses if it takes them, that this kind of problem is drawn with."""
+        penalties = [
+            penalty
+            for penalty in self.penalty
+            if (kernel == "linear" or not as_term(penalty).l1_share)
+            and (takes(kind, "loss") or not isinstance(penalty, Ball))
+        ]
+        if not takes(kind, "loss"):
+            return [{"penalty": penalty} for penalty in penalties]
+        pairs = [pair for pair in product(penalties, self.loss) if pair != ONLY_BY_TERM]
+        return [{"penalty": penalty, "loss": loss} for penalty, loss in pairs]
+
+    def _require_every_term_in_some_mix(self, penalties: bool, constraints: bool) -> None:
+        """The flags say whether each of these was named, and so must not be left out."""
+        kinds = [kind for kind in self.kind if takes(kind, "penalty")]
+        drawn = {pair: self._mixes(*pair) for pair in product(kinds, self.kernel)}
+        used = [term for some in drawn.values() for mix in some for term in mix.values()]
+        advice = "For both, claim loss=terms.SquaredHinge()."
+        if ONLY_BY_TERM[0] in self.penalty and ONLY_BY_TERM[1] in self.loss:
+            if ONLY_BY_TERM[1] not in used:
+                raise InvalidProblem(
+                    f'The squared hinge is offered only with penalty="squared". {advice}'
+                )
+            if ONLY_BY_TERM[0] not in used:
+                raise InvalidProblem(
+                    f'The norm penalty is offered only with loss="hinge". {advice}'
+                )
+        rule = "L1 and ElasticNet need the linear kernel, and a Ball needs a SoftMargin."
+        for (kind, kernel), some in drawn.items():
+            if not some:
+                raise InvalidProblem(f"No penalty suits a {kernel} {kind.__name__}. {rule}")
         for penalty in self.penalty:
-            if not (without_a_loss or _mixes([penalty], self.loss)):
-                needed = _mixes([penalty], LOSSES)[0]["loss"]
-                raise InvalidProblem(f'The {penalty} penalty is offered only with loss="{needed}".')
+            if kinds and penalties and penalty not in used:
+                raise InvalidProblem(f"{penalty!r} suits none of these problems. {rule}")
+        for name in self.constraints:
+            if constraints and "linear" not in self.kernel and name not in mixes.ON_ANY_KERNEL:
+                raise InvalidProblem(f'The constraints "{name}" need the linear kernel.')
 
 
 def examples(claim: Problems, count: int, seed: int) -> list[tuple[str, Problem]]:
@@ -176,10 +215,8 @@ def problems_on(draw: st.DrawFn, claim: Problems, data: str) -> Problem:
     if takes(kind, "teacher"):
         options = {"radius": draw(st.sampled_from([None, 0.5, 5.0])) if claim.radius else None}
         options["teacher"] = strategies.teacher(draw, X, y, kernel, kind.fit_bias)
-    if takes(kind, "loss"):
-        options |= draw(st.sampled_from(_mixes(claim.penalty, claim.loss)))
-    elif takes(kind, "penalty"):
-        options["penalty"] = draw(st.sampled_from(claim.penalty))
+    if takes(kind, "penalty"):
+        options |= draw(st.sampled_from(claim._mixes(kind, kernel.name)))
     if takes(kind, "C"):
         options["C"] = draw(st.sampled_from(EXTREME_C if data == "extreme_C" else USUAL_C))
     if takes(kind, "sample_weight") and claim.weights and draw(st.integers(0, 3)):
@@ -191,17 +228,29 @@ def problems_on(draw: st.DrawFn, claim: Problems, data: str) -> Problem:
         assume("teacher" not in options)  # the teacher gets too few rows right
         raise
     assume(not separable or truth_of(problem).separable)
+    if claim.constraints and takes(kind, "constraints"):
+        return mixes.constrained(draw, problem, claim.constraints)
     return problem
 
 
-def _mixes(penalties: Sequence[str], losses: Sequence[str]) -> list[dict[str, str]]:
-    """Those that the soft margin accepts."""
-    accepted = []
-    for penalty, loss in product(penalties, losses):
-        with suppress(InvalidProblem):
-            SoftMargin([[0], [1]], [-1, 1], penalty=penalty, loss=loss)
-            accepted.append({"penalty": penalty, "loss": loss})
-    return accepted
+def _some_terms(
+    given: Any, name: str, named: tuple[str, ...], any_of: tuple[Any, ...]
+) -> tuple[Any, ...]:
+    """Those that have names, and then the terms in the order given."""
+    if given is None or given == "any":
+        return named[:1] if given is None else any_of
+    values = list(given) if isinstance(given, list | tuple | set) else [given]
+    kinds = Loss if name == "loss" else (L1, ElasticNet, Ball)
+    terms = [value for value in values if isinstance(value, kinds)]
+    names = [value for value in values if not isinstance(value, kinds)]
+    for term in terms:
+        SoftMargin([[0], [1]], [-1, 1], **{name: term})  # which validates it
+    if terms and not names:
+        return tuple(terms)
+    try:
+        return (*some_of(names if terms else given, name, named), *terms)
+    except InvalidProblem as error:
+        raise InvalidProblem(f'{error} It may also be "any", or terms.') from None
 
 
 def some_of(given: Any, name: str, choices: tuple[Any, ...]) -> tuple[Any, ...]:

@@ -14,13 +14,16 @@ from typing import Any
 import cvxpy as cp
 import numpy as np
 
-from svmopt.errors import NotSeparable, SolverFailed
+from svmopt.errors import Infeasible, NotSeparable, SolverFailed
 from svmopt.formulations import Formulation
 from svmopt.formulations.solvers import is_installed, run_solver
 from svmopt.models.model import Model, on_rows
 from svmopt.problems import Problem, form_of
+from svmopt.problems.limits import placed
+from svmopt.support.arrays import dense
+from svmopt.terms import ScoreConstraint
 from svmopt.testing.answers import Answer, ValueOnly
-from svmopt.testing.ground_truth import difficulty, truth_of
+from svmopt.testing.ground_truth import can_be_infeasible, difficulty, no_answer, truth_of
 from svmopt.testing.outcomes import Ending, Unusable
 from svmopt.testing.properties import FEASIBILITY, OPTIMALITY
 from svmopt.testing.trial import Failure, Property, Trial, only_if
@@ -46,8 +49,8 @@ def solve_formulation(formulation: Callable[[Any], Any], tol: float, problem: Pr
     other = program.value
     first = run_solver(program, "CLARABEL")
     if first.status in cp.settings.INF_OR_UNB and second.status in cp.settings.INF_OR_UNB:
-        if form_of(problem).is_separation:
-            raise NotSeparable(first.status)
+        if can_be_infeasible(form_of(problem)):
+            raise (Infeasible if problem.constraints else NotSeparable)(first.status)
         raise Unusable(f"The model is {first.status}, but the problem has an optimum.")
     if not (first.converged and second.converged and _agree(program.value, other, problem, tol)):
         raise SolverFailed(
@@ -98,6 +101,10 @@ def _model(problem: Problem, w: Any, b: Any) -> Model:
     w, bias = np.ravel(w), np.asarray(b, dtype=float).item()
     if problem.kernel.is_linear:
         return Model.linear(w, bias)
+    scored = [dense(each.rows) for each in problem.constraints if isinstance(each, ScoreConstraint)]
+    if scored and len(w) == len(points := np.vstack([dense(problem.X), *scored])):
+        at = placed(points, problem.X, problem.kernel)[1]
+        return Model(problem.kernel, at if problem.kernel.is_precomputed else points, w, bias)
     if len(w) != len(problem.y):
         raise Unusable(f"With a kernel, w is one coefficient a row, but it has {len(w)}.")
     return on_rows(problem.kernel, problem.X, w, bias, (-1, 1))
@@ -107,10 +114,10 @@ def optimal_value(trial: Trial) -> Failure | None:
     outcome, truth = trial.outcome, trial.truth
     value = outcome.value if outcome.answer is None else outcome.answer.objective
     if value is None:
-        only_if(outcome.ending is Ending.NOT_SEPARABLE)
+        only_if(outcome.ending is Ending.INFEASIBLE)
         return OPTIMALITY.judge(trial)
     if truth.inseparable:
-        return Failure(f"Its optimal value is {value:.9g}, but no separator exists.")
+        return Failure(f"Its optimal value is {value:.9g}, but {no_answer(trial.form)}.")
     if max(truth.lower - value, value - truth.upper) > trial.allowed(truth.upper):
         return Failure(f"Its optimal value is {value:.9g}, and ours is {truth.upper:.9g}.")
     return None

@@ -7,8 +7,8 @@ from contextlib import suppress
 from dataclasses import dataclass
 from functools import lru_cache
 
-from svmopt.errors import InvalidProblem, NotSeparable, SolverFailed
-from svmopt.problems import Problem, form_of
+from svmopt.errors import Infeasible, InvalidProblem, SolverFailed
+from svmopt.problems import Problem, StandardForm, form_of
 from svmopt.results import Solution
 from svmopt.results.proof import Proof
 from svmopt.solvers.driver import solve_quietly
@@ -20,7 +20,7 @@ MOST_PROVED_ROWS = 200
 
 @dataclass(frozen=True)
 class Truth:
-    """lower ≤ optimum ≤ upper. With no separator, both are infinite."""
+    """lower ≤ optimum ≤ upper. Where no model is feasible, both are infinite."""
 
     lower: float
     upper: float
@@ -46,7 +46,7 @@ def truth_of(problem: Problem) -> Truth:
             lower = math.nextafter(float(proof.lower), -math.inf)
             return Truth(lower, math.nextafter(float(proof.upper), math.inf), solution)
         return Truth(certificate.lower, certificate.upper, solution)
-    except NotSeparable:
+    except Infeasible:
         return Truth(math.inf, math.inf)
     except SolverFailed:
         return Truth(-math.inf, math.inf)
@@ -59,6 +59,21 @@ def proof_of(problem: Problem) -> Proof | None:
     return None
 
 
+def is_mix(form: StandardForm) -> bool:
+    """Whether it has terms beyond those of the four classical problems."""
+    return form.is_general or (
+        form.is_penalised and not (form.one_piece_a_row and form.unit_targets)
+    )
+
+
+def can_be_infeasible(form: StandardForm) -> bool:
+    return not form.is_minimax and (form.constraints_only or bool(form.constraints))
+
+
+def no_answer(form: StandardForm) -> str:
+    return "the constraints cannot all hold" if form.constraints else "no separator exists"
+
+
 def reach(problem: Problem) -> float:
     """r, the length of the longest row in the kernel's feature space."""
     return math.sqrt(max(float(problem.kernel.diagonal(problem.X).max()), 0.0))
@@ -69,6 +84,11 @@ def difficulty(problem: Problem) -> float:
     form, r = form_of(problem), reach(problem)
     if form.is_minimax:
         return (r * form.radius) ** 2
+    if form.is_general:
+        truth = truth_of(problem)
+        if truth.solution is None or not truth.separable:
+            return math.inf
+        return r * r * max(float(form.cost.sum()), truth.solution.model.norm**2)
     squared = form.penalty.degree == 2
     if form.is_penalised:
         total = float(form.cost.sum())

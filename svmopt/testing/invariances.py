@@ -17,7 +17,8 @@ from scipy import sparse
 
 from svmopt.errors import InvalidProblem
 from svmopt.problems import Problem, form_of
-from svmopt.support.arrays import Floats, dense
+from svmopt.support.arrays import Floats
+from svmopt.terms import Ball, Constraint, ScoreConstraint
 from svmopt.testing.editing import (
     densified,
     edited,
@@ -26,7 +27,9 @@ from svmopt.testing.editing import (
     takes,
     teacher_of,
     weights_of,
+    with_constraints,
     with_features,
+    with_points,
 )
 from svmopt.testing.ground_truth import truth_of
 from svmopt.testing.outcomes import Ending
@@ -51,12 +54,18 @@ def row_order(problem: Problem) -> Twin:
 def label_flip(problem: Problem) -> Twin:
     y = -problem.y.astype(int)
     if (teacher := teacher_of(problem)) is None:
-        return Twin(edited(problem, y=y))
+        return Twin(edited(problem, y=y, **with_constraints(problem, _negated)))
     opposite = remodelled(teacher, coef=-teacher.coef, bias=-teacher.bias)
     return Twin(edited(problem, y=y, teacher=opposite))
 
 
+def _negated(constraint: Any) -> Constraint:
+    return replace(constraint, lower=-constraint.upper, upper=-constraint.lower)
+
+
 def rotation(problem: Problem) -> Twin:
+    form = form_of(problem)
+    only_if(not (form.penalty.l1_share or form.limits.has_bounds))
     only_if(problem.X.shape[1] > 1 and not problem.kernel.is_precomputed)
 
     def turned(X: Floats) -> Floats:
@@ -68,20 +77,30 @@ def rotation(problem: Problem) -> Twin:
 def translation(problem: Problem) -> Twin:
     absorbed = problem.kernel.is_linear and problem.fit_bias
     only_if(teacher_of(problem) is None and (absorbed or problem.kernel.is_radial))
-    return Twin(edited(problem, X=dense(problem.X) + 3))
+    return Twin(edited(problem, **with_points(problem, lambda X: X + 3)))
 
 
 def scaling(problem: Problem) -> Twin:
     """Rows twice as long need half the w. Where the kernel has a gamma, that can undo it."""
     only_if(teacher_of(problem) is None)
     form, kernel = form_of(problem), cast(Any, problem.kernel)
-    X = problem.X * (4 if kernel.is_precomputed else 2)
+    longer = edited(problem, **with_points(problem, lambda X: X * (2 + 2 * kernel.is_precomputed)))
     if hasattr(kernel, "gamma"):
-        return Twin(edited(problem, X=X, kernel=replace(kernel, gamma=kernel.gamma / 4)))
-    only_if(kernel.is_linear or kernel.is_precomputed)
-    factor = 0.5**form.penalty.degree
-    matching = {"C": factor * form.C} if form.is_penalised else {}
-    return Twin(edited(problem, X=X, **matching), factor, factor)
+        return Twin(edited(longer, kernel=replace(kernel, gamma=kernel.gamma / 4)))
+    degree = 1 if form.penalty.l1_share == 1 else form.penalty.degree
+    only_if((kernel.is_linear or kernel.is_precomputed) and degree in (0, 1, 2))
+    factor, matching = 0.5**degree, with_constraints(longer, _for_half_the_w)
+    if takes(type(problem), "C"):
+        matching["C"] = factor * form.C
+    if degree == 0:
+        matching["penalty"] = Ball(form.radius / 2)
+    return Twin(edited(longer, **matching), factor, factor)
+
+
+def _for_half_the_w(constraint: Any) -> Constraint:
+    if isinstance(constraint, ScoreConstraint):
+        return constraint
+    return replace(constraint, lower=constraint.lower / 2, upper=constraint.upper / 2)
 
 
 def weights_as_repeats(problem: Problem) -> Twin:
@@ -97,7 +116,8 @@ def idle_row(problem: Problem) -> Twin:
     if solution is None or not solution.certificate.gap < 1e-6:
         raise Inapplicable
     form, scores = form_of(problem), solution.model.decision_function(problem.X)
-    room = np.where(form.counts, -shortfalls(form, form.sign * scores, solution.objective), np.inf)
+    spare = -shortfalls(form, form.sign * scores[form.row], solution.objective) * ~form.logistic
+    room = np.where(form.counts, spare, np.inf).reshape(-1, len(scores)).min(axis=0)
     if form.kernel.is_precomputed and (teacher := teacher_of(problem)):
         room[teacher.centers] = 0.0
     only_if(room.max() > 0.01)
@@ -124,14 +144,14 @@ def _compare(make_twin: Callable[[Problem], Twin], trial: Trial) -> Failure | No
     if other.outcome.ending in (Ending.CRASHED, Ending.HUNG, Ending.INVALID):
         only_if(trial.truth.separable and other.truth.separable)
         return Failure(f"The changed problem gets no answer. {other.outcome.message}", other)
-    if other.outcome.ending is Ending.NOT_SEPARABLE and other.truth.separable:
+    if other.outcome.ending is Ending.INFEASIBLE and other.truth.separable:
         return Failure("It says that the changed problem has no solution.", other)
     only_if(other.claims_optimum)
     too_high = other.surely_above(twin.most * trial.checked.certificate.upper)
     too_low = trial.surely_above(other.checked.certificate.upper / twin.least)
     if not ((too_high and other.suboptimal) or (too_low and trial.suboptimal)):
         return None
-    before, after = trial.checked.objective, other.checked.objective
+    before, after = trial.objective[0], other.objective[0]
     expected = " to ".join(dict.fromkeys(f"{k * before:.9g}" for k in (twin.least, twin.most)))
     return Failure(
         f"The objective is {before:.9g}. After the change it should be {expected}, "

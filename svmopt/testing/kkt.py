@@ -2,7 +2,8 @@
 
 For a feasible model and feasible multipliers, the gap between their objectives is a sum of
 non-negative terms: one for each row, which is 0 under complementary slackness, and one more, which
-is 0 where w agrees with Σ α_i y_i Φ_i. So if the gap is within `tol`, then so is every term.
+is 0 where w agrees with Σ α_i y_i Φ_i and the prices of any constraints. So if the gap is within
+`tol`, then so is every term.
 """
 
 from __future__ import annotations
@@ -13,9 +14,12 @@ import numpy as np
 
 from svmopt.auditing.conditions import complementarity_gaps
 from svmopt.certificate import Checked, check
+from svmopt.certificate.checking import with_prices
+from svmopt.certificate.general.recovery import shared_out
 from svmopt.results import Solution
 from svmopt.support.arrays import Floats
-from svmopt.testing.trial import SAFETY, Failure, Inapplicable, Property, Trial, only_if, shortfalls
+from svmopt.testing.feasibility import SAFETY
+from svmopt.testing.trial import Failure, Inapplicable, Property, Trial, only_if, shortfalls
 
 
 def stationarity(trial: Trial) -> Failure | None:
@@ -25,9 +29,10 @@ def stationarity(trial: Trial) -> Failure | None:
     rows, rounding = _row_terms(trial, pair)
     if (cost := gap - rows.sum()) <= allowed + rounding:
         return None
+    prices = " and prices" * bool(trial.form.constraints)
     return Failure(
-        f"w disagrees with Σ α·y·Φ(x), for {_whose(trial)} α. That adds {cost:.3g} to the duality "
-        f"gap, where tol allows {allowed:.3g}."
+        f"w disagrees with Σ α·y·Φ(x), for {_whose(trial)} α{prices}. That adds {cost:.3g} to the "
+        f"duality gap, where tol allows {allowed:.3g}."
     )
 
 
@@ -49,17 +54,20 @@ def complementarity(trial: Trial) -> Failure | None:
 def sparsity(trial: Trial) -> Failure | None:
     """The terms of the rows outside the margin, for the solver's α and an optimal model."""
     only_if(trial.claims_optimum and trial.answer.dual is not None)
-    best, checked = _optimum(trial), trial.checked
+    best, form = _optimum(trial), trial.form
+    dual = trial.answer.dual if trial.own_multipliers is None else trial.checked.dual
     margins = trial.margins(best.model)
-    room = -shortfalls(trial.form, margins.values, best.objective) - 2 * margins.errors
-    costs = checked.dual * np.maximum(room, 0.0)
+    room = -shortfalls(form, margins.values, best.objective) - 2 * margins.errors
+    alpha = np.clip(shared_out(form, dual), 0.0, form.ceiling)
+    costs = np.bincount(form.row, alpha * np.maximum(room, 0.0) * ~form.logistic)
     width = best.certificate.upper - best.certificate.lower
-    if not costs.sum() > trial.allowed(checked.certificate.upper) + SAFETY * width:
+    if not costs.sum() > trial.allowed(trial.checked.certificate.upper) + SAFETY * width:
         return None
     row = int(costs.argmax())
+    verdict = "is no support vector" if form.one_piece_a_row else "needs another multiplier"
     return Failure(
-        f"Row {row} is no support vector, since its margin at the optimum is "
-        f"{margins.values[row]:.6g}. Yet its multiplier is {checked.dual[row]:.6g}."
+        f"Row {row} {verdict}, since its margin at the optimum is "
+        f"{margins.values[row]:.6g}. Yet its multiplier is {dual[row]:.6g}."
     )
 
 
@@ -77,25 +85,27 @@ def _pair(trial: Trial) -> tuple[Checked, float]:
     """
     only_if(trial.claims_optimum)
     pair, borrowed = trial.checked, 0.0
-    if trial.answer.dual is None:
+    if trial.own_multipliers is None:
         best = _optimum(trial)
-        pair = check(trial.problem, trial.answer.model, best.dual, trial.tol)
-        borrowed = best.certificate.upper - best.certificate.lower
+        multipliers = with_prices(trial.form, best.dual, best.prices)
+        pair = check(trial.problem, trial.answer.model, multipliers, trial.tol)
+        borrowed = best.certificate.upper - min(best.certificate.lower, pair.certificate.lower)
     certificate = pair.certificate
     only_if(math.isfinite(certificate.gap))
-    unit = 1.0 if trial.form.absolute_gap else certificate.upper
-    return pair, (trial.tol + SAFETY * certificate.rounding) * unit + SAFETY * borrowed
+    unit, repair = trial.unit(certificate.upper), max(pair.objective - trial.objective[0], 0.0)
+    return pair, (trial.tol + SAFETY * certificate.rounding) * unit + SAFETY * borrowed + repair
 
 
 def _row_terms(trial: Trial, pair: Checked) -> tuple[Floats, float]:
     """Each row's part of the gap, and how far rounding may move their sum."""
-    margins = trial.margins(pair.model)
-    shortfall = shortfalls(trial.form, margins.values, pair.objective)
-    return complementarity_gaps(trial.form, pair.dual, shortfall), float(pair.dual @ margins.errors)
+    form, margins = trial.form, trial.margins(pair.model)
+    alpha = form.by_piece(pair.dual) if pair.multipliers is None else pair.multipliers.alpha
+    gaps = complementarity_gaps(form, alpha, shortfalls(form, margins.values, pair.objective))
+    return np.bincount(form.row, gaps).astype(float), float(alpha @ margins.errors)
 
 
 def _whose(trial: Trial) -> str:
-    return "the optimum's" if trial.answer.dual is None else "the solver's"
+    return "the optimum's" if trial.own_multipliers is None else "the solver's"
 
 
 CONDITIONS = (

@@ -10,7 +10,7 @@ from dataclasses import dataclass
 from enum import Enum, auto
 from typing import Any, TypeAlias
 
-from svmopt.errors import InvalidProblem, NotSeparable, SolverFailed
+from svmopt.errors import Infeasible, InvalidProblem, NotSeparable, SolverFailed
 from svmopt.problems import Problem
 from svmopt.testing.answers import Answer, ValueOnly, as_answer
 
@@ -23,7 +23,7 @@ _recording = threading.RLock()
 class Ending(Enum):
     ANSWERED = auto()
     GAVE_UP = auto()  # it said so, and may still have an answer
-    NOT_SEPARABLE = auto()
+    INFEASIBLE = auto()
     INVALID = auto()
     CRASHED = auto()
     HUNG = auto()
@@ -46,8 +46,9 @@ def call(solver: Solver, problem: Problem) -> Outcome:
         warnings.simplefilter("always")
         try:
             returned = solver(problem)
-        except NotSeparable:
-            return Outcome(Ending.NOT_SEPARABLE, message="It raised NotSeparable.")
+        except Infeasible as error:
+            name = "NotSeparable" if isinstance(error, NotSeparable) else "Infeasible"
+            return Outcome(Ending.INFEASIBLE, message=f"It raised {name}")
         except SolverFailed as error:
             return Outcome(Ending.GAVE_UP, message=f"It raised SolverFailed: {error}")
         except Unusable as error:

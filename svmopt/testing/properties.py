@@ -12,10 +12,12 @@ import numpy as np
 
 from svmopt.certificate.arithmetic import ROUNDOFF
 from svmopt.certificate.evaluation import measure
+from svmopt.problems import Multipliers
 from svmopt.support.arrays import Floats
-from svmopt.testing.ground_truth import difficulty, reach
+from svmopt.testing.feasibility import least_norm
+from svmopt.testing.ground_truth import can_be_infeasible, difficulty, is_mix, no_answer, reach
 from svmopt.testing.outcomes import Ending
-from svmopt.testing.trial import Failure, Property, Trial, least_norm, only_if
+from svmopt.testing.trial import NEXT_TO_NOTHING, Failure, Property, Trial, only_if
 
 EASY = 100  # up to this difficulty, even the subgradient method has no excuse
 
@@ -30,7 +32,8 @@ def _never(ending: Ending, name: str, sentence: str) -> Property:
 def feasibility(trial: Trial) -> Failure | None:
     only_if(trial.claims_optimum)
     dual = trial.answer.dual
-    fault = _primal_fault(trial) or (dual is not None and _dual_fault(trial, dual))
+    dual_fault = _mixed_dual_fault if is_mix(trial.form) else _dual_fault
+    fault = _primal_fault(trial) or (dual is not None and dual_fault(trial, dual))
     return Failure(fault) if fault else None
 
 
@@ -39,6 +42,9 @@ def _primal_fault(trial: Trial) -> str | None:
     bias = form.fixed_bias
     if not form.fit_bias and abs(model.bias - bias) > tol * max(1, abs(bias)):
         return f"The bias is {model.bias:.9g}, but this problem fixes it at {bias:.9g}."
+    if form.is_general and trial.unmet:
+        advice = f" Raise Infeasible: {no_answer(form)}." * trial.truth.inseparable
+        return trial.unmet + advice
     if form.is_separation:
         margins = trial.margins(model)
         row = int(np.argmin(margins.values + margins.errors))
@@ -69,15 +75,37 @@ def _dual_fault(trial: Trial, dual: Floats) -> str | None:
     return None
 
 
+def _mixed_dual_fault(trial: Trial, dual: Floats) -> str | None:
+    form, own = trial.form, trial.own_multipliers
+    prices = own.prices if isinstance(own, Multipliers) else np.empty(0)
+    size = np.abs(dual).sum() + np.abs(prices).sum() + NEXT_TO_NOTHING * form.cost.max()
+    low, high = (
+        side * np.bincount(form.row, np.where(form.direction == side, form.ceiling, 0.0)) + 0.0
+        for side in (-1, 1)
+    )
+    outside = np.maximum(low - dual, dual - high)
+    if outside[row := int(outside.argmax())] > trial.tol * size:
+        box = f"[{low[row]:.9g}, {high[row]:.9g}]"
+        return f"Row {row} has the multiplier {dual[row]:.9g}, outside {box}."
+    if form.fit_bias and own is not None:
+        balance = dual @ form.sign[: len(dual)] + prices @ form.limits.bias_weight
+        if abs(balance) > trial.tol * size:
+            subject = "Σαy, with the prices of the scores," if len(prices) else "Σαy"
+            return f"{subject} is {balance:.9g}, but a free bias needs 0."
+    return None
+
+
 def optimality(trial: Trial) -> Failure | None:
-    if trial.outcome.ending is Ending.NOT_SEPARABLE:
+    if trial.outcome.ending is Ending.INFEASIBLE:
         return _false_refusal(trial)
     only_if(trial.claims_optimum and trial.truth.separable)
     return Failure(_shortfall(trial)) if trial.suboptimal else None
 
 
 def convergence(trial: Trial) -> Failure | None:
-    gave_up = trial.outcome.ending is Ending.GAVE_UP
+    form, gave_up = trial.form, trial.outcome.ending is Ending.GAVE_UP
+    if form.is_general:  # only then is a rate known
+        only_if(form.penalty.l1_share not in (None, 1) and not can_be_infeasible(form))
     only_if((gave_up or trial.claims_optimum) and difficulty(trial.problem) <= EASY)
     if gave_up and trial.outcome.answer is None:
         return Failure(trial.outcome.message)
@@ -99,7 +127,7 @@ def _blur(trial: Trial) -> float:
 
 
 def honest_status(trial: Trial) -> Failure | None:
-    if trial.outcome.ending is Ending.NOT_SEPARABLE:
+    if trial.outcome.ending is Ending.INFEASIBLE:
         return _false_refusal(trial)
     answer = trial.answer
     only_if((answer.status, answer.objective, answer.bounds) != (None, None, None))
@@ -109,32 +137,35 @@ def honest_status(trial: Trial) -> Failure | None:
         if not (lower <= truth.upper and truth.lower <= upper):
             return Failure(f"It says that the optimum is between {lower:.12g} and {upper:.12g}.")
     if answer.status == "optimal" and truth.inseparable:
-        return Failure("It says optimal, but no separator exists.")
+        return Failure(f"It says optimal, but {no_answer(trial.form)}.")
     if answer.status == "optimal" and trial.suboptimal:
         return Failure(f"It says optimal. {_shortfall(trial)}")
     if answer.objective is not None and trial.claims_optimum and truth.separable:
-        most = max(trial.checked.certificate.upper, truth.upper)
-        if max(truth.lower - answer.objective, answer.objective - most) > trial.allowed(most):
+        least = min(truth.lower, trial.least_objective) if trial.form.is_general else truth.lower
+        most = max(trial.checked.certificate.upper, trial.objective[1], truth.upper)
+        if max(least - answer.objective, answer.objective - most) > trial.allowed(most):
             return Failure(
                 f"It reports the objective {answer.objective:.9g}, but its model's is "
-                f"{trial.checked.objective:.9g}."
+                f"{trial.objective[0]:.9g}."
             )
     return None
 
 
 def _false_refusal(trial: Trial) -> Failure | None:
     if trial.truth.separable:
-        return Failure("It raised NotSeparable, but the problem has a solution.")
+        return Failure(f"{trial.outcome.message}, but the problem has a solution.")
     only_if(trial.truth.inseparable)
     return None
 
 
 def _shortfall(trial: Trial) -> str:
-    objective, optimum = trial.checked.objective, trial.truth.upper
+    objective, optimum = trial.objective[0], trial.truth.upper
     if trial.form.is_separation and objective == np.inf:
         return "The model does not separate the rows."
+    if trial.form.is_general and trial.unmet and objective == np.inf:
+        return trial.unmet
     kind = "gap" if trial.form.absolute_gap else "relative gap"
-    gap = trial.form.gap(optimum, objective)
+    gap = (objective - optimum) / trial.unit(objective) if objective < np.inf else np.inf
     return (
         f"The objective is {objective:.9g} and the optimum {optimum:.9g}: "
         f"a {kind} of {gap:.3g}, where tol is {trial.tol:g}."

@@ -14,7 +14,7 @@ from svmopt.results.proof import Proof, decimal
 from svmopt.support.arrays import dense
 from svmopt.support.encoding import PrintsAnywhere
 from svmopt.support.typesetting import printable
-from svmopt.testing.ground_truth import proof_of
+from svmopt.testing.ground_truth import no_answer, proof_of
 from svmopt.testing.reproducers import problem_source
 from svmopt.testing.trial import Failure, Property, Trial
 
@@ -32,7 +32,7 @@ class Counterexample(PrintsAnywhere, AssertionError):
     property : str
         The name of the property that fails.
     problem : Problem
-        The smallest problem that was found to show it.
+        The smallest problem that was found to show it. From `check_term`, None.
     test : str
         The source of a test that shows it again.
 
@@ -47,7 +47,7 @@ class Counterexample(PrintsAnywhere, AssertionError):
     optimality
     """
 
-    def __init__(self, message: str, property: str, problem: Problem, test: str) -> None:
+    def __init__(self, message: str, property: str, problem: Problem | None, test: str) -> None:
         super().__init__(message)
         self.property, self.problem, self.test = property, problem, test
 
@@ -115,6 +115,8 @@ def _received(trial: Trial) -> list[str]:
     lines = [_model(answer.model)]
     if answer.dual is not None:
         lines.append(f"α = {_vector(answer.dual)}")
+    if trial.form.is_general and trial.objective[0] != trial.checked.objective:
+        return [*lines, f"objective = {trial.objective[0]:.9g}"]
     repairs = [text for text in trial.checked.certificate.repairs if "dual point" not in text]
     return [*lines, f"objective = {trial.checked.objective:.9g}", *(f"({t})" for t in repairs)]
 
@@ -124,7 +126,7 @@ def _exact(trial: Trial) -> list[str]:
         return []
     truth = trial.truth
     if truth.inseparable:
-        return _entry("exact", ["No separator exists."])
+        return _entry("exact", [f"{no_answer(trial.form).capitalize()}."])
     if (proof := proof_of(trial.problem)) is not None:
         return _entry("exact" if proof.exact else "proved", _proved(proof))
     lines = [] if truth.solution is None else [_model(truth.solution.model)]

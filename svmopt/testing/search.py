@@ -18,7 +18,7 @@ from svmopt.problems import HardMargin, Problem, form_of
 from svmopt.support.typesetting import printable
 from svmopt.support.validation import as_count, as_positive
 from svmopt.testing.claims import Problems, examples, some_of
-from svmopt.testing.ground_truth import truth_of
+from svmopt.testing.ground_truth import can_be_infeasible, is_mix, truth_of
 from svmopt.testing.outcomes import Ending, Outcome, Solver, call
 from svmopt.testing.properties import ALWAYS
 from svmopt.testing.reports import Counterexample, Tally, counterexample
@@ -199,9 +199,9 @@ def _judge(each: Property, trial: Trial) -> Failure | None:
 
 
 def _still_claimed(problem: Problem, original: Problem, claim: Problems) -> bool:
-    """Shrinking must not take away a separator, or a margin, that the solver was promised."""
+    """Shrinking must not take away a feasible model, or a margin, that the solver was promised."""
     form = form_of(problem)
-    promised = form.is_separation and truth_of(original).separable
+    promised = can_be_infeasible(form) and truth_of(original).separable
     if promised and not truth_of(problem).separable:
         return False
     if claim.data != ("separable",):
@@ -223,8 +223,8 @@ def _as_problems(problems: Any) -> Problems | list[Problem]:
         )
     for problem in listed:
         form = form_of(problem)
-        known = form.is_separation or form.is_minimax or (form.is_penalised and form.unit_targets)
-        if not (known and form.one_piece_a_row):
+        classical = form.is_separation or form.is_minimax or form.is_penalised
+        if not (is_mix(form) or (classical and form.one_piece_a_row)):
             raise InvalidProblem(f"The testing kit does not know the conditions of {problem!r}.")
     return listed
 

@@ -10,7 +10,7 @@ from __future__ import annotations
 import math
 from collections.abc import Callable, Iterable, Iterator
 from contextlib import suppress
-from dataclasses import replace
+from dataclasses import fields, replace
 from functools import partial
 from itertools import combinations
 from typing import Any, TypeAlias
@@ -22,6 +22,7 @@ from svmopt.errors import InvalidProblem
 from svmopt.kernels import LINEAR
 from svmopt.problems import Problem, form_of
 from svmopt.support.arrays import Floats, dense
+from svmopt.terms import Bounds, Constraint, as_term
 from svmopt.testing.claims import Problems
 from svmopt.testing.editing import (
     densified,
@@ -33,7 +34,9 @@ from svmopt.testing.editing import (
     unusual_options,
     weights_of,
     with_features,
+    with_points,
 )
+from svmopt.testing.reproducers import problem_source
 
 Moves: TypeAlias = Iterator[Callable[[], Problem]]
 
@@ -44,7 +47,7 @@ def shrink(
     problem: Problem, claim: Problems, fails: Callable[[Problem], bool], spent: Callable[[], bool]
 ) -> None:
     """Offer `fails` ever simpler problems. The last that it accepts is the result."""
-    tried: set[bytes] = set()
+    tried: set[tuple[str, ...]] = set()
 
     def simpler(problem: Problem, moves: Moves) -> Problem | None:
         limit = _complexity(problem)
@@ -56,19 +59,66 @@ def shrink(
                 candidate = move()
             if candidate is None or _complexity(candidate) >= limit:
                 continue
-            if (key := _key(candidate)) not in tried:
+            if (key := tuple(problem_source(candidate))) not in tried:
                 tried.add(key)
                 if fails(candidate):
                     return candidate
         return None
 
-    passes = (_fewer_rows, _fewer_columns, partial(_plainer_options, claim), _smaller_numbers)
+    passes = (
+        _fewer_constraints,
+        _fewer_rows,
+        _fewer_columns,
+        partial(_plainer_options, claim),
+        _smaller_numbers,
+        _plainer_constraints,
+    )
     previous = None
     while problem is not previous:
         previous = problem
         for moves in passes:
             while (found := simpler(problem, moves(problem))) is not None:
                 problem = found
+
+
+def _fewer_constraints(problem: Problem) -> Moves:
+    for k in range(len(given := problem.constraints)):
+        yield partial(edited, problem, constraints=given[:k] + given[k + 1 :])
+
+
+def _plainer_constraints(problem: Problem) -> Moves:
+    def with_one_changed(k: int, changes: dict[str, Any]) -> Problem:
+        constraints: list[Any] = list(problem.constraints)
+        constraints[k] = replace(constraints[k], **changes)
+        return edited(problem, constraints=constraints)
+
+    for k, constraint in enumerate(problem.constraints):
+        for changes in _plainer_parts(constraint):
+            yield partial(with_one_changed, k, changes)
+
+
+def _plainer_parts(constraint: Constraint) -> Iterator[dict[str, Any]]:
+    """Keep one entry, drop a point, drop a side, or make a number smaller."""
+    parts = _parts(constraint)
+    sides = {"lower": -math.inf, "upper": math.inf}
+    matrix = "weights" if "weights" in parts else next(iter(parts))
+    count = parts[matrix].size if isinstance(constraint, Bounds) else len(parts[matrix])
+    for k in range(count):
+        entry = {side: parts[side][k] for side in sides if parts[side].ndim}
+        yield entry if isinstance(constraint, Bounds) else entry | {matrix: parts[matrix][[k]]}
+    if "weights" in parts:
+        yield {"weights": None}
+        for k in range(len(parts["rows"])):
+            rows, weights = np.delete(parts["rows"], k, 0), np.delete(parts["weights"], k, 1)
+            yield {"rows": rows, "weights": weights}
+    yield from ({side: none} for side, none in sides.items())
+    for name, values in parts.items():
+        yield from ({name: other} for other in _smaller_one_by_one(values))
+
+
+def _parts(constraint: Any) -> dict[str, Floats]:
+    given = {field.name: getattr(constraint, field.name) for field in fields(constraint)}
+    return {name: np.array(dense(value)) for name, value in given.items() if value is not None}
 
 
 def _fewer_rows(problem: Problem) -> Moves:
@@ -98,13 +148,15 @@ def _plainer_options(claim: Problems, problem: Problem) -> Moves:
     plainer: dict[str, Iterable[Any]] = {
         "radius": [None],
         "fit_bias": claim.fit_bias[:1],
-        "penalty": claim.penalty[:1],
         "kernel": [LINEAR, *kernels] if LINEAR.name in claim.kernel else kernels,
-        "loss": claim.loss[:1],
         "sample_weight": [None],
         "C": map(_short, (1.0, 2.0, 10.0, C / 10, C * 10)),
     }
     yield partial(densified, problem)
+    if takes(type(problem), "penalty"):
+        for mix in claim._mixes(type(problem), kernel.name):
+            if sum(as_term(getattr(problem, name)) != as_term(mix[name]) for name in mix) == 1:
+                yield partial(edited, problem, **mix)
     for name, values in plainer.items():
         if takes(type(problem), name):
             yield from (partial(edited, problem, **{name: value}) for value in values)
@@ -117,6 +169,9 @@ def _short(number: float, digits: int = 2) -> float:
 def _smaller_numbers(problem: Problem) -> Moves:
     if not problem.kernel.is_precomputed:
         X = dense(problem.X)
+        if problem.constraints:  # which would be left behind if the rows moved alone
+            for change in (lambda rows: rows - X[0], np.round, lambda rows: np.round(rows / 2)):
+                yield partial(edited, problem, **with_points(problem, change))
         for other in (*_smaller_as_a_whole(X), *_smaller_one_by_one(X)):
             yield partial(edited, problem, X=other)
     if (weights := weights_of(problem)) is not None:
@@ -144,7 +199,8 @@ def _smaller_as_a_whole(X: Floats) -> Iterator[Floats]:
 
 def _smaller_one_by_one(values: Floats) -> Iterator[Floats]:
     for index, value in np.ndenumerate(values):
-        x = float(value)
+        if not math.isfinite(x := float(value)):
+            continue
         rounded = [_short(x, digits) for digits in (1, 2, 4)]
         nearer = [math.trunc(x / 2), math.trunc(x), round(x), x - np.sign(x), -x]
         for other in dict.fromkeys([0, 1, -1, 2, *nearer, *rounded]):
@@ -158,10 +214,13 @@ def _complexity(problem: Problem) -> tuple[float, ...]:
     oddities = sparse.issparse(problem.X), not problem.kernel.is_linear
     factors = form_of(problem).C, getattr(problem.kernel, "gamma", 1.0)
     return (
+        len(problem.constraints),
         *problem.X.shape,
         sum(oddities) + len(unusual_options(problem) - {"C", "kernel"}),
+        len(form_of(problem).row),
         sum(abs(math.log(factor)) + (factor < 1) / 2 for factor in factors),
-        math.fsum(map(_cost, _numbers(problem).tolist())),
+        len(numbers := _numbers(problem).tolist()),
+        math.fsum(map(_cost, numbers)),
     )
 
 
@@ -177,9 +236,5 @@ def _numbers(problem: Problem) -> Floats:
         parts.append(weights)
     if teacher := teacher_of(problem):
         parts += [dense(teacher.centers), teacher.coef, np.array(teacher.bias)]
+    parts += [part[np.isfinite(part)] for c in problem.constraints for part in _parts(c).values()]
     return np.concatenate([np.ravel(part) for part in parts]) + 0.0
-
-
-def _key(problem: Problem) -> bytes:
-    text = f"{problem!r} {sparse.issparse(problem.X)}"
-    return text.encode() + problem.y.tobytes() + _numbers(problem).tobytes()

@@ -29,7 +29,7 @@ def is_quick(eps: float, problem: Problem) -> bool:
 
 def approximation(eps: float, trial: Trial) -> Failure | None:
     if trial.outcome.answer is None:
-        only_if(trial.outcome.ending in (Ending.GAVE_UP, Ending.NOT_SEPARABLE))
+        only_if(trial.outcome.ending in (Ending.GAVE_UP, Ending.INFEASIBLE))
         return Failure(trial.outcome.message)
     problem, margins = _imitation(trial.problem), trial.margins(trial.answer.model)
     misses = np.where(problem.active, problem.targets - margins.values - margins.errors, -np.inf)

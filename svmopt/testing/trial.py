@@ -6,21 +6,27 @@ import math
 from collections.abc import Callable
 from dataclasses import dataclass
 from functools import cached_property
+from typing import Any
 
 import numpy as np
 
 from svmopt.certificate import Checked, check
-from svmopt.certificate.evaluation import Norm, measure
+from svmopt.certificate.checking import with_prices
+from svmopt.certificate.evaluation import measure
+from svmopt.certificate.general.feasibility import Shift
+from svmopt.certificate.general.measuring import Values, measure_all
+from svmopt.certificate.general.repair import Repaired
+from svmopt.certificate.general.upper import upper_bound
 from svmopt.models.model import Model
-from svmopt.problems import Problem, StandardForm, form_of
+from svmopt.problems import Multipliers, Problem, StandardForm, form_of
 from svmopt.support.arrays import Floats
 from svmopt.testing.answers import Answer
-from svmopt.testing.ground_truth import Truth, truth_of
+from svmopt.testing.feasibility import SAFETY, least_norm, unmet_constraint
+from svmopt.testing.ground_truth import Truth, is_mix, truth_of
 from svmopt.testing.outcomes import Ending, Outcome
 
-# The checker allows for its own rounding. Several times that also covers the solver's, in writing
-# an exact answer down as doubles.
-SAFETY = 4
+# An objective below this share of one row's cost counts as that much, where the optimum may be 0.
+NEXT_TO_NOTHING = 0.01
 
 
 class Inapplicable(Exception):
@@ -76,15 +82,46 @@ class Trial:
         return self.outcome.ending is Ending.ANSWERED
 
     @cached_property
+    def own_multipliers(self) -> Any:
+        """The solver's dual point, if it gives the whole of one."""
+        dual, prices = self.answer.dual, self.answer.prices
+        if prices is not None:
+            return with_prices(self.form, dual, prices)
+        return None if len(self.form.limits) else dual
+
+    @cached_property
     def checked(self) -> Checked:
         """The answer once it is made feasible, with its objective."""
-        dual = np.zeros(len(self.problem.y)) if self.answer.dual is None else self.answer.dual
-        return check(self.problem, self.answer.model, dual, self.tol)
+        own, form = self.own_multipliers, self.form
+        nothing = Multipliers(np.zeros(len(form.row)), np.zeros(len(form.limits)))
+        return check(self.problem, self.answer.model, nothing if own is None else own, self.tol)
+
+    @cached_property
+    def _values(self) -> Values:
+        return measure_all(self.form, [self.answer.model], [], careful=True)[0][0]
+
+    @cached_property
+    def unmet(self) -> str | None:
+        """For a mix of terms, a constraint that the answer misses by more than `tol`."""
+        return unmet_constraint(self.form, self.answer.model, self._values, self.tol)
+
+    @cached_property
+    def objective(self) -> tuple[float, float]:
+        """As it is seen, and the most that it can be.
+
+        A repair of a mix of terms may fail or be costly through no fault of the answer. So one that
+        meets its constraints to within `tol` may also count as it stands.
+        """
+        repaired = self.checked.objective, self.checked.certificate.upper
+        if not self.form.is_general or self.unmet:
+            return repaired
+        as_it_stands = Repaired(self.answer.model, self._values, Shift(), ())
+        return min(repaired, upper_bound(self.form, as_it_stands))
 
     @cached_property
     def least_objective(self) -> float:
         """The least that the answer's objective can be, given rounding."""
-        value, bound = self.checked.objective, self.checked.certificate.upper
+        value, bound = self.objective
         if math.isfinite(bound):
             return value - SAFETY * (bound - value)
         if self.form.is_separation:
@@ -95,7 +132,14 @@ class Trial:
 
     def allowed(self, objective: float) -> float:
         """How far above the optimum `tol` lets this objective be."""
-        return self.tol * (1.0 if self.form.absolute_gap else objective)
+        return self.tol * self.unit(objective)
+
+    def unit(self, objective: float) -> float:
+        """What a gap is relative to. No solver in doubles comes within a share of 0."""
+        form = self.form
+        if is_mix(form) and (form.penalty.degree == 0 or self.truth.lower <= 0):
+            return max(objective, NEXT_TO_NOTHING * float(form.cost.max()))
+        return 1.0 if form.absolute_gap else objective
 
     def surely_above(self, optimum: float) -> bool:
         least = self.least_objective
@@ -117,10 +161,3 @@ class Trial:
 def shortfalls(form: StandardForm, margins: Floats, objective: float) -> Floats:
     """By how much each row misses the margin that it needs. A minimax objective is its level."""
     return form.target - (objective if form.is_minimax else 0.0) - margins
-
-
-def least_norm(norm: Norm) -> float:
-    square = norm.value * norm.value
-    if square == math.inf:
-        return norm.value
-    return math.sqrt(max(square - SAFETY * (norm.at_most * norm.at_most - square), 0.0))

@@ -32,6 +32,7 @@ class Worker:
         self.solver, self.timeout, self.home = solver, timeout, home
         self.psutil = require("psutil", "A timeout", "testing")
         self.process: Any = None
+        self.whole: str | None = None
         self.last_answered: Problem | None = None
         self.has_hung = False
 
@@ -74,9 +75,10 @@ class Worker:
         return outcome
 
     def _exchange(self, problem: Problem, seconds: float) -> Outcome:
+        pickled = _pickled(problem, self.whole)  # its loss may be of the user's own class
         try:
             limit = seconds + LAST_CHANCE
-            outcome = self.process.call(_call_within, problem, seconds, seconds=limit)
+            outcome = self.process.call(_call_within, pickled, seconds, seconds=limit)
         except TimeUp:
             self.close()
             return Outcome(Ending.HUNG)
@@ -92,6 +94,7 @@ class Worker:
         self.process = Process(__name__)
         # A module that pytest loaded may not be importable there. Then it travels whole.
         for whole in (None, self.home):
+            self.whole = whole
             try:
                 return self.process.call(_install, _pickled(self.solver, whole))
             except Exception as failure:  # pickling runs the user's code, which may raise anything
@@ -105,13 +108,13 @@ class Worker:
         )
 
 
-def _pickled(solver: Solver, whole: str | None) -> bytes:
+def _pickled(thing: object, whole: str | None) -> bytes:
     with _registering:
         if whole not in sys.modules or whole in cloudpickle.list_registry_pickle_by_value():
-            return cloudpickle.dumps(solver)
+            return cloudpickle.dumps(thing)
         cloudpickle.register_pickle_by_value(sys.modules[whole])
         try:
-            return cloudpickle.dumps(solver)
+            return cloudpickle.dumps(thing)
         finally:
             cloudpickle.unregister_pickle_by_value(sys.modules[whole])
 
@@ -125,10 +128,11 @@ def _install(pickled: bytes) -> None:
     _solver = pickle.loads(pickled)
 
 
-def _call_within(problem: Problem, seconds: float) -> Outcome:
+def _call_within(pickled: bytes, seconds: float) -> Outcome:
     def ring(*_: object) -> None:
         raise _Alarm
 
+    problem = pickle.loads(pickled)
     started, can_ring = time.monotonic(), hasattr(signal, "setitimer")
     with suppress(_Alarm), open(os.devnull, "w") as nowhere:
         # This ends a hang in compiled code even if the parent has died.

@@ -15,6 +15,7 @@ import svmopt as so
 from svmopt.testing import Problems
 from svmopt.testing.checks import solver_search
 from svmopt.testing.claims import KINDS, examples
+from svmopt.testing.editing import takes
 from svmopt.testing.ground_truth import difficulty
 from svmopt.testing.invariances import INVARIANCES
 from svmopt.testing.properties import CONVERGENCE, EASY
@@ -50,9 +51,15 @@ def everything(kind):
     return Problems(kind, kernel="all", sparse=True, data="all", **options)
 
 
-def run(kind, count, seed=0):
+def mixes(kind, **options):
+    every = {"kernel": "all", "fit_bias": "all", "sparse": True, "constraints": "all"}
+    soft = {"loss": "any", "weights": True} if kind is so.SoftMargin else {}
+    return Problems(kind, **every | {"penalty": "any"} | soft | options)
+
+
+def run(kind, count, seed=0, claim=None):
     """Each method's search, once it has seen `count` different problems."""
-    claim = everything(kind)
+    claim = claim or everything(kind)
     searches = {s: solver_search(s, claim, None, tol, count, seed, None) for s, tol in TOLS.items()}
     for index, (data, problem) in enumerate(_distinct(claim, count, seed)):
         invariance = [INVARIANCES[index // 10 % len(INVARIANCES)]] * (index % 10 == 0)
@@ -86,11 +93,14 @@ def main():
     parser.add_argument("--seed", type=int, default=0)
     names = [kind.__name__ for kind in KINDS]
     parser.add_argument("--problems", nargs="+", choices=names, default=names)
+    parser.add_argument("--mixes", action="store_true", help="hard and soft margins with terms")
     options = parser.parse_args()
     failures, judged = 0, Counter()
     for kind in [getattr(so, name) for name in options.problems]:
-        started = time.process_time()
-        searches = run(kind, options.examples, options.seed)
+        if options.mixes and not takes(kind, "constraints"):
+            continue
+        started, claim = time.process_time(), mixes(kind, data="all") if options.mixes else None
+        searches = run(kind, options.examples, options.seed, claim)
         print(f"{kind.__name__}, in {time.process_time() - started:.0f} processor seconds")
         for solver, search in searches.items():
             tally = search.tally

@@ -10,6 +10,7 @@ from scipy.optimize import linprog
 from sklearn.svm import SVC, LinearSVC
 
 import svmopt as so
+from svmopt import terms
 from svmopt.problems import form_of, restated
 from svmopt.support.arrays import dense
 from svmopt.testing import Answer, Problems, check_solver, check_sparsifier
@@ -299,6 +300,84 @@ def any_separator(problem):
 @wrong(problems=Problems(so.HardMargin, data=["separable", "inseparable"]))
 def never_says_inseparable(problem):
     return so.solve(so.SoftMargin(problem.X, problem.y, C=1e6))
+
+
+# Mixes of terms
+
+
+@wrong("feasibility", problems=Problems(constraints="all"))
+def last_constraint_ignored(problem):
+    return exactly(problem, constraints=problem.constraints[:-1])
+
+
+@wrong("label_flip", problems=Problems(so.HardMargin, constraints="bounds"))
+def upper_bounds_ignored(problem):
+    return exactly(problem, constraints=[terms.Bounds(each.lower) for each in problem.constraints])
+
+
+@wrong("optimality", problems=Problems(constraints="bounds"))
+def clipped_afterwards(problem):
+    model, limits = exactly(problem, constraints=()).model, form_of(problem).limits
+    return np.clip(model.w, limits.w_lower, limits.w_upper), model.bias
+
+
+@wrong("translation", problems=Problems(constraints="score"))
+def scores_without_their_bias(problem):
+    def on_w(each):
+        A = each.rows if each.weights is None else each.weights @ each.rows
+        return terms.LinearConstraint(A, each.lower, each.upper)
+
+    return exactly(problem, constraints=[*map(on_w, problem.constraints)])
+
+
+@wrong("honest_status", problems=Problems(constraints="all"))
+def infeasible_without_an_interior(problem):
+    if any(np.any(each.lower == each.upper) for each in problem.constraints):
+        raise so.Infeasible
+    return exactly(problem)
+
+
+@wrong("stationarity", problems=Problems(constraints="linear"))
+def prices_of_the_wrong_sign(problem):
+    solution = so.solve(problem, tol=1e-8)
+    return Answer(solution.model, dual=solution.dual, prices=[-p for p in solution.prices])
+
+
+@wrong(problems=Problems(loss=terms.Logistic(), penalty=terms.L1()))
+def penalised_bias_under_L1(problem):
+    """As LIBLINEAR has it."""
+    return penalised_bias(problem)
+
+
+@wrong("complementarity", problems=Problems(loss=terms.Pinball(0.25)))
+def wrong_pinball_slope(problem):
+    return exactly(problem, loss=terms.Pinball(1 - problem.loss.tau))
+
+
+@wrong("feasibility", problems=Problems(loss=terms.Pinball(0.25)))
+def pinball_floor_left_at_minus_C(problem):
+    solution = exactly(problem, loss=terms.Pinball(1))
+    return Answer(solution.model, dual=solution.dual)
+
+
+@wrong("complementarity", problems=Problems(loss=terms.Logistic()))
+def logarithm_to_base_two(problem):
+    return exactly(problem, C=problem.C / np.log(2))
+
+
+@wrong(problems=Problems(loss="any"))
+def first_summand_alone(problem):
+    return exactly(problem, loss=terms.as_term(problem.loss)._summands()[0][1])
+
+
+@wrong(problems=Problems(penalty=terms.ElasticNet(0.875)))
+def l1_ratio_the_other_way(problem):
+    return exactly(problem, penalty=terms.ElasticNet(1 - problem.penalty.l1_ratio))
+
+
+@wrong("feasibility", problems=Problems(penalty=terms.Ball(0.5), kernel="rbf"))
+def radius_on_the_squared_norm(problem):
+    return exactly(problem, penalty=terms.Ball(problem.penalty.radius**0.5))
 
 
 # C.1 and D.1
