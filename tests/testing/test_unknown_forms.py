@@ -1,4 +1,6 @@
-"""Code that meets a loss whose conditions it does not know says so, and does not guess."""
+"""Code that meets a form whose conditions it does not know says so, and does not guess."""
+
+from dataclasses import replace
 
 import numpy as np
 import pytest
@@ -6,39 +8,36 @@ import pytest
 import svmopt as so
 from svmopt import plot, terms, testing
 from svmopt.auditing.conditions import complementarity_gaps
-from svmopt.problems import form_of
+from svmopt.problems import form_of, restated
 
 X, Y = [[0], [2], [1], [3]], [-1, -1, 1, 1]
 
 
-class HuberHinge(terms.Loss):
-    """½s² for a slack s up to 1, and s − ½ beyond."""
+def test_the_kit_refuses_a_soft_margin_with_a_level():
+    problem = so.SoftMargin(X, Y)
+    levelled = restated(problem, replace(form_of(problem), level_price=1.0))
+    with pytest.raises(so.InvalidProblem, match="does not know the conditions"):
+        testing.check_solver(so.solve, problems=[levelled])
 
-    def pieces(self, y):
-        return [terms.Piece(y, np.ones(len(y)), ceiling=1.0, curvature=1.0)]
 
-
-@pytest.fixture
-def problem(monkeypatch):
-    monkeypatch.setitem(terms.LOSS_NAMED, "hinge", HuberHinge())
-    return so.SoftMargin(X, Y, C=2)
+def test_no_rate_is_drawn_for_a_loss_that_has_none():
+    with pytest.raises(so.InvalidProblem, match="No rate is known"):
+        plot.rate(so.SoftMargin(X, Y, loss=terms.HuberHinge(1)))
 
 
 @pytest.mark.parametrize(
-    "use",
+    ("loss", "values", "slopes"),
     [
-        lambda problem: testing.check_solver(so.solve, problems=[problem]),
-        lambda problem: so.audit(([1.0], 0.0), X, Y, C=2),
-        plot.rate,
+        (terms.HuberHinge(1), [0, 0, 0.125, 2.5], [0, 0, 0.5, 1]),
+        (
+            terms.Logistic(),
+            np.log1p(np.exp([-1, 0, 0.5, 3])),
+            1 / (1 + np.exp([1, 0, -0.5, -3])),
+        ),
     ],
-    ids=["check_solver", "audit", "rate"],
 )
-def test_it_is_refused(problem, use):
-    with pytest.raises(so.InvalidProblem, match=r"does not know the conditions|No rate is known"):
-        use(problem)
-
-
-def test_a_row_s_gap_is_its_loss_at_zero_and_vanishes_at_the_slope_of_that_loss(problem):
-    form, shortfall = form_of(problem), np.array([-1, 0, 0.5, 3])
-    assert complementarity_gaps(form, np.zeros(4), shortfall) == pytest.approx([0, 0, 0.25, 5])
-    assert complementarity_gaps(form, np.array([0, 0, 1, 2]), shortfall) == pytest.approx(0)
+def test_a_row_s_gap_is_its_loss_at_zero_and_vanishes_at_its_slope(loss, values, slopes):
+    form, shortfall = form_of(so.SoftMargin(X, Y, C=2, loss=loss)), np.array([-1, 0, 0.5, 3])
+    gaps = complementarity_gaps(form, np.zeros(4), shortfall)
+    assert gaps == pytest.approx(2 * np.array(values))
+    assert complementarity_gaps(form, 2 * np.array(slopes), shortfall) == pytest.approx(0)

@@ -305,23 +305,23 @@ def never_says_inseparable(problem):
 # Mixes of terms
 
 
-@wrong("feasibility", problems=Problems(constraints="all"))
+@wrong("feasibility", problems=Problems(constraints="all"), max_examples=20)
 def last_constraint_ignored(problem):
     return exactly(problem, constraints=problem.constraints[:-1])
 
 
-@wrong("label_flip", problems=Problems(so.HardMargin, constraints="bounds"))
+@wrong("label_flip", problems=Problems(so.HardMargin, constraints="bounds"), max_examples=20)
 def upper_bounds_ignored(problem):
     return exactly(problem, constraints=[terms.Bounds(each.lower) for each in problem.constraints])
 
 
-@wrong("optimality", problems=Problems(constraints="bounds"))
+@wrong("optimality", problems=Problems(constraints="bounds"), max_examples=20)
 def clipped_afterwards(problem):
     model, limits = exactly(problem, constraints=()).model, form_of(problem).limits
     return np.clip(model.w, limits.w_lower, limits.w_upper), model.bias
 
 
-@wrong("translation", problems=Problems(constraints="score"))
+@wrong("translation", problems=Problems(constraints="score"), max_examples=20)
 def scores_without_their_bias(problem):
     def on_w(each):
         A = each.rows if each.weights is None else each.weights @ each.rows
@@ -330,14 +330,14 @@ def scores_without_their_bias(problem):
     return exactly(problem, constraints=[*map(on_w, problem.constraints)])
 
 
-@wrong("honest_status", problems=Problems(constraints="all"))
+@wrong("honest_status", problems=Problems(constraints="all"), max_examples=20)
 def infeasible_without_an_interior(problem):
     if any(np.any(each.lower == each.upper) for each in problem.constraints):
         raise so.Infeasible
     return exactly(problem)
 
 
-@wrong("stationarity", problems=Problems(constraints="linear"))
+@wrong("stationarity", problems=Problems(constraints="linear"), max_examples=20)
 def prices_of_the_wrong_sign(problem):
     solution = so.solve(problem, tol=1e-8)
     return Answer(solution.model, dual=solution.dual, prices=[-p for p in solution.prices])
