@@ -95,8 +95,8 @@ def test_no_altered_proof_passes_in_a_bundle(problem, step, tmp_path, capsys):
         lambda p: p["loss"][0].update(delta=0.75),
         lambda p: p["loss"][0].update(multiple=2.0),
         lambda p: p["loss"][1]["pieces"][0].update(target=0.5),
-        lambda p: p["constraints"][0].update(lower=[0.0, -0.5]),
-        lambda p: p["constraints"][0].update(lower=[0.0, 0.5]),
+        lambda p: p["constraints"][0].update(lower=[0.125, -0.5]),
+        lambda p: p["constraints"][0].update(lower=[0.125, 0.5]),
         lambda p: p.update(kernel={"name": "rbf", "gamma": 1.0}),
     ],
 )

@@ -27,6 +27,7 @@ import io
 from collections import defaultdict
 from collections.abc import Callable
 from fractions import Fraction
+from itertools import chain
 from operator import mul
 from pathlib import Path
 from typing import Any, NamedTuple
@@ -232,7 +233,7 @@ class Problem:
                 value -= sum(x * ln_above(x / piece.ceiling, self.digits) for x in parts)
             coefs[self.rows[i]] += a * piece.sign * self.y[i]
             balance += a * piece.sign * self.y[i]
-        for price, limit in zip(sum(prices, []), sum(self.limits, [])):
+        for price, limit in zip(chain(*prices), chain(*self.limits)):
             side = limit.lower if price > 0 else limit.upper if price < 0 else 0
             require(side is not None, "each price is on a side that has a limit")
             value, balance = value + price * side, balance + price * limit.bias
@@ -300,7 +301,7 @@ class Problem:
     def constraints_in_doubt(self, scores: Vector, b: Fraction, slack: Fraction) -> list[Row]:
         """They must all hold at `scores`. These are the ones that `slack` could break."""
         found = []
-        for lower, upper, weights, bias in sum(self.limits, []):
+        for lower, upper, weights, bias in chain(*self.limits):
             value = sum(weight * scores[p] for p, weight in weights.items()) + bias * b
             rooms = [
                 s * (value - side) for s, side in ((1, lower), (-1, upper)) if side is not None

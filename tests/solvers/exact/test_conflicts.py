@@ -35,6 +35,10 @@ def refusal(problem, verb=so.solve):
     "verb",
     [
         so.solve,
+        so.prove,
+        lambda problem: so.solve(problem, so.Subgradient()),
+        lambda problem: so.solve(problem, so.Reference()),
+        lambda problem: so.solve_path(problem, [1, 2]),
     ],
 )
 @pytest.mark.parametrize("rows", [X, sparse.csr_array(X)])

@@ -213,7 +213,9 @@ def alterations(proof, step):
 
 ALTERED = [
     (
-        soft(loss=HuberHinge(0.5) + DeadZone(), penalty=ElasticNet(0.5), constraints=[Bounds(0)]),
+        soft(
+            loss=HuberHinge(0.5) + DeadZone(), penalty=ElasticNet(0.5), constraints=[Bounds(0.125)]
+        ),
         HAIR,
     ),
     (so.HardMargin(X, Y, penalty=L1(), constraints=[LinearConstraint([1, 1], 3)]), HAIR),
