@@ -82,7 +82,10 @@ def _constraints(
         for k, entry in enumerate(entries)
         if (parts := hashed_parts(entry))
     ]
-    if lacking and options.fairness is None:
+    remade = options.fairness is not None and all(
+        hashed_parts(entry) in ([], ["weights"]) for entry in entries
+    )
+    if lacking and not remade:
         raise OptionError(
             "constraints",
             f"is needed: the model holds only a hash of {'; '.join(lacking[:3])}. Give the "

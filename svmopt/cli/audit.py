@@ -11,13 +11,15 @@ from typing import TYPE_CHECKING, Annotated, Any
 import typer
 
 import svmopt as so
+from svmopt.cli.constraint_options import ConstraintOptions
 from svmopt.cli.data_options import DataOptions
 from svmopt.cli.errors import ExitCode, UsageError
 from svmopt.cli.options import AsJson, DataPath, check_inputs, positive, refuse, takes_options
 from svmopt.cli.output import print_json
-from svmopt.cli.problem_options import Loss, describe
+from svmopt.cli.problem_options import describe
 from svmopt.cli.progress import working
 from svmopt.cli.saved_models import with_data
+from svmopt.cli.term_options import TermOptions
 from svmopt.io.data.data_file import DataFile
 from svmopt.io.data.labels import classes_named
 from svmopt.io.data.libsvm import LineError, parse_number
@@ -33,7 +35,8 @@ if TYPE_CHECKING:
 FLAGS = {
     "C": "-C",
     "loss": "--loss",
-    "fit_bias": "--no-bias",
+    "penalty": "--penalty",
+    "fairness": "--fair",
     "class_weight": "--class-weight",
     "sample_weight": "--sample-weights",
 }
@@ -55,6 +58,9 @@ Cost = Annotated[
     ),
 ]
 NoBias = Annotated[bool, typer.Option("--no-bias", help="It was trained with the bias fixed at 0.")]
+FreeBias = Annotated[
+    bool, typer.Option("--free-bias", help="It was trained with LIBLINEAR's -R, which frees -B.")
+]
 ClassWeights = Annotated[
     list[str] | None,
     typer.Option(metavar="LABEL=WEIGHT", help="As in training's -wLABEL WEIGHT. May be repeated."),
@@ -74,9 +80,11 @@ def audit(
     model: AuditedPath,
     data: DataPath,
     reading: DataOptions,
+    terms: TermOptions,
+    limits: ConstraintOptions,
     cost: Cost = None,
-    loss: Loss = None,
     no_bias: NoBias = False,
+    free_bias: FreeBias = False,
     class_weight: ClassWeights = None,
     sample_weights: SampleWeights = None,
     tol: Tolerance = 1e-3,
@@ -87,30 +95,37 @@ def audit(
 
     The exit code is 0 only for `optimal`. It is 3 for `suboptimal` and `inconclusive`.
     """
-    from svmopt.auditing.options import OptionError
+    from svmopt.auditing.judging import audit_with
+    from svmopt.auditing.options import OptionError, Options
 
     if tol >= 1:
         raise UsageError("--tol must be below 1, as no gap is larger than that.")
+    if no_bias and free_bias:
+        raise UsageError("--no-bias and --free-bias contradict each other.")
     check_inputs({"DATA": data, "--sample-weights": sample_weights})
     settings = _class_weights(class_weight or [])
-    subject, rows = _open(model, data, reading)
+    subject, rows = _open(model, data, reading, limits.fair)
     class_weights = _by_class(settings, rows) if settings else None
+    constraints = limits.constraints_on(rows, getattr(subject, "scaling", None))
+    options = Options(
+        C=cost,
+        loss=terms.loss_term(),
+        fit_bias=free_bias if no_bias or free_bias else None,
+        class_weight=class_weights,
+        sample_weight=sample_weights and _read_weights(sample_weights, rows),
+        penalty=terms.penalty_term(),
+        constraints=constraints.bounds or None,
+        fairness=None if limits.fair is None else constraints.fairness,
+    )
     try:
         with working("Finding the optimum"):
-            report = so.audit(
-                subject,
-                rows.X,
-                rows.labels,
-                C=cost,
-                loss=loss,
-                fit_bias=False if no_bias else None,
-                class_weight=class_weights,
-                sample_weight=sample_weights and _read_weights(sample_weights, rows),
-                tol=tol,
-                time_limit=time_limit,
-            )
+            report = audit_with(options, subject, rows.X, rows.labels, tol, time_limit)
     except OptionError as error:
-        raise UsageError(f"{FLAGS[error.option]} {error.fault}") from None
+        flags = FLAGS | {
+            "fit_bias": "--no-bias" if no_bias else "--free-bias",
+            "constraints": "--fair" if "the weights of" in error.fault else "--lower or --upper",
+        }
+        raise UsageError(f"{flags[error.option]} {error.fault}") from None
     if as_json:
         print_json(_report(report))
     else:
@@ -120,17 +135,18 @@ def audit(
         raise typer.Exit(ExitCode.NOT_OPTIMAL)
 
 
-def _open(model: Path, data: Path, reading: DataOptions) -> tuple[Any, DataFile]:
+def _open(model: Path, data: Path, reading: DataOptions, fair: str | None) -> tuple[Any, DataFile]:
     """The model and the rows, as `audit` takes them."""
     with working("Reading"):
         saved = _read_pair(model) if _is_pair(model) else load_model(model)
     if isinstance(saved, tuple):
-        rows = reading.read_for(None, data)
+        rows = reading.read_for(None, data, fair=fair)
         if rows.index_base is not None:
             rows = replace(rows, X=arrays.widen(rows.X, max(rows.X.shape[1], len(saved[0]))))
         return saved, rows
     if not isinstance(saved, LibsvmModel | LiblinearModel):
-        return with_data(saved, model, data, reading)
+        return with_data(saved, model, data, reading, fair=fair)
+    refuse({"--fair": fair}, "does not apply to a model of LIBSVM or LIBLINEAR")
     if saved.index_base is None:
         refuse({"--index-base": reading.index_base}, "does not apply to a precomputed kernel")
         return saved, reading.read_for(None, data)
@@ -216,6 +232,7 @@ def _pair(pair: "PairAudit") -> dict[str, object]:
         "optimum": {"lower": optimum.lower, "upper": optimum.upper, "status": pair.optimum.status},
         "failures": [vars(failure) | {"rows": failure.rows.tolist()} for failure in pair.failures],
         "causes": pair.causes,
+        "breach": pair.breach,
     }
 
 

@@ -69,9 +69,9 @@ class DataOptions:
     decimal: Decimal = None
     index_base: IndexBase = None
 
-    def read(self, path: Path, *, exact: bool = False) -> DataFile:
+    def read(self, path: Path, *, exact: bool = False, fair: str | None = None) -> DataFile:
         """Rows to learn from. They have labels."""
-        rows = self.read_for(None, path, exact=exact)
+        rows = self.read_for(None, path, exact=exact, fair=fair)
         if rows.index_base is not None and rows.X.nnz == 0:
             raise InvalidProblem(
                 f"{name_of(path)} holds labels, but no index:value pairs to learn from."
@@ -79,7 +79,13 @@ class DataOptions:
         return rows
 
     def read_for(
-        self, model: Classifier | None, path: Path, *, need_labels: bool = True, exact: bool = False
+        self,
+        model: Classifier | None,
+        path: Path,
+        *,
+        need_labels: bool = True,
+        exact: bool = False,
+        fair: str | None = None,
     ) -> DataFile:
         """Rows as `model` takes them: columns by its names, or indices from its base."""
         columns = tuple(self.drop or ()), tuple(self.keep or ()), tuple(self.one_hot or ())
@@ -92,6 +98,7 @@ class DataOptions:
             self.index_base,
             flags=True,
             exact=exact,
+            fair=fair,
         )
         with working("Reading"):
             rows = read_data(path, choices, model, need_labels=need_labels)

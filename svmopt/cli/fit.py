@@ -61,7 +61,7 @@ def fit(
 
     effort = solving.effort()
     with solving.workplace():
-        rows = reading.read(data)
+        rows = reading.read(data, fair=options.fair)
         sample = sample_of(rows.X, rows.labels)
         blank = _untrained(sample, rows)
         test_rows = None
@@ -71,10 +71,13 @@ def fit(
         scaling = scaling_for(sample.X) if options.scale else None
         if scaling is not None:
             sample = replace(sample, X=scaled(sample.X, scaling))
-        recipe = options.recipe_for(sample.X)
-        search = _search(sample, recipe, options, solving.jobs) if options.tune else None
-        recipe = recipe if search is None else search.best.recipe
-        fits = _solve(sample, recipe, effort, solving.jobs)
+        constraints = options.constraints_on(rows, scaling)
+        sample = replace(sample, groups=constraints.groups)
+        recipe = options.recipe_for(sample.X, constraints)
+        with constraints.explaining_conflicts(options.radius):
+            search = _search(sample, recipe, options, solving.jobs) if options.tune else None
+            recipe = recipe if search is None else search.best.recipe
+            fits = _solve(sample, recipe, effort, solving.jobs)
     if len(fits) == 1 and search is None and (solving.scheduler or solving.jobs not in (None, 1)):
         warn("Two classes without --tune are one problem, so it was solved in this process.")
     if text := complaint(fits, effort.tol):
@@ -82,7 +85,9 @@ def fit(
     classifier = replaced(blank, pairs=[fit.model for fit in fits], scaling=scaling)
     save_model(classifier, output)
     confusion = None if test_rows is None else Confusion.of(classifier, test_rows)
-    training = Training(sample, recipe, classifier, fits, search, solving.method_name, effort.tol)
+    training = Training(
+        sample, recipe, constraints, classifier, fits, search, solving.method_name, effort.tol
+    )
     if as_json:
         print_json(training.report() | {"test": confusion and confusion.report()})
     else:
@@ -120,7 +125,7 @@ def _search(sample: Sample, recipe: Recipe, options: ModelOptions, jobs: int | N
         return tune(
             part,
             recipe,
-            vary_C=options.cost is None,
+            vary_C=options.seeks_C,
             vary_gamma=options.seeks_gamma,
             n_jobs=jobs,
             progress=partial(show, "Tuning"),

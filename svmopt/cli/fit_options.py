@@ -11,6 +11,7 @@ import svmopt as so
 from svmopt.cli.errors import UsageError
 from svmopt.cli.options import positive, refuse
 from svmopt.cli.problem_options import ProblemOptions
+from svmopt.cli.stated_constraints import StatedConstraints
 from svmopt.estimators.training.recipes import Recipe
 from svmopt.support.arrays import Rows
 from svmopt.support.extras import require
@@ -20,7 +21,7 @@ if TYPE_CHECKING:
 
 KernelName = Annotated[
     Literal["linear", "rbf", "polynomial"] | None,
-    typer.Option(help="The kernel. By default linear, or rbf with --tune."),
+    typer.Option(help="The kernel. By default linear, or rbf with --tune where that fits."),
 ]
 Scale = Annotated[
     bool, typer.Option("--scale", help="Scale each feature into [-1, 1]. The model remembers how.")
@@ -84,7 +85,7 @@ class ModelOptions(ProblemOptions):
     seed: Seed = None
 
     def __post_init__(self) -> None:
-        if self.tune and self.kernel is None:
+        if self.tune and self.kernel is None and not self.needs_features:
             object.__setattr__(self, "kernel", "rbf")
         super().__post_init__()
         if not self.tune:
@@ -92,6 +93,8 @@ class ModelOptions(ProblemOptions):
             refuse({"--folds": self.folds, "--seed": self.seed, **sizes}, "needs --tune")
         elif self.hard:
             raise UsageError("--tune searches soft margins, so it cannot go with --hard.")
+        elif self.penalty == "ball" and not self.seeks_gamma:
+            raise UsageError("--tune has nothing to choose, as in a ball C changes no model.")
         elif self.cost is not None and not self.seeks_gamma:
             raise UsageError("--tune has nothing left to choose. Leave out -C, or --tune.")
 
@@ -100,9 +103,15 @@ class ModelOptions(ProblemOptions):
         """Without coef0, a polynomial's γ only multiplies the kernel, which C does as well."""
         return self.gamma is None and (self.kernel == "rbf" or bool(self.coef0))
 
-    def recipe_for(self, X: Rows) -> Recipe:
+    @property
+    def seeks_C(self) -> bool:
+        return self.cost is None and self.penalty != "ball"
+
+    def recipe_for(self, X: Rows, constraints: StatedConstraints) -> Recipe:
         C = math.inf if self.hard else self.cost or 1.0
-        return Recipe(self.kernel_for(X), C, not self.no_bias, self.penalty, self.loss or "hinge")
+        terms = self.penalty_term() or "squared", self.loss_term() or "hinge"
+        limits = constraints.bounds, constraints.gap
+        return Recipe(self.kernel_for(X), C, not self.no_bias, *terms, *limits)
 
 
 @dataclasses.dataclass(frozen=True)

@@ -1,10 +1,11 @@
 """What `svmopt fit` says of its training, as facts and as JSON."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 
 from svmopt.cli.problem_options import describe
+from svmopt.cli.stated_constraints import Entry, StatedConstraints
 from svmopt.estimators.training.pairs import PairFit, worst_of
 from svmopt.estimators.training.recipes import Recipe, Sample
 from svmopt.estimators.training.tuning import Search, Trial
@@ -12,14 +13,18 @@ from svmopt.models.classifier import Classifier
 from svmopt.problems import Problem, with_rows
 from svmopt.results import Status
 from svmopt.support.rounding import rounded_down, rounded_up
+from svmopt.terms import as_term
+
+NOISE = 1e-12  # of the objective: a smaller price is rounding, and is reported as 0
 
 
 @dataclass(frozen=True)
 class Training:
-    """With several classes, the status and the bounds are those of the worst pair."""
+    """With several classes, the status, the bounds and the prices are those of the worst pair."""
 
     sample: Sample
     recipe: Recipe
+    constraints: StatedConstraints
     classifier: Classifier
     fits: list[PairFit]
     search: Search | None
@@ -27,9 +32,9 @@ class Training:
     tol: float
 
     def report(self) -> dict[str, object]:
-        pairs = [{"classes": fit.model.classes, **_outcome(fit, [fit])} for fit in self.fits]
+        pairs = [{"classes": fit.model.classes, **self._of([fit])} for fit in self.fits]
         return {
-            **_outcome(worst_of(self.fits), self.fits),
+            **self._of(self.fits),
             **describe(self._outline()),
             "index_base": self.classifier.index_base,
             "method": self.method,
@@ -57,12 +62,38 @@ class Training:
             "gap": f"{rounded_up(certificate.gap, 2)} (tol {self.tol:g})",
             "support": f"{whole['support']:,} of {len(self.sample.codes):,} rows",
             "iterations": f"{whole['iterations']:,} in {whole['seconds']:.2f} s",
+            **self.constraints.facts(self._prices(worst)),
+            **self.constraints.zero_facts(self._zeros(self.fits), " in every pair" * (count > 1)),
         }
+
+    def _of(self, fits: list[PairFit]) -> dict[str, object]:
+        worst = worst_of(fits)
+        return _outcome(worst, fits) | {
+            "constraints": self._prices(worst),
+            "zeros": self._zeros(fits),
+        }
+
+    def _prices(self, fit: PairFit) -> list[Entry]:
+        if not fit.prices:
+            return []
+        lesser, greater = map(self.sample.classes.index, fit.model.classes)
+        prices = [each * (np.abs(each) > NOISE * fit.objective) for each in fit.prices]
+        return self.constraints.entries(prices, self.sample.rows_of((lesser, greater)))
+
+    def _zeros(self, fits: list[PairFit]) -> dict[str, list[str] | None] | None:
+        """The weights that are 0 in all of these pairs, where some term makes zeros."""
+        has_l1 = bool(as_term(self.recipe.penalty).l1_share)
+        if not (has_l1 or self.recipe.bounds):
+            return None
+        exact = np.flatnonzero(~np.any([fit.model.w for fit in fits], axis=0))
+        provable = set.intersection(*(set(fit.certificate.zeros) for fit in fits))
+        return self.constraints.zeros(exact, provable if has_l1 else None)
 
     def _outline(self) -> Problem:
         """A problem with all the rows and classes, to be described and never solved."""
-        sample = self.sample
-        problem = self.recipe.problem(sample, (0, 1), np.unique(sample.codes, True)[1][:2])
+        sample = replace(self.sample, groups=None)
+        free = replace(self.recipe, bounds=())  # the constraints have lines of their own
+        problem = free.problem(sample, (0, 1), np.unique(sample.codes, True)[1][:2])
         return with_rows(problem, sample.X, sample.classes)
 
     def _scaling(self) -> str | None:

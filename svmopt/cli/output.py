@@ -24,11 +24,12 @@ def warn(message: str) -> None:
 
 
 def print_facts(facts: Mapping[str, object]) -> None:
-    """A name and a value a line. Facts whose value is None are left out."""
+    """A name and a value a line. A list takes a line an entry, and None is left out."""
     shown = {name: value for name, value in facts.items() if value is not None}
     width = max(map(len, shown))
     for name, value in shown.items():
-        print(f"{name:<{width}}  {for_stdout(printable(value))}")
+        for k, line in enumerate(value if isinstance(value, list) else [value]):
+            print(f"{'' if k else name:<{width}}  {for_stdout(printable(line))}")
 
 
 def print_json(report: Mapping[str, object]) -> None:

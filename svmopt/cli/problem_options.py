@@ -12,13 +12,16 @@ from typing import Annotated, Any, Literal
 
 import typer
 
+from svmopt.cli.constraint_options import ConstraintOptions
 from svmopt.cli.errors import UsageError
 from svmopt.cli.options import positive, refuse
+from svmopt.cli.term_options import TermOptions
 from svmopt.errors import InvalidProblem
 from svmopt.estimators.training.scaling import variance_of
 from svmopt.io.models.kernel_names import kernel_entry
 from svmopt.kernels import RBF, Kernel, Linear, Polynomial
 from svmopt.problems import HardMargin, MarginProblem, Problem, SoftMargin
+from svmopt.results.term_entries import term_entry
 from svmopt.support.arrays import Rows
 
 KernelName = Annotated[
@@ -42,19 +45,10 @@ Cost = Annotated[
 ]
 Hard = Annotated[bool, typer.Option("--hard", help="Allow no slack: the hard margin.")]
 NoBias = Annotated[bool, typer.Option("--no-bias", help="Fix the bias at 0.")]
-Penalty = Annotated[
-    Literal["squared", "norm"], typer.Option(help="Half the squared norm of w, or its norm.")
-]
-Loss = Annotated[
-    Literal["hinge", "squared_hinge"] | None,
-    typer.Option(help="How slack is charged. By default, hinge."),
-]
 
 
 @dataclasses.dataclass(frozen=True)
-class ProblemOptions:
-    """None stands for an option that was left out, so that one given in vain can be refused."""
-
+class KernelOptions:
     kernel: KernelName = None
     gamma: Gamma = None
     degree: Degree = None
@@ -62,29 +56,44 @@ class ProblemOptions:
     cost: Cost = None
     hard: Hard = False
     no_bias: NoBias = False
-    penalty: Penalty = "squared"
-    loss: Loss = None
+
+
+@dataclasses.dataclass(frozen=True)
+class ProblemOptions(ConstraintOptions, TermOptions, KernelOptions):  # --help has them in reverse
+    """None stands for an option that was left out, so that one given in vain can be refused."""
 
     def __post_init__(self) -> None:
+        TermOptions.__post_init__(self)
+        ConstraintOptions.__post_init__(self)
         if self.kernel in (None, "linear"):
             refuse({"--gamma": self.gamma}, "needs --kernel rbf or --kernel polynomial")
+        elif self.needs_features:
+            flag = f"--penalty {self.penalty}" if self.prices_features else "A bound"
+            raise UsageError(
+                f"{flag} is about the weights of single features, which need --kernel linear."
+            )
         if self.kernel != "polynomial":
             refuse({"--degree": self.degree, "--coef0": self.coef0}, "needs --kernel polynomial")
         if self.hard:
             refuse({"-C": self.cost, "--loss": self.loss}, "prices slack, and --hard allows none")
-        if (self.penalty, self.loss) == ("norm", "squared_hinge"):
-            raise UsageError("--loss squared_hinge needs --penalty squared.")
+            if self.penalty == "ball":
+                raise UsageError("--hard with --penalty ball leaves nothing to minimise.")
 
-    def problem(self, X: Rows, y: Any) -> MarginProblem:
+    @property
+    def needs_features(self) -> bool:
+        return self.prices_features or self.has_bounds
+
+    def problem(self, X: Rows, y: Any, constraints: Any = ()) -> MarginProblem:
         """The problem on rows of two classes."""
         shared: dict[str, Any] = {
             "kernel": self.kernel_for(X),
             "fit_bias": not self.no_bias,
-            "penalty": self.penalty,
+            "penalty": self.penalty_term() or "squared",
+            "constraints": constraints,
         }
         if self.hard:
             return HardMargin(X, y, **shared)
-        return SoftMargin(X, y, C=self.cost or 1.0, loss=self.loss or "hinge", **shared)
+        return SoftMargin(X, y, C=self.cost or 1.0, loss=self.loss_term() or "hinge", **shared)
 
     def kernel_for(self, X: Rows) -> Kernel:
         """The kernel, whose default gamma depends on the rows."""
@@ -106,8 +115,8 @@ def describe(problem: Problem) -> dict[str, object]:
         "classes": problem.classes,
         "kernel": kernel_entry(problem.kernel),
         "C": C,
-        "loss": loss,
-        "penalty": penalty,
+        "loss": term_entry(loss),
+        "penalty": term_entry(penalty),
         "fit_bias": problem.fit_bias,
     }
 

@@ -14,10 +14,11 @@ import typer
 import svmopt as so
 from svmopt.cli.data_options import DataOptions
 from svmopt.cli.errors import UsageError
-from svmopt.cli.options import AsJson, DataPath, check_output, positive, takes_options
+from svmopt.cli.options import AsJson, DataPath, check_output, positive, refuse, takes_options
 from svmopt.cli.output import print_facts, print_json
 from svmopt.cli.problem_options import Coef0, Cost, Gamma, ProblemOptions
 from svmopt.cli.progress import stages, working
+from svmopt.cli.term_options import Delta, L1Ratio, Radius, Tau
 from svmopt.io.data.data_file import DataFile
 from svmopt.problems import as_given, with_lost_digits
 from svmopt.results.proof import EXACT, ROLES, decimal
@@ -61,6 +62,25 @@ class OptionsAsTyped(ProblemOptions):
     gamma: _as_typed(Gamma) = None  # type: ignore[valid-type]
     coef0: _as_typed(Coef0) = None  # type: ignore[valid-type]
     cost: _as_typed(Cost) = None  # type: ignore[valid-type]
+    delta: _as_typed(Delta) = None  # type: ignore[valid-type]
+    tau: _as_typed(Tau) = None  # type: ignore[valid-type]
+    l1_ratio: _as_typed(L1Ratio) = None  # type: ignore[valid-type]
+    radius: _as_typed(Radius) = None  # type: ignore[valid-type]
+
+    def as_written(self) -> Self:
+        """A term holds only doubles, so what it would round is refused."""
+        refuse({"--fair": self.fair}, "cannot go with --exact, as its means are in doubles")
+        numbers = [self.delta, self.tau, self.l1_ratio, self.radius]
+        numbers += [
+            Decimal(t.rpartition("=")[2]) for t in (*(self.lower or ()), *(self.upper or ()))
+        ]
+        for number in numbers:
+            if number is not None and number != float(number):
+                raise UsageError(
+                    f"With --exact, a loss, a penalty or a bound needs a number that a double "
+                    f"holds, such as 0.25, and {number} is not one."
+                )
+        return self
 
     def in_doubles(self) -> Self:
         doubles = {name: float(x) for name, x in vars(self).items() if isinstance(x, Decimal)}
@@ -82,17 +102,28 @@ def prove(
     check_output(output, data)
     if bundle is not None:
         _check_bundle(bundle, data, output)
-    rows = _of_two_classes(reading.read(data, exact=exact))
-    options = options if exact else options.in_doubles()
-    problem = with_lost_digits(options.problem(rows.X, rows.labels), rows.lost)
-    with stages() as callback:
+    options = options.as_written() if exact else options.in_doubles()
+    rows = _of_two_classes(reading.read(data, exact=exact, fair=options.fair))
+    constraints = options.constraints_on(rows)
+    terms = (*constraints.bounds, *constraints.fairness(rows.X))
+    problem = with_lost_digits(options.problem(rows.X, rows.labels, terms), rows.lost)
+    with constraints.explaining_conflicts(options.radius), stages() as callback:
         proof = so.prove(problem, width=width, callback=callback)
     if output is not None:
         so.save(proof, output)
     if bundle is not None:
         with working("Writing"):
             so.bundle(proof, problem, bundle)
-    _report(proof, "proved", as_json, saved=output, bundle=bundle)
+    entries, zeros = constraints.entries(proof.prices), None
+    if options.needs_features and proof.w is not None:
+        zeros = constraints.zeros([k for k, weight in enumerate(proof.w) if not weight], None)
+    if as_json:
+        more = {"constraints": entries, "zeros": zeros} if entries or zeros else {}
+        print_json(_report(proof, "proved") | more)
+    else:
+        terms_said = constraints.facts(entries) | constraints.zero_facts(zeros)
+        written = {"saved": output, "bundle": bundle}
+        print_facts({"status": "proved", **proof._facts(), **terms_said, **written})
 
 
 @takes_options
@@ -122,7 +153,10 @@ def verify(
         )
     with stages() as callback:
         check_proof(proof, proof.statement, given.X, given.y, callback)
-    _report(proof, "verified", as_json)
+    if as_json:
+        print_json(_report(proof, "verified"))
+    else:
+        print_facts({"status": "verified", **proof._facts()})
 
 
 def _check_bundle(folder: Path, data: Path, output: Path | None) -> None:
@@ -147,21 +181,16 @@ def _of_two_classes(rows: DataFile) -> DataFile:
     return rows
 
 
-def _report(proof: so.Proof, status: str, as_json: bool, **written: Path | None) -> None:
-    if not as_json:
-        print_facts({"status": status, **proof._facts(), **written})
-        return
-    print_json(
-        {
-            "status": status,
-            "problem": str(proof.statement),
-            "exact": proof.exact,
-            # As text, since a double could fall on the wrong side of the optimum.
-            "lower": str(decimal(proof.lower, 30, ROUND_FLOOR)),
-            "upper": str(decimal(proof.upper, 30, ROUND_CEILING)),
-            "rows": len(proof.dual),
-            "support": sum(map(bool, proof.dual)),
-            "roles": proof.roles and {role: proof.roles.count(role) for role in ROLES},
-            "data_hash": proof.data_hash,
-        }
-    )
+def _report(proof: so.Proof, status: str) -> dict[str, object]:
+    return {
+        "status": status,
+        "problem": str(proof.statement),
+        "exact": proof.exact,
+        # As text, since a double could fall on the wrong side of the optimum.
+        "lower": str(decimal(proof.lower, 30, ROUND_FLOOR)),
+        "upper": str(decimal(proof.upper, 30, ROUND_CEILING)),
+        "rows": len(proof.dual),
+        "support": sum(map(bool, proof.dual)),
+        "roles": proof.roles and {role: proof.roles.count(role) for role in ROLES},
+        "data_hash": proof.data_hash,
+    }

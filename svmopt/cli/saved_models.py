@@ -46,6 +46,7 @@ def with_data(
     reading: DataOptions,
     *,
     need_labels: bool = True,
+    fair: str | None = None,
 ) -> tuple[so.Classifier, DataFile]:
     """For rows in LIBSVM's format the classifier has an index base, and so takes any width."""
     if isinstance(saved, so.Model):
@@ -54,7 +55,7 @@ def with_data(
         raise so.InvalidProblem(
             f"{model} has a precomputed kernel, which takes a Gram matrix. Use it from Python."
         )
-    rows = reading.read_for(saved, data, need_labels=need_labels)
+    rows = reading.read_for(saved, data, need_labels=need_labels, fair=fair)
     if reading.index_base is None and _looks_shifted(rows, saved.pairs[0].centers.shape[1]):
         warn(
             f"The model's indices start at 0, but {name_of(data)} has no index 0 and ends one "

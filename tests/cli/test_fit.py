@@ -110,7 +110,6 @@ def test_a_missing_bound_is_null_in_json_and_inf_in_text(run):
         ("--kernel rbf --coef0 0", "--coef0"),
         ("--hard -C 1", "-C"),
         ("--hard --loss hinge", "--loss"),
-        ("--penalty norm --loss squared_hinge", "--penalty"),
         ("--solver ecos", "--solver"),
         ("-C 0", "-C"),
         ("-C inf", "-C"),

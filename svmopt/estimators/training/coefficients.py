@@ -20,6 +20,8 @@ def coefficients(solution: Solution) -> Floats:
     copies of one row share a centre. A linear model keeps w alone, and there it is all we have.
     """
     model, problem, dual = solution.model, solution.problem, solution.dual
+    if form_of(problem).is_general or not form_of(problem).one_piece_a_row:
+        return dual * problem.y  # LIBSVM has no such problem, and only the support is wanted
     if model.kernel.is_linear:
         return _complementary(solution) * problem.y
     count = len(dual)
@@ -45,7 +47,7 @@ def _complementary(solution: Solution) -> Floats:
     is the one that will vanish.
     """
     form, alpha, model = form_of(solution.problem), solution.dual, solution.model
-    if not (form.boxes_only and form.one_piece_a_row):
+    if not form.boxes_only:
         return alpha
     room = 1 - np.divide(alpha, form.ceiling, out=np.zeros(len(alpha)), where=form.counts)
     near = np.flatnonzero((room > ROUNDING) & (room < NEARLY))

@@ -52,4 +52,5 @@ def folded(
         tuple(sample.classes[k] for k in kept),
         None if sample.weights is None else sample.weights[rows],
         stratified_folds(codes, folds, rng),
+        None if sample.groups is None else sample.groups[rows],
     )

@@ -8,7 +8,7 @@ from fractions import Fraction
 from functools import partial
 
 from svmopt.certificate import Checked
-from svmopt.errors import InvalidProblem, NotSeparable
+from svmopt.errors import Infeasible, InvalidProblem, NotSeparable
 from svmopt.estimators.training.coefficients import coefficients
 from svmopt.estimators.training.recipes import Pair, Recipe, Sample
 from svmopt.estimators.training.spreading import Progress, spreading
@@ -70,6 +70,7 @@ class PairFit:
     status: Status
     iterations: int
     seconds: float
+    prices: tuple[Floats, ...] = ()
 
 
 def fit_pairs(
@@ -98,11 +99,14 @@ def fit_pair(
     rows, name = sample.rows_of(pair, without_fold), sample.name_of(pair)
     try:
         solution = effort.solve(recipe.problem(sample, pair, rows), callback)
-    except (NotSeparable, InvalidProblem) as error:
+    except (Infeasible, InvalidProblem) as error:
         if len(rows) == len(sample.codes):
             raise
         if isinstance(error, NotSeparable):
             raise _renumbered(error, name, rows, len(sample.codes)) from None
+        if isinstance(error, Infeasible):
+            error.add_note(f"for {name}")
+            raise
         raise InvalidProblem(f"For {name}: {error}") from None
     if without_fold is None:  # a fold's model is never kept
         solution = recorded(solution)
@@ -123,6 +127,7 @@ def fit_pair(
         solution.status,
         solution.iterations,
         float(solution.history.seconds[-1]),
+        solution.prices,
     )
 
 

@@ -10,10 +10,12 @@ from typing import Any
 import numpy as np
 
 from svmopt.errors import InvalidProblem
+from svmopt.estimators.training.fairness import fairness
 from svmopt.kernels import Kernel
 from svmopt.problems import HardMargin, Problem, SoftMargin, with_rows
 from svmopt.support.arrays import Floats, Indices, Mask, Rows
 from svmopt.support.validation import as_labels, as_rows
+from svmopt.terms import Bounds, Loss, Penalty
 
 Pair = tuple[int, int]  # the lesser and the greater class, as indices into `classes`
 
@@ -24,7 +26,8 @@ MOST_CLASSES = 1000  # half a million pairs
 class Sample:
     """`codes` gives each row's class as an index into `classes`, or is −1 to leave the row out.
 
-    `weights` multiply C. `folds` numbers the parts for cross-validation.
+    `weights` multiply C. `folds` numbers the parts for cross-validation, and `groups` those
+    whose mean scores must be close.
     """
 
     X: Rows
@@ -32,6 +35,7 @@ class Sample:
     classes: tuple[Any, ...]
     weights: Floats | None = None
     folds: Indices | None = None
+    groups: Indices | None = None
 
     @property
     def pairs(self) -> list[Pair]:
@@ -75,8 +79,10 @@ class Recipe:
     kernel: Kernel
     C: float = 1.0
     fit_bias: bool = True
-    penalty: str = "squared"
-    loss: str = "hinge"
+    penalty: str | Penalty = "squared"
+    loss: str | Loss = "hinge"
+    bounds: tuple[Bounds, ...] = ()
+    fair_gap: float = 0.0  # for a sample that has groups
 
     def problem(self, sample: Sample, pair: Pair, rows: Indices) -> Problem:
         X, y = sample.X, np.where(sample.codes[rows] == pair[1], 1, -1)
@@ -85,6 +91,8 @@ class Recipe:
         shared: dict[str, Any] = {
             name: vars(self)[name] for name in ("kernel", "fit_bias", "penalty")
         }
+        fair = () if sample.groups is None else fairness(X, sample.groups[rows], self.fair_gap)
+        shared["constraints"] = (*self.bounds, *fair)
         problem: Problem
         if math.isinf(self.C):
             problem = HardMargin(X, y, **shared)

@@ -6,7 +6,7 @@ import shlex
 from collections.abc import Sequence
 from dataclasses import dataclass
 from numbers import Integral
-from typing import Any, TypeAlias
+from typing import Any, NamedTuple, TypeAlias
 
 import numpy as np
 
@@ -17,6 +17,13 @@ from svmopt.support.validation import as_choice, as_flag
 
 Labels: TypeAlias = np.ndarray[Any, Any]
 Column: TypeAlias = str | int
+
+
+class Groups(NamedTuple):
+    """A column's value in each row, and whether the model sees that column too."""
+
+    values: Labels
+    is_feature: bool
 
 
 @dataclass(frozen=True)
@@ -31,6 +38,8 @@ class DataFile:
     notes: tuple[str, ...] = ()  # how the file was understood
     warnings: tuple[str, ...] = ()  # what was left out, or looks like a slip
     lost: Lost | None = None  # what X lost of the file's decimals, if `exact` asked for that
+    columns: tuple[int, ...] = ()  # in CSV, the column of each feature, from 0
+    groups: Groups | None = None  # if `fair` asked for them
 
     @property
     def labels(self) -> Labels:
@@ -54,6 +63,7 @@ class Choices:
     index_base: int | None = None
     flags: bool = False
     exact: bool = False
+    fair: str | None = None  # the column that divides the rows into groups
 
     def __post_init__(self) -> None:
         label = () if self.label is None else (self.label,)

@@ -10,6 +10,7 @@ from itertools import islice
 from typing import Any, Literal
 
 from svmopt.errors import DataWarning, FormatError
+from svmopt.io.data.columns import with_groups
 from svmopt.io.data.csv.reading import read_csv
 from svmopt.io.data.csv.rows import records
 from svmopt.io.data.data_file import Choices, Column, DataFile, Labels
@@ -105,6 +106,8 @@ def read_data(
     choices.refuse(_CSV_OPTIONS, f"is for CSV, but {name} is in LIBSVM's format")
     base = model.index_base if model and choices.index_base is None else choices.index_base
     data = read_libsvm(text, name, base)
+    if choices.fair is not None:
+        data = with_groups(data, choices.fair, choices.spelled("fair"))
     if choices.exact:
         data = replace(data, lost=lost_decimals(value_texts(text, data.index_base or 0), name))
     if model and isinstance(model.classes[0], str):

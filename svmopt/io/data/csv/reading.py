@@ -18,7 +18,15 @@ from svmopt.io.data.csv.numbers import number_texts, numeric_columns
 from svmopt.io.data.csv.roles import label_column, refuse_ids, refuse_totals
 from svmopt.io.data.csv.rows import MOST_CELLS, Records
 from svmopt.io.data.csv.table import Table, table_of
-from svmopt.io.data.data_file import Choices, DataFile, Labels, OptionMismatch, listed, quoted
+from svmopt.io.data.data_file import (
+    Choices,
+    DataFile,
+    Groups,
+    Labels,
+    OptionMismatch,
+    listed,
+    quoted,
+)
 from svmopt.io.data.decimals import lost_decimals
 from svmopt.io.data.labels import as_classes, classes_named, labels_of, meaning
 from svmopt.models.classifier import Classifier
@@ -66,7 +74,7 @@ def _for_training(table: Table, roles: dict[int, str], used: list[int], label: i
     gaps = {column: np.isnan(numbers) for column, numbers in values.items()}
     if table.choices.missing != "keep":
         gaps |= {column: _blanks(cells) for column, cells in texts.items()}
-    kept = complete_rows(table, gaps, texts, droppable=used)
+    kept = complete_rows(table, _group_gaps(table) | gaps, [*texts, *table.chosen("fair")], used)
     features = []
     for column in used:
         categories = [None] if column in values else sorted(set(compress(texts[column], kept)))
@@ -89,7 +97,7 @@ def _for_training(table: Table, roles: dict[int, str], used: list[int], label: i
     # Leading columns without names need no record of where they were.
     unnamed = table.header is None and features == [Feature(k) for k in range(len(features))]
     X = _matrix(table, features, values, texts, kept)
-    data = _result(table, X, y, None if unnamed else names, kept, label)
+    data = _result(table, X, y, None if unnamed else names, kept, label, features)
     if not table.choices.exact:
         return data
     places = {column: place for place, (column, _) in enumerate(features) if column in values}
@@ -123,15 +131,22 @@ def _for_model(
         labels = [None if t not in spelled and is_missing(t) else t for t in texts[label]]
         if need_labels and any(labels):
             gaps[label] = np.array([text is None for text in labels])
-    kept = complete_rows(table, gaps, (), droppable=())
+    kept = complete_rows(table, _group_gaps(table) | gaps, (), droppable=())
     labels = list(compress(labels, kept))
     y = as_classes(labels, model.classes) if any(text is not None for text in labels) else None
-    if spare := set(range(len(table.columns))) - {*values, *texts, *roles}:
+    if spare := set(range(len(table.columns))) - {*values, *texts, *roles, *table.chosen("fair")}:
         table.notes.append(
             f"the model does not use {listed(list(map(table.mention, sorted(spare))))}"
         )
     X = _matrix(table, features, values, texts, kept)
-    return _result(table, X, y, model.feature_names, kept, None if y is None else label)
+    return _result(table, X, y, model.feature_names, kept, None if y is None else label, features)
+
+
+def _group_gaps(table: Table) -> dict[int, Mask]:
+    """A row with no group is incomplete, even where that column is not a feature."""
+    if table.choices.missing == "keep":
+        return {}
+    return {column: _blanks(_texts(table, column)) for column in table.chosen("fair")}
 
 
 def _texts(table: Table, column: int) -> list[str]:
@@ -192,8 +207,19 @@ def _result(
     names: tuple[str, ...] | None,
     kept: Mask,
     label: int | None,
+    features: list[Feature],
 ) -> DataFile:
     where = "no labels" if label is None else f"the labels are in {table.mention(label)}"
     header = "no header" if table.header is None else "a header"
     note = "; ".join([f"{table.name}: CSV with {header}", where, *table.notes]) + "."
-    return DataFile(X, y, None, names, None if kept.all() else kept, (note,), tuple(table.warnings))
+    columns, groups = tuple(column for column, _ in features), None
+    for column in table.chosen("fair"):
+        if column == label:
+            raise OptionMismatch(
+                f"{table.option('fair', column)} names the labels, and not groups."
+            )
+        values = labels_of(list(compress(_texts(table, column), kept)))
+        _warn_of_spellings(table, column, np.unique(values).tolist())
+        groups = Groups(values, column in columns)
+    told = (note,), tuple(dict.fromkeys(table.warnings))
+    return DataFile(X, y, None, names, None if kept.all() else kept, *told, None, columns, groups)

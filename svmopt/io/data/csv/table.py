@@ -56,8 +56,11 @@ class Table:
         words = given if isinstance(given, tuple) else () if given is None else (given,)
         found = []
         for word in words:
-            several = isinstance(word, str) and option != "label" and not self.named(word)
-            found += [self._find(part, option) for part in (word.split(",") if several else [word])]
+            several = isinstance(word, str) and option not in ("label", "fair")
+            several = several and not self.named(str(word))
+            found += [
+                self._find(part, option) for part in (str(word).split(",") if several else [word])
+            ]
         return found
 
     @cached_property
