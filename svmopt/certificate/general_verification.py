@@ -59,7 +59,7 @@ def check_general_proof(proof: Proof, form: StandardForm, progress: Progress) ->
         by_row[row] += int(direction) * rational(a)
     require(by_row == _numbers(proof.dual), "dual is not the sum of the pieces' multipliers")
     unused = proof.scale, proof.roles, proof.bias_interval
-    require(unused == (1, None, None), "it claims what a proof of this problem cannot")
+    require(unused == (Fraction(1), None, None), "it claims what a proof of this problem cannot")
 
 
 def bounds_of(proof: Proof, exact: ExactForm, progress: Progress) -> tuple[Any, Any]:

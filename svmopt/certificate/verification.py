@@ -54,8 +54,8 @@ def check_proof(proof: Proof, problem: Statement, X: Rows, y: Floats, progress: 
     form, scale, bias = problem.form(X, y), rational(proof.scale), rational(proof.bias)
     if proof.alpha is not None:
         return check_general_proof(proof, form, progress)
-    unused = proof.prices, proof.coef, proof.scores, proof.correction
-    require(unused == ((), None, None, 0), "it does not have one multiplier a piece")
+    of_a_mix = proof.prices, proof.coef, proof.scores, proof.correction
+    require(not any(of_a_mix), "it does not have one multiplier a piece")
     with precision(proof.precision, progress) as report:
         dual = DualPoint.on(form, list(map(rational, proof.dual)), report)
         require(rational(proof.lower) <= dual.lower(), "the dual point is below its lower bound")

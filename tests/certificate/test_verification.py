@@ -15,7 +15,8 @@ from scipy import sparse
 
 import svmopt as so
 from svmopt.certificate import exact_kernel
-from svmopt.certificate.verification import DualPoint, _at_most, check_proof
+from svmopt.certificate.exact_kernel import bound_above
+from svmopt.certificate.verification import DualPoint, check_proof
 from svmopt.io.models.proof_file import _checksum
 from svmopt.kernels.rational import exact
 from svmopt.problems import form_of, with_rows
@@ -261,10 +262,10 @@ def test_a_row_of_weight_zero_has_no_say_in_the_bias():
 @ctx.workprec(64)
 def test_the_end_of_a_ball_is_a_short_fraction_or_is_refused():
     tiny = arb(-(10**5)).exp()
-    assert tiny < _at_most(tiny) < fmpq(1, 2**64)
-    assert _at_most(tiny).q.bit_length() < 1000
+    assert tiny < bound_above(tiny) < fmpq(1, 2**64)
+    assert bound_above(tiny).q.bit_length() < 1000
     with pytest.raises(so.InvalidProof, match="precision"):
-        _at_most(arb(-1).sqrt())
+        bound_above(arb(-1).sqrt())
 
 
 def test_a_multiple_of_the_optimal_model_is_not_exact(proofs):

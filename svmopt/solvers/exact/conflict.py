@@ -67,7 +67,7 @@ def _refuse_inseparable(problem: Problem, budget: Budget) -> None:
 def _guesses(form: StandardForm, budget: Budget, every_row: bool) -> Iterator[Floats]:
     limits, none = form.limits, np.empty(0, np.intp)
     if np.any(crossed := limits.w_lower > limits.w_upper):
-        unit = np.eye(1, len(crossed), np.argmax(crossed))[0]
+        unit = np.eye(1, len(crossed), int(np.argmax(crossed)))[0]
         up, down = (limits.by_constraint(np.zeros(len(limits)), s * unit) for s in (1, -1))
         yield np.append(np.zeros(len(form.row)), np.concatenate(up) + np.concatenate(down))
     zero_fails = np.any(np.append(limits.lower, limits.w_lower) > 0) or np.any(

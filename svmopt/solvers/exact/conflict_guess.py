@@ -97,7 +97,7 @@ class Sides(NamedTuple):
         form, limits = self.form, self.form.limits
         ends = len(form.row), len(form.row) + len(limits)
         each = np.bincount(self.owner, self.sign * y, ends[1] + np.size(limits.w_lower))
-        alpha, prices, bound_prices = np.split(each, ends)
+        alpha, prices, bound_prices = np.split(each.astype(float), ends)
         return np.concatenate([alpha, *limits.by_constraint(prices, bound_prices)])
 
 
