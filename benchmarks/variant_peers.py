@@ -102,19 +102,21 @@ def liblinear(variant: Variant, X: Any, y: Any, _: Any, *, dual: bool = False) -
 
 
 def skglm(variant: Variant, X: Any, y: Any, _: Any) -> Fit:
-    """By proximal Newton steps. Its loss is a mean, so the penalty is divided by the rows."""
+    """By proximal Newton steps, or with no L1 term by L-BFGS. Its loss is a mean."""
     from skglm.datafits import Logistic
-    from skglm.penalties import L1_plus_L2
-    from skglm.solvers import ProxNewton
+    from skglm.penalties import L2, L1_plus_L2
+    from skglm.solvers import LBFGS, ProxNewton
 
     X = _dense_if_full(X)
     X = sparse.csc_matrix(X) if sparse.issparse(X) else np.asfortranarray(X)
-    penalty, options = L1_plus_L2(1 / len(y), variant.l1_ratio), {"fit_intercept": False}
 
-    def fit(tol: float) -> Any:
-        solver = ProxNewton(tol=tol, max_iter=1000, **options)
-        return solver.solve(X, y, Logistic(), penalty)[0]
+    def fit(tol: float, most: int = 1000) -> Any:
+        if variant.l1_ratio:
+            solver = ProxNewton(tol=tol, max_iter=most, fit_intercept=False)
+            return solver.solve(X, y, Logistic(), L1_plus_L2(1 / len(y), variant.l1_ratio))[0]
+        return LBFGS(tol=tol, max_iter=most).solve(X, y, Logistic(), L2(1 / len(y)))[0]
 
+    fit(1e-3, 1)  # it compiles at first use
     return fit
 
 

@@ -36,8 +36,6 @@ def _prepare(peer: str, variant: Variant, *data: Any) -> None:
     global _fit
     warnings.simplefilter("ignore")
     _fit = PEERS[peer].prepare(variant, *data)
-    if peer == "skglm":  # it compiles at first use
-        _fit(1e-3)
 
 
 def _timed_fit(tol: float) -> tuple[Any, float]:
@@ -147,9 +145,10 @@ if __name__ == "__main__":
     installed = [name for name, peer in PEERS.items() if find_spec(peer.package)]
     parser.add_argument("--variants", nargs="+", choices=VARIANTS, default=list(VARIANTS))
     parser.add_argument("--peers", nargs="*", choices=installed, default=installed)
-    parser.add_argument("--limit", type=float, default=5.0, help="seconds for one fit by a peer")
+    parser.add_argument("--limit", type=float, default=3.0, help="seconds for one fit by a peer")
     options = parser.parse_args()
     print("Peers:", ", ".join(options.peers))
+    multiprocessing.set_forkserver_preload(["benchmarks.variant_peers", "cvxpy"])  # for restarts
     with ExitStack() as stack:
         runners = {peer: stack.enter_context(Runner(peer, options.limit)) for peer in options.peers}
         header = ["Set", "Variant", "svmopt", "With a bias", "Peers", "Speed"]

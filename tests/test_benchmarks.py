@@ -4,6 +4,7 @@ import bz2
 import math
 import subprocess
 import sys
+from importlib.util import find_spec
 from pathlib import Path
 
 import numpy as np
@@ -66,6 +67,15 @@ def test_the_variant_table_resumes(folder, tmp_path):
 def test_the_variant_table_finds_false_bounds(change, count):
     true = {"lower": 1, "upper": 2, "objective": 2, "violation": 0}
     assert len(list(faults({"one": true, "other": true | {"upper": 3} | change}))) == count
+
+
+def test_variants(folder):
+    """skglm is left out, since it takes long to compile."""
+    peers = ["liblinear", "clarabel", *(["rehline"] if find_spec("rehline") else [])]
+    words = "--variants", "non-negative", "fairness", "l1-logistic", "--limit", 600
+    table = run("variant_training", folder, "--sets", "a9a", "--runs", 1, *words, "--peers", *peers)
+    assert "| geometric mean | of 3 |  |  | Clarabel |" in table
+    assert "never" not in table
 
 
 def test_scale():

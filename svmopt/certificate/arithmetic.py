@@ -81,8 +81,13 @@ def product(A: Rows, B: Floats, *, careful: bool) -> Product:
     """A @ B for a dense matrix B. A dot product of k terms loses k roundoffs of their magnitudes.
 
     With `careful`, that is so only of its low parts, which are millions of times smaller.
+    A sparse A is CSR; or CSC, without `careful`.
     """
-    count = np.diff(A.indptr)[:, None] if sparse.issparse(A) else A.shape[1]
+    count = A.shape[1]
+    if sparse.issparse(A):
+        by_rows = A.format == "csr"
+        stored = np.diff(A.indptr) if by_rows else np.bincount(A.indices, minlength=A.shape[0])
+        count = stored[:, None]
     sizes = abs(A) @ np.abs(B)
     if not careful:
         return Product(A @ B, 0.0, SLACK * ROUNDOFF * count * sizes, sizes)

@@ -186,7 +186,7 @@ def linear_combination(
     for part in _blocks(form.X, len(support)):
         pieces = support[part]
         columns = arrays.subtract_corner(form.X[form.row[pieces]], corner).T
-        columns = columns.tocsr() if sparse.issparse(columns) else columns
+        columns = columns.tocsr() if careful and sparse.issparse(columns) else columns
         term = product(columns, (alpha * form.sign)[pieces, None], careful=careful)
         v += term.value[:, 0]
         # The product, the move of the origin, the nearby weights, and this last addition.

@@ -14,6 +14,7 @@ from svmopt.certificate.general.measuring import Combination
 from svmopt.certificate.general.repair import Repaired
 from svmopt.certificate.general.upper import costs_at_most
 from svmopt.problems import StandardForm
+from svmopt.support import arrays
 
 ROOM = 1e-12  # of r, for the rounding of the comparison
 
@@ -42,7 +43,8 @@ def provable_zeros(
     sizes, endless = abs(limits.points).T, np.isinf(by_point)
     reach = sizes @ np.where(endless, 0.0, by_point)
     if give.any():
-        squares = (sizes * sizes) @ np.bincount(form.row, give, points) + 1e-190 * (1 + give.sum())
+        squares = arrays.squared(sizes) @ np.bincount(form.row, give, points)
+        squares += 1e-190 * (1 + give.sum())
         reach += np.sqrt(2 * gap) * np.sqrt(squares)
     reach = np.where(sizes @ (1.0 * endless) == 0, SLACK * (reach + v.errors), np.inf)
     never_above = (limits.w_upper == 0) | (np.maximum(v.v, 0.0) + reach < r * (1 - ROOM))

@@ -23,13 +23,18 @@ MOST_LIMITS = 500  # in decomposition, which keeps a kernel column for each
 
 
 def run(problem: Problem, tol: float, cache_mb: float | None, start: Checked | None) -> Iterates:
+    def gap(iterate: Iterate) -> float:
+        return form_of(problem).gap(iterate.lower, iterate.upper)
+
     if start is not None and start.is_optimal(tol) and (known := start.multipliers) is not None:
         bounds = start.certificate.lower, start.certificate.upper
         yield Iterate(*bounds, lambda: start.model, lambda: known)
     iterate = None
     for method in _methods(problem, tol, cache_mb, start):
-        for iterate in method:
-            yield iterate
+        # If time runs out, the last method's answer may still be the best, unless it was refused.
+        earlier = iterate if iterate and gap(iterate) > tol else None
+        for latest in method:
+            yield (iterate := min(latest, earlier or latest, key=gap))
     if iterate is None and problem.kernel.is_linear:
         raise SolverFailed(
             f"For this mix of terms, the tuned engine needs at most {LARGEST_SYSTEM:,} rows, or "

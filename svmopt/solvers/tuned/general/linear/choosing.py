@@ -42,10 +42,13 @@ def quick_methods(problem: Problem, tol: float, start: Checked | None) -> Iterat
 
 
 def _methods(pieces: Pieces) -> Iterator[tuple[Callable[[Pieces, Guess], Guesses], Pace]]:
-    """Descent needs no matrix, and ends easy problems in a few rounds. Newton steps end the rest."""
+    """Descent needs no matrix, and ends an easy problem in a few rounds."""
+    rows, features = pieces.rows.shape
+    few_rows = rows <= FEW_FEATURES < features  # so interior-point steps in the rows are cheap
     if pieces.l1 < 1 and not pieces.form.logistic.any():
-        yield dual_descent, BRISK if pieces.rows.shape[1] <= FEW_FEATURES else DOGGED
-    yield proximal_newton, STEADY
+        yield dual_descent, BRISK if features <= FEW_FEATURES else STEADY if few_rows else DOGGED
+    if not (few_rows and pieces.l1 < 1 and pieces.cornered.any()):
+        yield proximal_newton, STEADY
 
 
 def _better(old: Iterate, new: Iterate) -> Iterate:

@@ -36,7 +36,7 @@ def violations(x: Floats, slope: Floats, terms: Separable) -> Floats:
 
 
 class Curvature:
-    """AᵀWA on some columns. From one W to the next, only the rows whose weight changed cost time."""
+    """AᵀWA on some columns. From one W to the next, only rows whose weight changed cost time."""
 
     def __init__(self, A: Rows) -> None:
         self.A, self.weights = A, np.zeros(A.shape[0])
@@ -86,7 +86,7 @@ def minimise_by_faces(
 
 
 def _least_on_face(H: Floats, x: Floats, slope: Floats, terms: Separable) -> Floats:
-    """Step in the free coordinates. One that meets a bound, or 0, stays there and the rest go on."""
+    """Step in the free coordinates. One that meets a bound or 0 stays, and the rest go on."""
     l1, lower, upper = terms
     free = np.flatnonzero((x > lower) & (x < upper) & ((x != 0) | (l1 == 0)))
     if not len(free):
