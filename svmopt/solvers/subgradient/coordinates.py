@@ -135,7 +135,7 @@ class Features(Coordinates):
         return self.columns @ coef
 
     def dot(self, w: Floats, other: Floats) -> float:
-        return w @ other
+        return float(w @ other)
 
     def model(self, x: Floats) -> Model:
         w = np.zeros(self.form.X.shape[1])
@@ -159,7 +159,7 @@ class Expansion(Coordinates):
             self.form.limits.matrix,
             self.limit_biases,
         )
-        self.spread = max(self._widest_spread(), RIDGE * squares)
+        self.spread = max(self._widest_spread(), RIDGE * float(squares))
         parts = [(limits.indices[i:j], limits.data[i:j]) for i, j in pairwise(limits.indptr)]
         own = np.array([weights @ self.gram.times(at, at, weights) for at, weights in parts])
         centred = own - biases * (2 * (limits @ self.scores(self.mean)) - biases * of_mean)
@@ -188,7 +188,7 @@ class Expansion(Coordinates):
         return np.append(coef, self.gram.times(self.everyone, used, coef[used]))
 
     def dot(self, w: Floats, other: Floats) -> float:
-        return w[: self.size] @ other[self.size :]
+        return float(w[: self.size] @ other[self.size :])
 
     def model(self, x: Floats) -> Model:
         return on_rows(self.form.kernel, self.points, x[: self.size], float(x[-1]), self.classes)

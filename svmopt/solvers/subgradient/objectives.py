@@ -108,4 +108,4 @@ class Objectives:
 
 
 def _on_sides(prices: Floats, lower: Floats, upper: Floats) -> float:
-    return prices @ np.where(prices > 0, lower, np.where(prices < 0, upper, 0.0))
+    return float(prices @ np.where(prices > 0, lower, np.where(prices < 0, upper, 0.0)))

@@ -100,7 +100,7 @@ class Rounded:
             total += (
                 (slopes.separable - self.past.separable) ** 2 / self.separable_stiffness
             ).sum()
-        return total
+        return float(total)
 
     def remember(self, slopes: Slopes, sharpness: float) -> None:
         """Begin an epoch. A stiffness goes as the term's slope over the size of its argument."""
