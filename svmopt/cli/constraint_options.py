@@ -69,10 +69,10 @@ class ConstraintOptions:
             side[at] = tighter(side[at], limit)
         if scaling is not None:
             factor[: len(scaling[0])] = scaling[0][:width]
-        for k in np.flatnonzero(lower > upper):
+        for k in np.flatnonzero(lower > upper).tolist():
             name = quoted(title_of(rows, k))
             raise UsageError(f"--lower and --upper cross for {name}: {lower[k]:g} > {upper[k]:g}.")
-        for k in np.flatnonzero((factor == 0) & ((lower > 0) | (upper < 0))):
+        for k in np.flatnonzero((factor == 0) & ((lower > 0) | (upper < 0))).tolist():
             raise UsageError(
                 f"{quoted(title_of(rows, k))} never varies, so --scale gives it a weight of 0, "
                 "which its bounds rule out. Leave out the bound, or --scale."

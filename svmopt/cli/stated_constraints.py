@@ -55,7 +55,7 @@ class StatedConstraints:
     def entries(self, prices: Sequence[Any], rows: Any = slice(None)) -> list[Entry]:
         """Each limit of the problem on these rows, with its price."""
         entries: list[Entry] = []
-        for k in np.flatnonzero(np.isfinite(self.lower) | np.isfinite(self.upper)):
+        for k in np.flatnonzero(np.isfinite(self.lower) | np.isfinite(self.upper)).tolist():
             price = float(prices[0][k]) / self.factor[k] if self.factor[k] else 0.0
             limits = {"lower": self.lower[k], "upper": self.upper[k], "price": price + 0.0}
             entries.append({"kind": "bound", "column": self._title(k), **limits})

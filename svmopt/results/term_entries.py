@@ -60,8 +60,7 @@ def constraint_entry(constraint: Any, X: Rows) -> dict[str, Any]:
         elif (on_X and name in by_row) or math.prod(value.shape) > MOST_NUMBERS:
             entry[name] = {"shape": list(value.shape), "hash": _hash(value)}
         else:
-            numbers = arrays.dense(value)
-            entry[name] = np.where(np.isfinite(numbers), numbers.astype(object), None).tolist()
+            entry[name] = list(map(_finite, arrays.dense(value).tolist()))
     return entry
 
 
