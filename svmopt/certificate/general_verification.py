@@ -10,7 +10,6 @@ them wherever it matters.
 from __future__ import annotations
 
 from fractions import Fraction
-from itertools import chain
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -78,7 +77,11 @@ def bounds_of(proof: Proof, exact: ExactForm, progress: Progress) -> tuple[Any, 
     require(on_scores or isinstance(form.kernel, Linear), "its constraints need the linear kernel")
     require(list(map(len, proof.prices)) == exact.counts, "it does not have one price a limit")
     with precision(proof.precision, progress) as report:
-        dual = ExactDual.on(exact, _numbers(proof.alpha), _numbers(chain(*proof.prices)))
+        dual = ExactDual.on(
+            exact,
+            _numbers(proof.alpha),
+            _numbers([price for each in proof.prices for price in each]),
+        )
         return dual.lower(report), _upper(proof, exact, _measure(proof, exact, report))
 
 

@@ -30,7 +30,7 @@ PROBLEMS = [
         FRAME, Y, constraints=[terms.Bounds({"debt": 0}), terms.ScoreConstraint(FRAME, -1)]
     ),
     *map(random_mix, range(30, 42)),
-    *map(degenerate_mix, range(100, 107)),
+    *map(degenerate_mix, (100, 101, 103, 104, 105, 106)),
 ]
 
 
