@@ -24,7 +24,7 @@ class Cone:
         self.eta = _size(self.s) / _size(self.z)  # W² = eta·(2·axis·axisᵀ − J)
         self.axis = (s + _mirrored(z)) / np.sqrt(2 + 2 * s @ z)
         self.scaled, u = self._scale(self.z), self.axis[1:]
-        self.c = (2 if self.is_ball else -2 / (1 + 2 * u @ u)) / self.eta
+        self.c = (2 if self.is_ball else -2 / (1 + 2 * float(u @ u))) / self.eta
         return 1 / self.eta, (self.c, u)
 
     def aim(self, mu: float, trial: tuple[Floats, Floats] | None) -> Floats:

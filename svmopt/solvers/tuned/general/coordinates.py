@@ -116,7 +116,7 @@ class Coordinates:
         return self.target - self.sign * self.lines(w, b)[self.line]
 
     def by_line(self, values: Floats) -> Floats:
-        return np.bincount(self.line, values, self.height + self.width)
+        return np.bincount(self.line, values, self.height + self.width).astype(float)
 
     def pull(self, alpha: Floats) -> tuple[Floats, float]:
         """What all the multipliers add up to, on w and on b."""
@@ -145,7 +145,9 @@ class Coordinates:
         lower = self.objectives.dual(v, alpha, prices, extra - imbalance)
 
         def multipliers() -> Multipliers:
-            return Multipliers(np.bincount(self.paid, alpha, len(self.form.row)), prices)
+            return Multipliers(
+                np.bincount(self.paid, alpha, len(self.form.row)).astype(float), prices
+            )
 
         return Iterate(lower, upper, lambda: self._model(point._replace(w=w)), multipliers)
 

@@ -17,6 +17,7 @@ from svmopt.solvers.tuned.general.interior_point import interior_points
 from svmopt.support import arrays
 
 LARGEST_SYSTEM = 10_000  # unknowns in an interior-point step
+FEW_ROWS = 128  # up to which those steps are quick, however many features there are
 FEW_LINES = 800  # rows and limits, up to which a kernel problem goes straight to those steps
 MATRICES_HELD = 5  # by those steps, each as large as the Gram matrix
 MOST_LIMITS = 500  # in decomposition, which keeps a kernel column for each
@@ -67,7 +68,7 @@ def _is_large_and_linear(form: StandardForm) -> bool:
     if not form.kernel.is_linear or form.penalty.l1_share is None or form.is_constraint.any():
         return False
     rows, features = form.X.shape
-    return bool(rows * features * min(rows, max(features, 10)) > SMALL)
+    return rows > FEW_ROWS and bool(rows * features * min(rows, max(features, 10)) > SMALL)
 
 
 def _for_a_kernel(

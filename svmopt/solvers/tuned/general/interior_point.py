@@ -179,7 +179,7 @@ class _Path:
         return bool(self.trial.cone[end][0] < -(self.cone.s, self.cone.z)[end][0] / 2)
 
     def _by_piece(self, values: Floats) -> Floats:
-        return np.bincount(self.piece, values, len(self.alpha))
+        return np.bincount(self.piece, values, len(self.alpha)).astype(float)
 
 
 def _units(at: Coordinates) -> tuple[Floats, float]:

@@ -57,10 +57,12 @@ def kernel_programs(
     problem: Problem, tol: float, cache_bytes: int, start: Checked | None
 ) -> Iterates:
     programs = _Programs(problem, tol, cache_bytes)
-    return stepwise(programs.run(start and start.multipliers), programs.threads)
+    return stepwise(programs.run(start.multipliers if start else None), programs.threads)
 
 
 class _Programs:
+    space: PricedSpace
+
     def __init__(self, problem: Problem, tol: float, cache_bytes: int) -> None:
         self.problem, self.form, self.tol = problem, (form := form_of(problem)), tol
         self.cache_bytes, self.distinct = cache_bytes, Distinct(problem, INSET * tol)
@@ -81,7 +83,7 @@ class _Programs:
         form, binding, alpha, point = self.form, 1.0 * self.equalities, None, None
         own = weakref.proxy(self)  # a cycle would keep the kernel cache alive after the solve
         if start is not None and start.alpha.any() and not needs_search(form):
-            alpha = np.bincount(self.distinct.at, start.alpha[self.distinct.pieces])
+            alpha = np.bincount(self.distinct.at, start.alpha[self.distinct.pieces]).astype(float)
             binding = np.where(self.equalities, 1.0, np.sign(start.prices))
             shares = (alpha / self.distinct.cost)[self.objectives.logistic]
             self.expansion = np.clip(logit(np.minimum(shares, 1.0)), -SATURATED, SATURATED)

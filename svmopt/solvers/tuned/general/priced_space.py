@@ -42,7 +42,7 @@ class Distinct:
             keys = np.column_stack([point[form.row], *kinds])[self.pieces]
             _, first, self.at = np.unique(keys, axis=0, return_index=True, return_inverse=True)
             self.space = whole.restricted(first)
-        self.cost = np.bincount(self.at, form.cost[self.pieces])
+        self.cost = np.bincount(self.at, form.cost[self.pieces]).astype(float)
         used, among = np.unique(point[limits.point], return_inverse=True)
         weights = np.zeros((len(used), len(limits)))
         np.add.at(weights, (among, limits.owner), limits.weight)
@@ -63,7 +63,7 @@ class Distinct:
         """A multiplier for each piece of the form."""
         form = self.space.form
         shares = form.cost[self.pieces] / self.cost[self.at]
-        return np.bincount(self.pieces, alpha[self.at] * shares, len(form.row))
+        return np.bincount(self.pieces, alpha[self.at] * shares, len(form.row)).astype(float)
 
 
 class PricedSpace(Space):

@@ -83,7 +83,7 @@ class System:
         if self.rank_one is None:
             return step
         c, u = self.rank_one  # Sherman and Morrison's formula
-        return step.plus(-c * (u @ dw) / (1 + c * (u @ self._along.w)), self._along)
+        return step.plus(-c * float(u @ dw) / (1 + c * float(u @ self._along.w)), self._along)
 
 
 def _block(square: Floats, lines: Indices) -> Floats:
@@ -98,7 +98,7 @@ def _in_features(A: Rows, E: Floats, W: Floats, H: Floats) -> Reduced:
 
     def solve(forces: Floats, m: Floats, e: float) -> tuple[Floats, Floats, float]:
         both = inverse(np.append(m + A.T @ forces, e + E @ forces))
-        db = both[-1] if E.any() else 0.0
+        db = float(both[-1]) if E.any() else 0.0
         return A @ both[:-1] + E * db, both[:-1], db
 
     return solve
@@ -110,7 +110,7 @@ def _in_lines(A: Rows, E: Floats, W: Floats, H: Floats, square: Floats) -> Reduc
 
     def solve(forces: Floats, m: Floats, e: float) -> tuple[Floats, Floats, float]:
         amounts = inverse(forces / W - A @ (m / H))
-        db = (E @ amounts + e) / (E @ through) if E.any() else 0.0
+        db = float((E @ amounts + e) / (E @ through)) if E.any() else 0.0
         amounts = amounts - db * through
         return (forces - amounts) / W, (m + A.T @ amounts) / H, db
 
