@@ -234,6 +234,12 @@ def test_a_listed_zero_is_zero_at_the_optimum(loss):
     assert listed > 30
 
 
+def test_a_weight_that_a_constraint_holds_off_zero_is_not_listed():
+    problem = soft(LinearConstraint([0, 1], lower=0.5), penalty=L1(), C=0.01)
+    bounds = so.certify(problem, so.Model.linear([0, 0.5]), np.full(6, 0.01), [[0]])
+    assert bounds.zeros == (0,)
+
+
 def test_a_bound_at_zero_settles_its_own_side():
     problem = soft(Bounds(0), loss=Logistic(), penalty=L1(), C=3)
     assert so.certify(problem, textbook(problem)[1]).zeros == (1,)
