@@ -15,7 +15,8 @@ from svmopt.kernels import Kernel, as_kernel
 from svmopt.models.model import Model, require_width
 from svmopt.problems import notation
 from svmopt.problems.form import StandardForm
-from svmopt.problems.options import LARGEST, on_columns
+from svmopt.problems.options import LARGEST as LARGEST
+from svmopt.problems.options import on_columns
 from svmopt.support.arrays import Floats, Rows
 from svmopt.support.caching import CachesStayBehind
 from svmopt.support.encoding import for_stdout

@@ -49,7 +49,8 @@ def as_penalty(penalty: Any, kernel: Kernel) -> str | Penalty:
         raise InvalidProblem(_NEEDS_FEATURES.format(penalty, kernel, advice))
     if penalty._rounded:  # which a proof must hear of
         return penalty
-    return {0.0: "squared", 1.0: L1()}.get(penalty.l1_share, penalty)
+    simpler: dict[float, str | Penalty] = {0.0: "squared", 1.0: L1()}
+    return simpler.get(penalty.l1_share, penalty)
 
 
 def as_loss(loss: Any) -> str | Loss:

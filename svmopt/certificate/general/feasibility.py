@@ -126,7 +126,7 @@ def _directions(span: Span) -> tuple[Indices, Floats, list[Model]]:
 
     rows, lengths = unit_rows(span.matrix)
     triangle, order = qr(rows.T, mode="r", pivoting=True)
-    if not (rank := np.count_nonzero(np.abs(triangle.diagonal()) > INDEPENDENT)):
+    if not (rank := int((np.abs(triangle.diagonal()) > INDEPENDENT).sum())):
         raise NoGuess
     basis, root = order[:rank], solve_triangular(triangle[:rank, :rank], np.eye(rank))
     units = np.ldexp(1.0, np.frexp(lengths[basis])[1])

@@ -134,9 +134,8 @@ def _stepped(
     parts = [(*(side[near] - values.value[near] for side in sides(form)), values.grain[near])]
     if ball:  # to first order, ‖w‖ changes by the product of w/‖w‖ with the step
         grain = norm.at_most - norm.value + 1e-14 * form.radius
-        parts.append(
-            tuple([x * norm.at_most] for x in (-np.inf, form.radius - norm.at_most, grain))
-        )
+        ball_part = np.array([[-np.inf], [form.radius - norm.at_most], [grain]])
+        parts.append(tuple(ball_part * norm.at_most))
     if len(bounded):
         w = model.w[bounded]
         parts.append((limits.w_lower[bounded] - w, limits.w_upper[bounded] - w, 0 * w))
