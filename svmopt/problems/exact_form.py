@@ -66,7 +66,7 @@ class ExactForm:
                 own = [Limit(*pair, {}, fmpq(0), k) for k, pair in enumerate(sides)]
             else:
                 on_w = isinstance(constraint, LinearConstraint)
-                rows, at, new = vars(constraint)["A" if on_w else "rows"], [], []
+                rows, at, new = vars(constraint)["A" if on_w else "rows"], [], list[int]()
                 for i, row in enumerate(arrays.entries_by_row(rows)):
                     at.append(places.setdefault(tuple(row), size + len(new)))
                     new += [i] * (at[-1] == size + len(new))

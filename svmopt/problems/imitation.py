@@ -92,8 +92,9 @@ class SparseProblem(Problem):
         fit_bias: bool,
         fixed_bias: float = 0.0,
     ) -> StandardForm:
-        h = np.asarray(targets)
-        form = StandardForm.of(X, kernel, Ball(radius), [Piece(y, h)], h > 0, fit_bias=fit_bias)
+        h, ball = np.asarray(targets), Ball(radius)
+        vars(ball)["radius"] = radius  # a proof's may be a Fraction, which a term would round
+        form = StandardForm.of(X, kernel, ball, [Piece(y, h)], h > 0, fit_bias=fit_bias)
         return replace(form, fixed_bias=fixed_bias, level_price=1, absolute_gap=True)
 
     def _fields_from(self, form: StandardForm) -> dict[str, Any]:

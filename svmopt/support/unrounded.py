@@ -75,7 +75,7 @@ def is_in_doubles(given: Any) -> bool:
     if isinstance(given, Mapping | Number):
         given = list(given.values()) if isinstance(given, Mapping) else [given]
     try:
-        array = given if sparse.issparse(given) else np.asarray(given)
+        array: Any = given if sparse.issparse(given) else np.asarray(given)
         if array.dtype.kind not in "iufO":
             return True
         doubles = array.tocsr() if sparse.issparse(array) else array

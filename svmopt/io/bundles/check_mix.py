@@ -258,7 +258,9 @@ class Problem:
         require(proof["coef" if self.linear else "w"] is None, "the proof has one model")
         if self.linear:
             w = read_vector(proof["w"])
-            true = [sum(w.get(k, 0) * entry for k, entry in x.items()) for x in self.points]
+            true: list[Any] = [
+                sum(w.get(k, 0) * entry for k, entry in x.items()) for x in self.points
+            ]
             error, square = Fraction(0), sum((x**2 for x in w.values()), Fraction(0))
         else:
             w, coefs = {}, filled(proof["coef"], len(self.points))
@@ -268,7 +270,7 @@ class Problem:
         # We show below that a model within `correction` of w has those, in each `pinned` sum.
         scores = true if proof["scores"] is None else filled(proof["scores"], len(true))
         corrected = self.kernel["name"] == "rbf" and correction >= 0
-        require(corrected or (proof["scores"], correction) == (None, 0), "only RBF is corrected")
+        require(corrected or not (proof["scores"] or correction), "only RBF is corrected")
         misses = [abs(s - t) + error for s, t in zip(scores, true)]
         slack = max(misses) + correction  # the most by which that model's scores differ from these
         square = (root(square, self.digits) + correction) ** 2 if correction else square
@@ -324,7 +326,7 @@ class Problem:
         # Each entry of K is off by less than 2 / 10^digits.
         shift = Fraction(int(miss / correction**2 * 10**self.digits) + 1 + 2 * len(used))
         shift /= 10**self.digits
-        points, M = [self.points[p] for p in used], []
+        points, M = [self.points[p] for p in used], list[Any]()
         for row in L:
             column = [s - shift * x for s, x in zip(self.scores(points, row)[0], row)]
             M.append([sum(x * s for x, s in zip(other, column) if x) for other in L])
@@ -343,7 +345,9 @@ def softplus(t: Fraction, digits: int) -> Fraction:
     """At least ln(1 + exp(t)). Decimal's exp and ln are correctly rounded."""
     power = rounded(max(-abs(t), Fraction(-10 * digits)), digits, decimal.ROUND_CEILING)
     context = decimal.Context(digits)
-    return max(t, 0) + ln_above(1 + Fraction(context.next_plus(context.exp(power))), digits)
+    return max(t, Fraction(0)) + ln_above(
+        1 + Fraction(context.next_plus(context.exp(power))), digits
+    )
 
 
 def ln_above(x: Fraction, digits: int) -> Fraction:
