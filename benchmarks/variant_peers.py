@@ -153,5 +153,5 @@ PEERS = {
     "liblinear": Peer(liblinear, "sklearn", "skglm or LIBLINEAR"),
     "liblinear-dual": Peer(partial(liblinear, dual=True), "sklearn", "skglm or LIBLINEAR", -2),
     "skglm": Peer(skglm, "skglm", "skglm or LIBLINEAR", 6),
-    "clarabel": Peer(clarabel, "cvxpy", "Clarabel", 12),
+    "clarabel": Peer(clarabel, "cvxpy", "Clarabel", 6),
 }
