@@ -2,15 +2,18 @@
 
 import math
 
+import cvxpy as cp
 import numpy as np
 import pytest
-from hypothesis import assume, given
+from hypothesis import assume, given, reject, settings
 from scipy import sparse
 
 import svmopt as so
 from svmopt.problems import form_of
 from tests import oracle
+from tests.mixes import by_the_textbook
 from tests.strategies import KERNELS, KINDS, problems, solved
+from tests.testing.long_run import mixes
 
 pytestmark = pytest.mark.filterwarnings("ignore::svmopt.ConvergenceWarning")
 
@@ -54,6 +57,27 @@ def test_intervals_overlap_on_nasty_data(kind, kernel):
     @given(problems([kind], [kernel], nasty=True))
     def holds(problem):
         assert_the_methods_agree(problem)
+
+    holds()
+
+
+@pytest.mark.parametrize("kind", [so.SoftMargin, so.HardMargin])
+def test_every_method_agrees_with_the_cvxpy_primal_on_any_mix(kind):
+    @settings(max_examples=settings().max_examples // 2)
+    @given(mixes(kind, kernel=["linear", "rbf", "polynomial"]).strategy())
+    def holds(problem):
+        try:
+            optimum = by_the_textbook(problem)[0]
+        except cp.SolverError:
+            reject()
+        assume(optimum < 1e4)  # a bare formulation gets no help with thin margins
+        slack = 1e-6 * max(1, optimum)
+        for method, most in ((so.Tuned(), None), (so.Reference(), None), (so.Subgradient(), 200)):
+            solution = so.solve(problem, method, max_iter=most)
+            certificate = solution.certificate
+            assert certificate.lower - slack <= optimum <= certificate.upper + slack
+            assert (solution.status == "optimal") == (certificate.gap <= method.tol)
+            assert most or solution.objective <= optimum + 2 * slack
 
     holds()
 

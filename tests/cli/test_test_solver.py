@@ -50,6 +50,12 @@ def test_json_holds_the_counts_and_the_test(run):
     assert "def test_optimality" in report["counterexample"]["test"]
 
 
+def test_it_draws_mixes_of_terms(run):
+    flags = "--loss any --penalty any --constraints bounds --property feasibility --data wide"
+    report = run(f"test-solver mine:no_bias {flags} --max-examples 5 --json").json
+    assert "so.terms.Bounds(" in report["counterexample"]["test"]
+
+
 def test_every_flag_reaches_the_kit(run):
     report = run(
         "test-solver svmopt:solve --problem soft,hard,bias-optimized --kernel all --bias free,none "
