@@ -85,7 +85,17 @@ def pieces_of(loss: Loss) -> list[Piece]:
     is_list = isinstance(pieces, list | tuple) and not isinstance(pieces, Piece)
     if not (is_list and 0 < len(pieces) <= MOST_PIECES):
         raise InvalidProblem(f"{loss!r} must have a list of 1 to {MOST_PIECES} pieces.")
-    return [_as_piece(piece, f"In a piece of {loss!r},") for piece in pieces]
+    checked = [_as_piece(piece, f"In a piece of {loss!r},") for piece in pieces]
+    # A row's multiplier takes its sign from the first piece, which should be that of the label.
+    return sorted(map(_facing_the_label, checked), key=lambda piece: -piece.sign)
+
+
+def _facing_the_label(piece: Piece) -> Piece:
+    """A piece that pays on both sides can be written with either sign."""
+    if piece.sign > 0 or not piece.floor:
+        return piece
+    target, ceiling, floor = 0.0 - piece.target, -piece.floor, 0.0 - piece.ceiling
+    return piece._replace(sign=1.0, target=target, ceiling=ceiling, floor=floor)
 
 
 def _as_piece(piece: Any, where: str) -> Piece:

@@ -74,7 +74,7 @@ def _margins(pieces: list[Piece]) -> Floats:
     ]
     near = [corner + np.append(0, SCALES) * max(1, abs(corner)) for corner in bends]
     z = np.unique(np.concatenate([np.arange(-160, 161) / 16, SCALES, *near]))
-    return np.array(sorted(z.tolist(), key=lambda x: (len(repr(abs(x))), abs(x))))
+    return np.array(sorted(z.tolist(), key=lambda x: (len(repr(abs(x))), x % 1 != 0, abs(x))))
 
 
 def _definition_at(loss: Loss, margins: Floats) -> Any:

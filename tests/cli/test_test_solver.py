@@ -13,6 +13,9 @@ def right(problem):
     print("solving")
     return so.solve(problem)
 
+def free(problem):
+    return so.solve(so.SoftMargin(problem.X, problem.y))
+
 def no_bias(problem):
     return so.solve(problem).model.w, 0
 """
@@ -52,7 +55,7 @@ def test_json_holds_the_counts_and_the_test(run):
 
 def test_it_draws_mixes_of_terms(run):
     flags = "--loss any --penalty any --constraints bounds --property feasibility --data wide"
-    report = run(f"test-solver mine:no_bias {flags} --max-examples 5 --json").json
+    report = run(f"test-solver mine:free {flags} --max-examples 5 --json").json
     assert "so.terms.Bounds(" in report["counterexample"]["test"]
 
 

@@ -62,6 +62,7 @@ def test_our_losses_and_their_sums_pass(loss):
         Stated(lambda cp, z: 3 * cp.abs(2 - z), Piece(target=2, floor=-3, ceiling=3)),
         Stated(lambda cp, z: 3 * (2 - z) ** 2, Piece(target=2, floor=-math.inf, curvature=1 / 6)),
         Stated(lambda cp, z: cp.huber(cp.pos(2 - z), 3) / 2, Piece(1, 2, ceiling=3, curvature=1)),
+        Stated(lambda cp, z: cp.maximum(1 - z, (z - 1) / 2), Piece(-1, -1, 0.5, floor=-1)),
         Stated(lambda cp, z: cp.maximum(1, 1.1 - z) - 1, Piece(target=0.1, ceiling=1)),
         Stated(lambda cp, z: cp.logistic(z) - z, *terms.Logistic().pieces()),
     ],
@@ -86,7 +87,7 @@ WRONG = {
             lambda cp, z: cp.pos(0.123 - z),
             Piece(target=0.123 + 5e-7, ceiling=1, curvature=1e-6),
         ),
-        (0.123, 0, 1.25e-7),
+        (0.1229996, 4e-7, 4.05e-7),
     ),
 }
 

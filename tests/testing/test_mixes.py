@@ -30,8 +30,8 @@ CONFLICT = so.SoftMargin(X, Y, constraints=[terms.Bounds(1), terms.LinearConstra
 
 @cache
 def drawn():
-    claims = (mixes(so.SoftMargin), 20), (mixes(so.HardMargin), 10)
-    return [problem for claim, count in claims for _, problem in examples(claim, count, 0)]
+    claims = mixes(so.SoftMargin), mixes(so.SoftMargin, kernel="linear"), mixes(so.HardMargin)
+    return [problem for claim in claims for _, problem in examples(claim, 10, 0)]
 
 
 def test_every_kind_of_term_is_drawn_and_the_constraints_can_hold_and_often_bind():

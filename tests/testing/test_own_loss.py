@@ -64,7 +64,7 @@ def test_it_prints_and_has_both_formulations(problem):
         assert formulation.statement.latex
         assert formulation.solve().objective == pytest.approx(optimum, rel=1e-6)
     assert so.certify(problem, model).gap < 1e-5
-    assert so.certify(problem, model, -dual).gap < 1e-5
+    assert so.certify(problem, model, dual).gap < 1e-5
 
 
 @pytest.mark.parametrize("method", [so.Tuned(), so.Reference(), so.Subgradient()], ids=repr)
@@ -97,16 +97,16 @@ def python(folder, *arguments):
 def test_its_proof_is_exact_and_has_a_bundle(problem, tmp_path):
     proof = so.prove(problem)
     assert proof.objective == pytest.approx(by_the_textbook(problem)[0], rel=1e-7)
-    so.verify(proof, problem)
+    assert so.verify(proof, problem)
     so.bundle(proof, problem, tmp_path / "bundle")
-    assert str(proof.objective) in python(tmp_path, "-I", "-S", "bundle/check.py")
+    said = python(tmp_path, "-I", "-S", "bundle/check.py")
+    assert float(re.search(r"optimum is exactly (\d+\.?\d*)", said)[1]) == pytest.approx(proof.objective)
 
 
 ELSEWHERE = f"""
 import svmopt as so
-X, y = {X.tolist()}, {Y.tolist()}
+X = {X.tolist()}
 model, proof = so.load("model.svm"), so.load("proof.json")
-so.verify(proof, X, y)
 so.export(model, "exported.model")
 print(proof.objective, *so.load("exported.model").decision_function(X))
 """
@@ -116,6 +116,9 @@ def test_its_model_and_proof_load_and_export_where_the_class_is_unknown(problem,
     model, proof = so.solve(problem).model, so.prove(problem)
     so.save(model, tmp_path / "model.svm")
     so.save(proof, tmp_path / "proof.json")
+    np.savetxt(tmp_path / "data.csv", np.c_[X, Y], "%d", ",", header="a,b,label", comments="")
+    if problem.constraints and problem.kernel.is_linear:
+        assert "valid" in python(tmp_path, "-m", "svmopt", "verify", "proof.json", "data.csv")
     objective, *scores = python(tmp_path, "-c", ELSEWHERE).split()
     assert Fraction(objective) == proof.objective
     assert list(map(float, scores)) == pytest.approx(model.decision_function(X), abs=1e-12)

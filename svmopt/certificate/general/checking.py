@@ -44,6 +44,9 @@ def check_general(
     certificate = certificate_of(
         form, (below.value, objective), (below.bound, upper), repairs, zeros
     )
+    if upper == 0:  # then no multipliers are needed, and those at hand may be far from optimal
+        nothing = Multipliers(*map(np.zeros_like, below.multipliers))
+        below = below._replace(multipliers=nothing, bound_prices=np.zeros_like(below.bound_prices))
     alpha, prices = below.multipliers
     checked = Checked(
         repaired.model,
