@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import math
+from copy import copy
 from typing import Any
 
 import numpy as np
@@ -26,6 +27,7 @@ from svmopt.terms import (
     Piece,
     ScoreConstraint,
 )
+from svmopt.terms.base import Sum
 
 LARGEST = 1e100  # solvers and the checker multiply squares of their inputs, which must stay finite
 LARGEST_IN_A_PIECE, MOST_PIECES = 1e30, 64
@@ -62,7 +64,11 @@ def as_loss(loss: Any) -> str | Loss:
             "loss must be 'hinge' or 'squared_hinge', or a term such as terms.Logistic(), "
             f"not {loss!r}."
         )
-    pieces_of(loss)
+    if pieces_of(loss)[0].sign < 0 and isinstance(loss, Sum):  # as `pieces_of` orders pieces
+        loss = copy(loss)
+        vars(loss)["summands"] = tuple(
+            sorted(loss.summands, key=lambda s: -pieces_of(s[1])[0].sign)
+        )
     return next(
         (name for name, named in LOSS_NAMED.items() if named == loss and not loss._rounded), loss
     )
@@ -86,6 +92,9 @@ def pieces_of(loss: Loss) -> list[Piece]:
     if not (is_list and 0 < len(pieces) <= MOST_PIECES):
         raise InvalidProblem(f"{loss!r} must have a list of 1 to {MOST_PIECES} pieces.")
     checked = [_as_piece(piece, f"In a piece of {loss!r},") for piece in pieces]
+    if isinstance(loss, Sum):  # in the order in which a proof lists them
+        scaled = [(m, piece) for m, summand in loss.summands for piece in pieces_of(summand)]
+        return [piece._replace(multiple=m * piece.multiple) for m, piece in scaled]
     # A row's multiplier takes its sign from the first piece, which should be that of the label.
     return sorted(map(_facing_the_label, checked), key=lambda piece: -piece.sign)
 

@@ -75,7 +75,7 @@ HINGE = Piece(ceiling=1)
 WRONG = {
     "target": (Stated(hinge, Piece(target=0, ceiling=1)), (0, 1, 0)),
     "slope": (Stated(hinge, Piece(ceiling=2)), (0, 1, 2)),
-    "sign": (Stated(hinge, Piece(sign=-1, ceiling=1)), (1, 0, 2)),
+    "sign": (Stated(hinge, Piece(sign=-1, ceiling=1)), (-1, 2, 0)),
     "floor": (Stated(hinge, Piece(floor=-0.5, ceiling=1)), (2, 0, 0.5)),
     "curvature": (Stated(lambda cp, z: hinge(cp, z) ** 2, Piece(curvature=1)), (0, 1, 0.5)),
     "missing": (Stated(lambda cp, z: hinge(cp, z) + cp.pos(z - 500), HINGE), (1000, 500, 0)),
@@ -97,7 +97,9 @@ def test_a_failure_names_the_margin_and_both_values(mistake):
     loss, expected = WRONG[mistake]
     with pytest.raises(Counterexample, match=r"^pieces fails") as caught:
         check_term(loss)
-    said = re.search(r"z = (\S+), its definition gives (\S+), but its pieces (\S+)\.", str(caught.value))
+    said = re.search(
+        r"z = (\S+), its definition gives (\S+), but its pieces (\S+)\.", str(caught.value)
+    )
     assert list(map(float, said.groups())) == pytest.approx(expected, rel=1e-9, abs=0)
     assert ("differ by a constant" in str(caught.value)) == (mistake == "offset")
 

@@ -70,7 +70,9 @@ def test_the_printed_source_is_the_same_problem():
 
 def test_our_solver_passes_every_property():
     claim = Problems(loss="any", penalty="any", weights=True, sparse=True)
-    names = {name for name, _ in check_solver(so.solve, problems=claim, max_examples=10).judged}
+    easy = [so.SoftMargin(X, Y, loss=terms.Logistic())]
+    tallies = [check_solver(so.solve, problems=some, max_examples=10) for some in (claim, easy)]
+    names = {name for tally in tallies for name, _ in tally.judged}
     assert {each.name for each in SOLVER_PROPERTIES} <= names
 
 
@@ -140,7 +142,10 @@ def test_where_the_optimum_is_zero_rounding_passes_and_a_wrong_answer_does_not()
 
 
 def test_where_the_optimum_is_zero_so_are_our_multipliers():
-    rows, options = [[3, 2], [-2, -3], [-3, -2]], {"penalty": terms.Ball(2), "loss": terms.HuberHinge(0.5)}
+    rows, options = (
+        [[3, 2], [-2, -3], [-3, -2]],
+        {"penalty": terms.Ball(2), "loss": terms.HuberHinge(0.5)},
+    )
     solution = so.solve(so.SoftMargin(rows, [1, -1, -1], C=10, **options))
     assert (solution.objective, solution.dual.any()) == (0, False)
 

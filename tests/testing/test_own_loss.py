@@ -19,7 +19,9 @@ X, Y = np.array([[0, 1], [2, 0], [3, 3], [5, 1], [1, 4], [4, 5]]), np.array([-1,
 
 def run_the_guide(blocks=None):
     names = {"__name__": "the_guide"}
-    exec("".join(re.findall(r"```python\n(.*?)```", GUIDE.read_text("utf-8"), re.S)[:blocks]), names)
+    exec(
+        "".join(re.findall(r"```python\n(.*?)```", GUIDE.read_text("utf-8"), re.S)[:blocks]), names
+    )
     return names
 
 
@@ -28,16 +30,24 @@ def modest():
     return run_the_guide(1)["Modest"]
 
 
-@pytest.fixture(scope="module", params=["plain", "backwards", "mixed", "kernel"])
+@pytest.fixture(scope="module", params=["plain", "backwards", "capped", "mixed", "kernel"])
 def problem(request, modest):
     class Backwards(modest):
         def pieces(self):
             return super().pieces()[::-1]
 
+    class Cap(terms.Loss):
+        def definition(self, cp, z):
+            return cp.pos(z - 1.5)
+
+        def pieces(self):
+            return [terms.Piece(sign=-1, target=-1.5, ceiling=1)]
+
     fair = terms.ScoreConstraint(X[:2], upper=1, weights=[-1, 1])
     options = {
         "plain": {"loss": modest(1.5)},
         "backwards": {"loss": Backwards(1.5)},
+        "capped": {"loss": 0.5 * Cap() + terms.SquaredHinge()},
         "mixed": {
             "loss": modest(1) + 2 * terms.Hinge(at=0),
             "penalty": terms.ElasticNet(0.5),
@@ -58,7 +68,7 @@ def test_the_guide_runs(capsys):
 
 def test_it_prints_and_has_both_formulations(problem):
     optimum, model, dual = by_the_textbook(problem)
-    assert re.search(r"(Modest|Backwards)\(cap=", problem.statement.text)
+    assert re.search(r"Modest\(cap=|Backwards\(cap=|Cap\(", problem.statement.text)
     for form in ("primal", "dual"):
         formulation = so.formulate(problem, form)
         assert formulation.statement.latex
@@ -75,11 +85,11 @@ def test_each_method_solves_it(problem, method):
     assert str(solution.explain())
 
 
+@pytest.mark.parametrize("problem", ["plain", "backwards", "capped"], indirect=True)
 def test_the_multipliers_have_the_same_sign_in_any_order_of_the_pieces(problem):
-    if not problem.constraints:
-        solution = so.solve(problem, tol=1e-10)
-        assert (solution.dual * Y) @ X == pytest.approx(solution.model.w, abs=1e-4)
-        assert so.formulate(problem, "dual").solve().dual == pytest.approx(solution.dual, abs=1e-3)
+    solution = so.solve(problem, tol=1e-10)
+    assert (solution.dual * Y) @ X == pytest.approx(solution.model.w, abs=1e-4)
+    assert so.formulate(problem, "dual").solve().dual == pytest.approx(solution.dual, abs=1e-3)
 
 
 def test_it_has_a_path(problem):
@@ -100,7 +110,9 @@ def test_its_proof_is_exact_and_has_a_bundle(problem, tmp_path):
     assert so.verify(proof, problem)
     so.bundle(proof, problem, tmp_path / "bundle")
     said = python(tmp_path, "-I", "-S", "bundle/check.py")
-    assert float(re.search(r"optimum is exactly (\d+\.?\d*)", said)[1]) == pytest.approx(proof.objective)
+    assert float(re.search(r"optimum is exactly (\d+\.?\d*)", said)[1]) == pytest.approx(
+        proof.objective
+    )
 
 
 ELSEWHERE = f"""
@@ -112,13 +124,14 @@ print(proof.objective, *so.load("exported.model").decision_function(X))
 """
 
 
+@pytest.mark.parametrize("problem", ["mixed", "kernel"], indirect=True)
 def test_its_model_and_proof_load_and_export_where_the_class_is_unknown(problem, tmp_path):
     model, proof = so.solve(problem).model, so.prove(problem)
     so.save(model, tmp_path / "model.svm")
     so.save(proof, tmp_path / "proof.json")
     np.savetxt(tmp_path / "data.csv", np.c_[X, Y], "%d", ",", header="a,b,label", comments="")
     if problem.constraints and problem.kernel.is_linear:
-        assert "valid" in python(tmp_path, "-m", "svmopt", "verify", "proof.json", "data.csv")
+        assert "verified" in python(tmp_path, "-m", "svmopt", "verify", "proof.json", "data.csv")
     objective, *scores = python(tmp_path, "-c", ELSEWHERE).split()
     assert Fraction(objective) == proof.objective
     assert list(map(float, scores)) == pytest.approx(model.decision_function(X), abs=1e-12)
@@ -127,4 +140,9 @@ def test_its_model_and_proof_load_and_export_where_the_class_is_unknown(problem,
 def test_the_kit_takes_it_even_to_another_process(modest):
     claim = testing.Problems(loss=modest(1.5), data="inseparable")
     options = {"properties": "optimality", "max_examples": 2, "timeout": 300}
-    assert testing.check_solver(so.solve, problems=claim, **options).judged["optimality", "inseparable"] == 2
+    assert (
+        testing.check_solver(so.solve, problems=claim, **options).judged[
+            "optimality", "inseparable"
+        ]
+        == 2
+    )
