@@ -18,7 +18,7 @@ from svmopt.errors import InvalidProblem
 from svmopt.problems.options import as_loss, as_penalty
 from svmopt.results import Status
 from svmopt.results.provenance import Provenance, data_of, options_of
-from svmopt.results.term_entries import hashed_parts, term_entry, term_from, text_of
+from svmopt.results.recorded_terms import hashed_parts, term_entry, term_from, text_of
 from svmopt.support.arrays import Floats, Indices, Rows
 from svmopt.support.validation import as_flag, as_positive, as_vector
 from svmopt.terms import Constraint
@@ -44,9 +44,9 @@ def with_records(bare: Claim, records: Sequence[Provenance], options: Options) -
         return replace(bare, mismatches=(what,))
     Cs = [as_positive(r.options["C"], "Its C") if "C" in r.options else math.inf for r in records]
     recorded: dict[str, Any] = {
-        "loss": as_loss(term_from(first.get("loss", "hinge"))),
+        "loss": as_loss(term_from("loss", first.get("loss", "hinge"))),
         "fit_bias": as_flag(first["fit_bias"], "Its fit_bias"),
-        "penalty": as_penalty(term_from(first["penalty"]), bare.models[0].kernel),
+        "penalty": as_penalty(term_from("penalty", first["penalty"]), bare.models[0].kernel),
     }
     taken = {name: value for name, value in recorded.items() if getattr(options, name) is None}
     claim = replace(bare, Cs=Cs if options.C is None else bare.Cs, **taken)
@@ -91,7 +91,7 @@ def _constraints(
             f"is needed: the model holds only a hash of {'; '.join(lacking[:3])}. Give the "
             "constraints of its training again.",
         )
-    held = [term_from(entry, X) for entry in entries if not hashed_parts(entry)]
+    held = [term_from("constraint", entry, X) for entry in entries if not hashed_parts(entry)]
     return [*held, *(options.fairness(X, rows) if options.fairness else ())]
 
 

@@ -21,7 +21,7 @@ from svmopt.estimators.training.scaling import variance_of
 from svmopt.io.models.kernel_names import kernel_entry
 from svmopt.kernels import RBF, Kernel, Linear, Polynomial
 from svmopt.problems import HardMargin, MarginProblem, Problem, SoftMargin
-from svmopt.results.term_entries import term_entry
+from svmopt.results.recorded_terms import term_entry
 from svmopt.support.arrays import Rows
 
 KernelName = Annotated[

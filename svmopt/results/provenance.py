@@ -12,7 +12,7 @@ from svmopt.models.model import annotated
 from svmopt.problems import Problem
 from svmopt.results import Certificate, Report, Solution, Status
 from svmopt.results.hashing import digest
-from svmopt.results.term_entries import constraint_entry, term_entry, text_of
+from svmopt.results.recorded_terms import constraint_entry, term_entry, text_of
 from svmopt.support import arrays
 from svmopt.support.arrays import Floats
 from svmopt.support.version import __version__

@@ -117,11 +117,11 @@ def test_a_model_that_breaks_a_constraint_fails_though_its_repair_would_pass(giv
 @pytest.mark.parametrize(
     "entry",
     [
-        {"loss": {"term": "Future", "k": 1}},
-        {"loss": {"term": "Sum", "summands": [[1, {"term": "L1"}]]}},
-        {"loss": {"term": "Loss", "name": "x", "pieces": [{"ceiling": "high"}]}},
-        {"penalty": {"term": "Hinge"}},
-        {"constraints": [{"term": "Bounds", "lower": {"by_column": {"x": 0}}}]},
+        {"loss": [{"multiple": 1, "name": "Future", "k": 1}]},
+        {"loss": {"name": "L1"}},
+        {"loss": [{"multiple": 1, "name": "x", "pieces": [{"ceiling": "high"}]}]},
+        {"penalty": {"name": "Hinge"}},
+        {"constraints": [{"name": "Bounds", "lower": {"by_column": {"x": 0}}}]},
         {"constraints": ["hinge"]},
         {"constraints": 3},
     ],

@@ -15,18 +15,12 @@ from flint import fmpz
 from svmopt.errors import FormatError
 from svmopt.io.data.libsvm import LARGEST_INDEX
 from svmopt.io.files import PathLike
+from svmopt.io.models.constraint_entries import constraint_entry, constraint_from
 from svmopt.io.models.kernel_names import kernel_entry, kernel_from
-from svmopt.io.models.term_entries import (
-    constraint_entry,
-    constraint_from,
-    loss_entry,
-    loss_from,
-    penalty_entry,
-    penalty_from,
-)
 from svmopt.problems.limits import price_count
 from svmopt.problems.options import as_penalty
 from svmopt.results.proof import MOST_BITS, ROLES, Proof, Statement
+from svmopt.results.term_entries import loss_entry, loss_from, penalty_entry, penalty_from
 from svmopt.support.validation import (
     as_choice,
     as_count,
