@@ -6,7 +6,6 @@ from collections import defaultdict
 from typing import Any, NamedTuple
 
 import numpy as np
-from flint import fmpq, fmpq_mat
 
 from svmopt.certificate.general.measuring import Values
 from svmopt.kernels import Linear
@@ -91,6 +90,8 @@ def exact_rank(
     for row, goal in zip(rows, goals.tolist(), strict=True):
         held = sum(a * _exact(model.w[column]) for column, a in row.items() if column not in moving)
         matrix.append([*(row.get(column, 0) for column in moving), _exact(goal) - held])
+    from flint import fmpq_mat
+
     return int(fmpq_mat(matrix).rref()[1])
 
 
@@ -124,4 +125,6 @@ def _exact_row(form: StandardForm, function: Function) -> ExactRow:
 
 
 def _exact(value: float) -> Any:
+    from flint import fmpq  # `import svmopt` does not load FLINT
+
     return fmpq(*value.as_integer_ratio())
