@@ -18,7 +18,7 @@ from scipy import sparse
 import svmopt as so
 from tests import oracle
 
-SHAPES = ("equal values", "far from the origin", "near-duplicates", "huge", "tiny")
+SHAPES = ("equal values", "a large column", "far from the origin", "near-duplicates", "huge", "tiny")
 KERNELS = ("linear", "rbf", "polynomial", "precomputed")
 KINDS = ("hard", "hard, norm", "hinge", "hinge, norm", "squared hinge", "C.1", "D.1")
 
@@ -41,6 +41,11 @@ class Case:
             runs = rng.multinomial(int(10 ** rng.uniform(2, 4.8)), np.full(6, 1 / 6))
             X = np.repeat(rng.random((self.rows, 6)) < 0.6, runs, axis=1) * rng.uniform(0.05, 1)
             X[:, 0] = (10 ** rng.uniform(0, 5.3) + 100 * rng.random(self.rows)) * rng.integers(2)
+        elif self.shape == "a large column":  # each small term after it then rounds the same way
+            width = int(10 ** rng.uniform(3.5, 4.8))
+            filled = np.arange(width) < width * rng.choice([0.25, 0.5, 0.75, 1], (self.rows, 1))
+            X = filled * rng.uniform(0.05, 1)
+            X[:, 0] = 10 ** rng.uniform(3, 5.3) + 100 * rng.permutation(self.rows)
         elif self.shape == "far from the origin":
             X += 10 ** rng.uniform(1, 10) * rng.choice([1, 1, 1, -1], (self.rows, 1))
         elif self.shape == "near-duplicates":
