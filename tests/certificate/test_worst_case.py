@@ -18,6 +18,7 @@ from tests.strategies import seeds
 @settings(max_examples=600)
 @given(hurting.cases)
 @example(hurting.Case("far from the origin", "linear", "hard, norm", 2, True, 1e-6, 346))
+@example(hurting.Case("a large column", "rbf", "hard, norm", 2, False, 1e-6, 7010))
 @example(hurting.Case("near-duplicates", "linear", "hard", 2, True, 1e-6, 245149))
 def test_flint_confirms_every_certificate(case):
     assert hurting.fault(hurting.solved(case)) is None
