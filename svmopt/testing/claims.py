@@ -241,7 +241,7 @@ def _some_terms(
         return named[:1] if given is None else any_of
     values = list(given) if isinstance(given, list | tuple | set) else [given]
     kinds = Loss if name == "loss" else (L1, ElasticNet, Ball)
-    terms = [value for value in values if isinstance(value, kinds)]
+    terms: list[Any] = [value for value in values if isinstance(value, kinds)]
     names = [value for value in values if not isinstance(value, kinds)]
     for term in terms:
         SoftMargin([[0], [1]], [-1, 1], **{name: term})  # which validates it

@@ -48,8 +48,8 @@ def check_term(loss: Loss) -> None:
     if not definition.is_convex():
         raise _found(loss, "convexity", "CVXPY cannot show that its definition is convex.")
     with np.errstate(all="ignore"):
-        defined, paid = definition.value, sum(_paid(piece, z) for piece in pieces)
-        allowed = ROUNDING * sum(_size(piece, z) for piece in pieces)
+        defined, paid = definition.value, np.sum([_paid(piece, z) for piece in pieces], axis=0)
+        allowed = ROUNDING * np.sum([_size(piece, z) for piece in pieces], axis=0)
         wrong = ~(np.abs(defined - paid) <= allowed)
     if not wrong.any():
         return

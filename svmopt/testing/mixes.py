@@ -80,7 +80,8 @@ def score(draw: st.DrawFn, problem: Problem) -> Constraint:
     if not problem.kernel.is_precomputed and draw(st.booleans()):
         rows = rows + [draw(SMALL) for _ in rows[0]]
     weights = _matrix(draw, len(rows)) if len(rows) > 1 and draw(st.booleans()) else None
-    return ScoreConstraint(rows, *_sides(draw, len(rows if weights is None else weights)), weights)
+    lower, upper = _sides(draw, len(rows if weights is None else weights))
+    return ScoreConstraint(rows, lower, upper, weights)
 
 
 def _matrix(draw: st.DrawFn, width: int) -> list[list[int]]:
