@@ -78,6 +78,10 @@ def test_variants(folder):
     assert "never" not in table
 
 
+def test_kernel_fairness(folder):
+    assert run("kernel_fairness", folder, "--runs", 1).splitlines()[-1].startswith("| a9a |")
+
+
 def test_scale():
     assert run("scale", "--rows", 100).count("| optimal") == 2
 

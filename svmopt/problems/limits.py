@@ -16,6 +16,8 @@ from svmopt.support import arrays
 from svmopt.support.arrays import Floats, Indices, Mask, Rows
 from svmopt.terms import Bounds, Constraint, LinearConstraint
 
+ASYMMETRY = 1e-13  # of a row's largest entry: what rounding in doubles can explain
+
 
 @dataclass(frozen=True, eq=False)
 class Limits:
@@ -138,12 +140,24 @@ def placed(rows: Rows, points: Rows, kernel: Kernel) -> tuple[Rows, Indices]:
     if arrays.are_equal(rows, points):
         return points, np.arange(rows.shape[0])
     at = arrays.find_rows(rows, points)
-    if len(new := np.flatnonzero(at < 0)):
-        if kernel.is_precomputed:
-            raise InvalidProblem(
-                f"With a precomputed kernel, a ScoreConstraint takes rows of the Gram matrix, but "
-                f"its row {new[0]} is not one. Add that point to the data, with a weight of 0."
-            )
+    if len(new := np.flatnonzero(at < 0)) and kernel.is_precomputed:
+        at[new] = _before_symmetrising(rows, new, points)
+    elif len(new):
         at[new] = points.shape[0] + np.arange(len(new))
         points = arrays.stack([points, rows[new]])
     return points, at
+
+
+def _before_symmetrising(rows: Floats, new: Indices, K: Floats) -> Indices:
+    """Find rows of the Gram matrix as the user gave it, whose last digits a problem evens out."""
+    from scipy.spatial.distance import cdist
+
+    if rows.shape == K.shape and np.array_equal((rows + rows.T) / 2, K):
+        return new
+    apart = cdist(rows[new], K, "chebyshev")
+    if (far := apart.min(axis=1) > ASYMMETRY * np.abs(rows[new]).max(axis=1)).any():
+        raise InvalidProblem(
+            f"With a precomputed kernel, a ScoreConstraint takes rows of the Gram matrix, but its "
+            f"row {new[far][0]} is not one. Add that point to the data, with a weight of 0."
+        )
+    return apart.argmin(axis=1)

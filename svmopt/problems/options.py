@@ -64,6 +64,11 @@ def as_loss(loss: Any) -> str | Loss:
             "loss must be 'hinge' or 'squared_hinge', or a term such as terms.Logistic(), "
             f"not {loss!r}."
         )
+    if all(piece.sign < 0 for piece in pieces_of(loss)):
+        raise InvalidProblem(
+            f"{loss!r} never falls as the margin grows, so it rewards no right answer. Add a loss "
+            "that does, or give a piece sign=1."
+        )
     if pieces_of(loss)[0].sign < 0 and isinstance(loss, Sum):  # as `pieces_of` orders pieces
         loss = copy(loss)
         vars(loss)["summands"] = tuple(

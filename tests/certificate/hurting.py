@@ -18,7 +18,14 @@ from scipy import sparse
 import svmopt as so
 from tests import oracle
 
-SHAPES = ("equal values", "a large column", "far from the origin", "near-duplicates", "huge", "tiny")
+SHAPES = (
+    "equal values",
+    "a large column",
+    "far from the origin",
+    "near-duplicates",
+    "huge",
+    "tiny",
+)
 KERNELS = ("linear", "rbf", "polynomial", "precomputed")
 KINDS = ("hard", "hard, norm", "hinge", "hinge, norm", "squared hinge", "C.1", "D.1")
 

@@ -10,7 +10,7 @@ from functools import cached_property
 import numpy as np
 from scipy import sparse
 
-from svmopt.kernels import gram
+from svmopt.kernels.gram import Gram
 from svmopt.models.model import Model, on_rows
 from svmopt.problems import Problem, form_of
 from svmopt.support import arrays
@@ -98,11 +98,11 @@ class Space:
         return part
 
     @cached_property
-    def gram(self) -> gram.Gram:
-        return gram.Gram(self.form.kernel, self.X)
+    def gram(self) -> Gram:
+        return Gram(self.form.kernel, self.X)
 
-    def compiled_gram(self) -> gram.Gram:
-        return gram.Gram(self.form.kernel, self.X, compiled=True)
+    def compiled_gram(self) -> Gram:
+        return Gram(self.form.kernel, self.X, compiled=True)
 
     @cached_property
     def lengths(self) -> Floats:
