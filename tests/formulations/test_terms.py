@@ -133,7 +133,7 @@ def test_a_mix_in_a_terminal():
             "max(0, 1 − z) + 2 · max(0, −z)",
             "Σᵢ αᵢ₁ − ½‖v‖²",
         ),
-        (Trough(), "Trough(z)", "−1.5Σᵢ αᵢ₁ + Σᵢ αᵢ₂ − ½‖v‖² − Σᵢ αᵢ₁²/(4C)"),
+        (Trough(), "Trough(z)", "Σᵢ αᵢ₁ − 1.5Σᵢ αᵢ₂ − ½‖v‖² − Σᵢ αᵢ₂²/(4C)"),
     ],
     ids=str,
 )
