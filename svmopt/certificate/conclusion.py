@@ -4,7 +4,6 @@ from __future__ import annotations
 
 import math
 from dataclasses import dataclass
-from fractions import Fraction
 
 from svmopt.kernels import Precomputed
 from svmopt.models.model import Model
@@ -57,7 +56,9 @@ def certificate_of(
 def _gap_at_most(form: StandardForm, lower: float, upper: float) -> float:
     """The gap, rounded upward."""
     if math.isfinite(gap := form.gap(lower, upper)) and lower < upper:
-        true = (Fraction(upper) - Fraction(lower)) / (1 if form.absolute_gap else Fraction(upper))
-        while gap < true:
+        # In integers: upper − lower = (ad − cb)/(bd), and dividing by upper leaves (ad − cb)/(ad).
+        (a, b), (c, d) = upper.as_integer_ratio(), lower.as_integer_ratio()
+        apart, unit = a * d - c * b, b * d if form.absolute_gap else a * d
+        while math.isfinite(gap) and (seen := gap.as_integer_ratio())[0] * unit < apart * seen[1]:
             gap = math.nextafter(gap, math.inf)
     return gap

@@ -40,11 +40,15 @@ class Tile(NamedTuple):
 
 
 class Entries(NamedTuple):
-    """`tile(left(rows), right(columns), sizes)`. Each operand serves many tiles."""
+    """`tile(left(rows), right(columns), sizes)`. Each operand serves many tiles.
+
+    `mirrored(tile, left, right, sizes)`, if there is one, makes K[columns, rows] from that tile.
+    """
 
     left: Callable[[slice], Any]
     right: Callable[[Indices], Any]
     tile: Callable[[Any, Any, Floats], Tile]
+    mirrored: Callable[[Tile, Any, Any, Floats], Tile] | None = None
 
 
 def lengths(kernel: Kernel, X: Rows) -> Floats:
@@ -133,7 +137,9 @@ def _rbf_expanded(gamma: float, X: Rows, transposed: Any) -> Entries | None:
         K = arrays.dense(A @ B)
         K -= row_heights[:, None]
         K -= column_heights
-        np.exp(K, out=K)
+        return bounded(np.exp(K, out=K), row_heights, column_heights, sizes)
+
+    def bounded(K: Floats, row_heights: Floats, column_heights: Floats, sizes: Floats) -> Tile:
         reach, tall = np.hsplit(K @ np.hstack([sizes, column_heights[:, None] * sizes]), 2)
         return Tile(K, reach, EXP * reach + per_height * (row_heights[:, None] * reach + tall))
 
@@ -141,6 +147,7 @@ def _rbf_expanded(gamma: float, X: Rows, transposed: Any) -> Entries | None:
         lambda rows: (X[rows], heights[rows]),
         lambda columns: (transposed(2 * gamma * X[columns]), heights[columns]),
         tile,
+        lambda tile, rows, columns, sizes: bounded(tile.values.T, columns[1], rows[1], sizes),
     )
 
 

@@ -21,6 +21,7 @@ class _Blas(NamedTuple):
 
     of_process: Any
     of_thread: Any
+    of_nothing: Any
 
 
 @cache
@@ -36,7 +37,7 @@ def _blas() -> _Blas:
         if layer != "disabled":
             by_thread = kind == "mkl" or (kind, layer) == ("openblas", "openmp")
             paths[by_thread].append(library["filepath"])
-    return _Blas(found.select(filepath=paths[False]), found.select(filepath=paths[True]))
+    return _Blas(*(found.select(filepath=each) for each in (paths[False], paths[True], [])))
 
 
 class _Holds:
@@ -46,7 +47,7 @@ class _Holds:
         self.lock = threading.RLock()
         self.limits: dict[object, int] = {}
         self.in_force: int | None = None
-        self.original: Any = None  # a limiter that remembers the counts from before the first hold
+        self.original: Any = None  # the libraries' counts from before the first hold
         self.usual_count = 1
 
     def apply(self) -> None:
@@ -55,15 +56,14 @@ class _Holds:
             if wanted == self.in_force:
                 return
             if self.original is None:
-                self.usual_count, self.original = _allowed(), blas.limit()
+                self.original = [library.num_threads for library in blas.lib_controllers]
+                self.usual_count = _allowed()
             # threadpoolctl heeds only the thread that last set a limit, until that one leaves a
             # `with`. This one limits no library, and so only lets the next thread have its turn.
-            with blas.select(filepath=[]).limit():
+            with _blas().of_nothing.limit():
                 self.in_force = 0  # unknown, should Ctrl-C come now
-                if wanted is None:
-                    self.original.restore_original_limits()
-                else:
-                    blas.limit(limits=wanted)
+                for library, count in zip(blas.lib_controllers, self.original, strict=True):
+                    library.set_num_threads(wanted or count)
             self.in_force, self.original = wanted, self.original if wanted else None
 
 

@@ -116,6 +116,24 @@ def test_every_arithmetic_gives_the_sums_closely(kernel, offset, form, monkeypat
         assert errors.max() < 1e-11
 
 
+@pytest.mark.parametrize("form", [np.array, sparse.csr_array])
+@pytest.mark.parametrize("used", [5, 8, 9, 14, 43, 50])
+def test_half_of_the_symmetric_block_gives_the_same_sums(form, used, monkeypatch):
+    rng, kernel = np.random.default_rng(0), so.RBF(0.3)
+    X = form(rng.normal(size=(50, 40)) * (rng.random((50, 40)) < 0.1))
+    weights = np.zeros((50, 2))
+    weights[rng.permutation(50)[:used]] = rng.normal(size=(used, 2))
+    plain_errors = kernel_sums(kernel, X, weights, careful=False)[1]
+    for name, value in {"TILE_ROWS": 2, "TILE_COLUMNS": 4, "MIRROR_FROM": 4, "LANES": 3}.items():
+        monkeypatch.setattr(f"svmopt.certificate.kernel_sums.{name}", value)
+    sums, errors = kernel_sums(kernel, X, weights, careful=False)
+    K = oracle.kernel_matrix(kernel, X, X)
+    for k in range(2):
+        true = oracle.times(K, weights[:, k].tolist())
+        assert all(abs(t - s) <= e for t, s, e in zip(true, sums[:, k], errors[:, k], strict=True))
+    assert ((plain_errors / 5 < errors) & (errors < 2 * plain_errors)).all()
+
+
 @pytest.mark.parametrize("columns", [1, 512])
 def test_small_terms_after_a_large_one_are_not_lost(columns, monkeypatch):
     monkeypatch.setattr("svmopt.certificate.kernel_sums.TILE_COLUMNS", columns)
