@@ -11,8 +11,6 @@ import numpy as np
 
 from svmopt.certificate.conclusion import Checked, certificate_of
 from svmopt.certificate.evaluation import Measured, Norm, measure_together
-from svmopt.certificate.general.checking import check_general
-from svmopt.certificate.general.recovery import shared_out
 from svmopt.certificate.lower import Lower, lower_bound, make_feasible
 from svmopt.certificate.recovery import LARGEST_DUAL, best_multiple, guess_duals
 from svmopt.certificate.scope import require_known
@@ -73,6 +71,8 @@ def certify(problem: Problem, model: Model, dual: Any = None, prices: Any = None
 
 def with_prices(form: StandardForm, dual: Floats | None, prices: Any) -> Multipliers | Floats:
     """A dual point from one multiplier a row and the constraints' prices, which are validated."""
+    from svmopt.certificate.general.recovery import shared_out
+
     wanted = len(form.constraints)
     if dual is None or not isinstance(prices, list | tuple) or len(prices) != wanted:
         raise InvalidProblem(
@@ -124,6 +124,8 @@ def _one_pass(
 ) -> tuple[list[Checked], list[float]]:
     """The checks, and the most by which each model's scores may be off."""
     if forms[0].is_general:
+        from svmopt.certificate.general.checking import check_general  # only mixes pay to load it
+
         done = [check_general(f, *a, careful=careful) for f, a in zip(forms, answers, strict=True)]
         return [checked for checked, _ in done], [error for _, error in done]
     require_known(forms[0])

@@ -40,8 +40,7 @@ def upper_bound(form: StandardForm, model: Measured, bias: float, *, nudge: bool
         upper = _minimax(form, model, bias)
     else:
         factors = _nudges(form, model, bias) if nudge and form.unit_targets else []
-        uppers = [_penalised(form, model, factor, factor * bias) for factor in [1.0, *factors]]
-        upper = min(uppers, key=lambda upper: upper.bound)
+        upper = _penalised(form, model, [1.0, *factors], bias)
     if not math.isfinite(upper.bound):
         upper = Upper(1.0, bias, math.inf, math.inf, upper.repairs)
     return replace(upper, repairs=repairs + upper.repairs)
@@ -77,11 +76,16 @@ def _separation(form: StandardForm, model: Measured, bias: float) -> Upper:
     )
 
 
-def _penalised(form: StandardForm, model: Measured, factor: float, bias: float) -> Upper:
-    margins, at_least = model.margins(form.sign, factor, bias)
+def _penalised(form: StandardForm, model: Measured, factors: list[float], bias: float) -> Upper:
+    """The model times whichever of these factors gives the least bound."""
+    tried = []
+    for factor in factors:
+        margins, at_least = model.margins(form.sign, factor, factor * bias)
+        bound = _penalty(form, factor * model.norm.at_most) + _loss(form, at_least)
+        tried.append((bound, factor, margins))
+    bound, factor, margins = min(tried, key=lambda each: each[0])
     value = _penalty(form, factor * model.norm.value) + _loss(form, margins)
-    bound = _penalty(form, factor * model.norm.at_most) + _loss(form, at_least)
-    return Upper(factor, bias, value, bound * (1 + ARITHMETIC) + UNDERFLOW)
+    return Upper(factor, factor * bias, value, bound * (1 + ARITHMETIC) + UNDERFLOW)
 
 
 def _nudges(form: StandardForm, model: Measured, bias: float) -> list[float]:

@@ -44,6 +44,7 @@ if TYPE_CHECKING:
 DEFAULT_CACHE_MB = 384
 SMALL = 2e6  # rows · features²: below this, loading compiled code costs more than it saves
 TINY = 1e5  # and below this, judging an interior-point step costs as much as taking it
+FEW_ROWS = 128
 SLOW_FROM = 16  # rounds of coordinate descent; at each doubling, Newton steps try to finish
 
 # Rough costs, in the unit in which a solve by proximal Newton steps costs the features cubed.
@@ -113,6 +114,10 @@ class Engine:
 
     def _threads(self) -> AbstractContextManager[Any]:
         """First-order steps spread their own tiles over the cores. Newton steps use BLAS's."""
+        if self.space.size <= FEW_ROWS and self._step_cost <= TINY:
+            return (
+                nullcontext()
+            )  # there is one tile, and holding BLAS would cost more than it saves
         if has_few_features(self.space):
             by_newton = not self.by_coordinates
         else:
