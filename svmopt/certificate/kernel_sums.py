@@ -6,7 +6,7 @@ import numpy as np
 
 from svmopt.certificate.arithmetic import ROUNDOFF, SLACK, UNDERFLOW, product
 from svmopt.certificate.kernel_entries import Tile, entries_of
-from svmopt.kernels import RBF, Kernel
+from svmopt.kernels import Kernel
 from svmopt.support.arrays import Floats, Rows
 from svmopt.support.threads import for_each, tiles
 
@@ -26,8 +26,8 @@ def kernel_sums(
     """
     used = weights.any(axis=1)
     count, order = int(used.sum()), np.arange(len(used))
-    mirror = isinstance(kernel, RBF) and not careful and count > MIRROR_FROM
-    if mirror := mirror and weights.shape[1] <= MOST_MIRRORED:
+    pays = count > max(MIRROR_FROM, len(used) / 4)  # for the copy of X
+    if mirror := pays and not careful and weights.shape[1] <= MOST_MIRRORED and kernel.is_radial:
         order = np.argsort(~used, kind="stable")  # the symmetric block comes first
         X, weights, used = X[order], weights[order], used[order]
     entries, sizes = entries_of(kernel, X, careful=careful), np.abs(weights)

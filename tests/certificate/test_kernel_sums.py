@@ -117,7 +117,7 @@ def test_every_arithmetic_gives_the_sums_closely(kernel, offset, form, monkeypat
 
 
 @pytest.mark.parametrize("form", [np.array, sparse.csr_array])
-@pytest.mark.parametrize("used", [5, 8, 9, 14, 43, 50])
+@pytest.mark.parametrize("used", [5, 13, 14, 16, 43, 50])
 def test_half_of_the_symmetric_block_gives_the_same_sums(form, used, monkeypatch):
     rng, kernel = np.random.default_rng(0), so.RBF(0.3)
     X = form(rng.normal(size=(50, 40)) * (rng.random((50, 40)) < 0.1))
