@@ -24,7 +24,7 @@ def kernel_sums(
     Each weight may itself be off by a roundoff. `careful` takes a few times as long, for errors
     that do not grow with the number of terms.
     """
-    used = weights.any(axis=1)
+    used = np.count_nonzero(weights, axis=1) > 0
     count, order = int(used.sum()), np.arange(len(used))
     pays = count > max(MIRROR_FROM, len(used) / 4)  # for the copy of X
     if mirror := pays and not careful and weights.shape[1] <= MOST_MIRRORED and kernel.is_radial:
