@@ -69,7 +69,7 @@ class Loss(NotesRounding):
     """A convex function of the margin z. Losses add, and scale by a positive number.
 
     A loss of your own is a subclass with two methods. `definition(cp, z)` gives its value for each
-    entry of the CVXPY expression z, and `pieces()` lists the `Piece`s whose sum it is.
+    entry of the CVXPY expression z, and `pieces()` lists the pieces whose sum it is.
 
     Examples
     --------
