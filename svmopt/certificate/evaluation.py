@@ -93,7 +93,11 @@ def measure_together(
     if not isinstance(form.kernel, Linear):
         return _measure_with_kernel(form, models, duals, careful)
     measured = [_measure_linear(form, model.w, careful) for model in models]
-    written = (linear_combination(form, alpha, careful) for alpha in duals)
+    X = form.X
+    if sparse.issparse(X) and X.shape[1] > X.nnz:  # empty columns add nothing to a norm
+        X = arrays.take_columns(X, arrays.used_columns(X))
+    narrow = Signed(form.kernel, X, form.row, form.sign, form.fit_bias)
+    written = (linear_combination(narrow, alpha, careful) for alpha in duals)
     return measured, [euclidean(v, np.abs(v) + errors) for v, errors in written]
 
 

@@ -6,6 +6,7 @@ import numpy as np
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
+from scipy import sparse
 
 import svmopt as so
 from tests import datasets, oracle
@@ -144,3 +145,15 @@ def test_centers_that_are_rows_beside_centers_that_are_not():
     problem, model = so.SoftMargin(X, y, kernel=so.RBF(1)), so.Model(so.RBF(1), centers, coef)
     objective = square / 2 + np.maximum(0, 1 - y * scores).sum()
     assert so.certify(problem, model).upper == pytest.approx(objective, rel=1e-12)
+
+
+@pytest.mark.parametrize("entries", [[1.0, 2, 1, 2], [0.0] * 4])
+def test_empty_columns_change_no_bound(entries):
+    narrow = sparse.csr_array((entries, ([0, 1, 2, 3], [0, 0, 1, 1])), shape=(4, 2))
+    wide = sparse.csr_array((entries, ([0, 1, 2, 3], [0, 0, 999, 999])), shape=(4, 1000))
+    y, dual = [-1, -1, 1, 1], [0.5, 0, 0.5, 0]
+    bounds = [
+        so.certify(so.SoftMargin(X, y), so.Model.linear(np.zeros(X.shape[1])), dual).lower
+        for X in (narrow, wide)
+    ]
+    assert bounds == pytest.approx([0.75 if any(entries) else 1] * 2, rel=1e-12)
