@@ -14,7 +14,7 @@ from svmopt.models.model import Model, on_rows
 from svmopt.problems import Multipliers, Problem, form_of
 from svmopt.results import Step
 from svmopt.solvers.common.budget import Budget
-from svmopt.solvers.common.iterate import Iterate, Iterates
+from svmopt.solvers.common.iterate import Iterate, Iterates, advance
 
 MOST_REJECTIONS = 20
 SUSPECT_AFTER = 50  # iterations without a feasible model
@@ -85,7 +85,7 @@ def _until_stalled(
     """
     mark, marked_at = math.inf, 0
     try:
-        while (iterate := _advance(iterates)) is not None:
+        while (iterate := advance(iterates)) is not None:
             budget.iterations += 1
             yield iterate
             if budget.iterations == SUSPECT_AFTER and not math.isfinite(iterate.upper):
@@ -125,8 +125,3 @@ def _step(problem: Problem, iteration: int, iterate: Iterate) -> Step:
     rows = np.arange(form.X.shape[0])
     builders = model, model, lambda: form.by_row(multipliers().alpha)
     return Step(iteration, lower, upper, form.gap(lower, upper), rows, *builders)
-
-
-@np.errstate(all="ignore")  # a trial step may overflow: the method then turns it down
-def _advance(iterates: Iterates) -> Iterate | None:
-    return next(iterates, None)

@@ -12,6 +12,7 @@ from svmopt.certificate import check
 from svmopt.errors import NotSeparable, SolverFailed
 from svmopt.solvers.common.budget import Budget
 from svmopt.solvers.common.incumbent import Incumbent
+from svmopt.solvers.common.iterate import advance
 from svmopt.support.arrays import Floats, Indices
 
 
@@ -32,7 +33,7 @@ class StoppingRule:
         mark, marked_at = (math.inf, math.inf), 0
         self.seek_witness(None)
         try:
-            while (rows := _advance(iterations)) is not None:
+            while (rows := advance(iterations)) is not None:
                 budget.iterations += 1
                 yield rows
                 if best.margin_at_most <= self.suspect_below:
@@ -82,8 +83,3 @@ class StoppingRule:
             "Use a soft margin.",
             witness,
         )
-
-
-@np.errstate(all="ignore")  # a trial step may overflow: the incumbent then turns it down
-def _advance(iterations: Iterator[Indices]) -> Indices | None:
-    return next(iterations, None)

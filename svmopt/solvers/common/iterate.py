@@ -1,12 +1,16 @@
-"""What a method for any mix of terms shows the driver after each iteration."""
+"""Taking a method's next iteration, and what one for any mix of terms shows after it."""
 
 from __future__ import annotations
 
 from collections.abc import Callable, Iterator
-from typing import NamedTuple, TypeAlias
+from typing import NamedTuple, TypeAlias, TypeVar
+
+import numpy as np
 
 from svmopt.models.model import Model
 from svmopt.problems import Multipliers
+
+Item = TypeVar("Item")
 
 
 class Iterate(NamedTuple):
@@ -23,3 +27,8 @@ class Iterate(NamedTuple):
 
 
 Iterates: TypeAlias = Iterator[Iterate]
+
+
+@np.errstate(all="ignore")  # a trial step may overflow: the method then turns it down
+def advance(iterations: Iterator[Item]) -> Item | None:
+    return next(iterations, None)
