@@ -1,4 +1,4 @@
-"""The RBF kernel's exponent as 2γ⟨a, b⟩ − γ‖a‖² − γ‖b‖², which takes one matrix product.
+"""The RBF kernel's exponent as 2γ⟨a, b⟩ − γ‖a‖² − γ‖b‖², which takes matrix products alone.
 
 It is off by roundoffs of the parts that cancel: see docs/evidence/error-analysis.md.
 """
@@ -6,59 +6,75 @@ It is off by roundoffs of the parts that cancel: see docs/evidence/error-analysi
 from __future__ import annotations
 
 from collections.abc import Callable
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 from scipy import sparse
 
-from svmopt.certificate.arithmetic import row_products, terms
+from svmopt.certificate.arithmetic import row_products
 from svmopt.support import arrays
-from svmopt.support.arrays import Floats, Indices, Rows
+from svmopt.support.arrays import Floats, Indices, Mask, Rows
 
 FAR = 60.0  # an exponent may be cut off here, well before the kernel would underflow in singles
 
+# In the multiplications of a dense product: one of SciPy's sparse ones, and having both products.
+SPARSE_COST, COST_OF_BOTH = 10, 24
+
 
 class Side(NamedTuple):
-    """One operand of a tile."""
+    """One operand of a tile, with a matrix for the full columns and one for the thin, if any."""
 
-    matrix: Rows
+    matrices: list[Rows]
     heights: Floats
     rows: Indices
 
 
 class Expansion:
-    """A row's height is γ‖a‖², once dense rows are centred. `large` has the columns that X lacks.
+    """*Full* columns are centred, and multiplied densely. *Thin* ones are multiplied sparsely.
 
-    Dense rows are centred as they are needed, which spares a copy of X.
+    A row's height is γ‖a‖² once it is centred. `large` has the columns that X lacks. Rows are
+    centred as they are needed, which spares a copy of X.
     """
 
     def __init__(
         self, gamma: float, X: Rows, large: Floats | None, transposed: Callable[[Rows], Rows]
     ) -> None:
-        self.gamma, self._X, self._large, self.transposed = gamma, X, large, transposed
+        self.gamma, self._X, self._large, self._transposed = gamma, X, large, transposed
+        counts, sums = _counts_and_sums(X)
+        is_full = full_columns(counts / X.shape[0])
+        self._full, self._thin = np.flatnonzero(is_full), np.flatnonzero(~is_full & (counts > 0))
+        self._mean = sums[self._full] / X.shape[0]
         if sparse.issparse(X):
-            self.terms, self.heights = terms(X), gamma * row_products(X, X)
+            self._by_kind = X[:, self._full], X[:, self._thin]
+            measured = [self._measure(slice(None))]
         else:
-            self._used, self._mean = arrays.used_columns(X), X.mean(axis=0)
-
-            def heights(part: slice) -> Floats:
-                block = X[part] - self._mean
-                return gamma * row_products(block, block)
-
-            self.terms, self.heights = len(self._used), np.concatenate(arrays.in_blocks(heights, X))
+            measured = arrays.in_blocks(self._measure, X)
+        self.heights = gamma * np.concatenate([squares for squares, _ in measured])
+        self.terms = len(self._full) + max(thin_terms for _, thin_terms in measured)
         self.tallest = float(self.heights.max())
         self.has_large = large is not None
         # The roundoffs that the large columns add to an exponent that is not cut off.
         self.from_large = 0.0 if large is None else (large.shape[1] + 4) * FAR
 
-    def centred(self, rows: Indices) -> Rows:
-        if sparse.issparse(self._X):
-            return self._X[rows]
-        return arrays.take_columns(self._X[rows] - self._mean, self._used)
+    def left(self, rows: Indices, factor: float = 1.0, real: Any = np.float64) -> Side:
+        """The centred rows times `factor`, rounded to `real`."""
+        full, thin = self._scaled(rows, factor, real)
+        matrices = [full] if thin is None else [full, arrays.compressed(thin)]
+        return self._side(matrices, rows, real)
+
+    def right(self, rows: Indices, factor: float, real: Any = np.float64) -> Side:
+        """As `left`, but transposed."""
+        full, thin = self._scaled(rows, factor, real)
+        matrices = [full.T]
+        if thin is not None:
+            matrices += [self._transposed(thin) if sparse.issparse(thin) else thin.T.copy()]
+        return self._side(matrices, rows, real)
 
     def kernel(self, left: Side, right: Side, *, cut_off: bool) -> Floats:
         """From sides whose product is 2γ⟨a, b⟩, in their own precision."""
-        K = arrays.dense(left.matrix @ right.matrix)
+        K, *others = (arrays.dense(A @ B) for A, B in zip(left.matrices, right.matrices, strict=True))
+        for other in others:
+            K += other
         K -= left.heights[:, None]
         K -= right.heights
         if self._large is not None:
@@ -66,6 +82,51 @@ class Expansion:
         if cut_off:
             np.maximum(K, -FAR, out=K)
         return np.exp(K, out=K)
+
+    def _parts(self, rows: Indices | slice) -> tuple[Floats, Rows | None]:
+        """The rows' full columns, centred, and their thin ones."""
+        if sparse.issparse(self._X):
+            full, thin = self._by_kind
+            return full[rows].toarray() - self._mean, thin[rows] if len(self._thin) else None
+        block = self._X[rows]
+        thin = block.take(self._thin, axis=1) if len(self._thin) else None
+        return arrays.take_columns(block, self._full) - self._mean, thin
+
+    def _measure(self, rows: slice) -> tuple[Floats, int]:
+        """The rows' squared lengths, and the most non-zeros that one has in the thin columns."""
+        full, thin = self._parts(rows)
+        if thin is None:
+            return row_products(full, full), 0
+        return row_products(full, full) + row_products(thin, thin), int((thin != 0).sum(1).max())
+
+    def _scaled(self, rows: Indices, factor: float, real: Any) -> tuple[Floats, Rows | None]:
+        full, thin = self._parts(rows)
+        if factor != 1:
+            full *= factor
+            thin = None if thin is None else factor * thin
+        return full.astype(real, copy=False), None if thin is None else thin.astype(real, copy=False)
+
+    def _side(self, matrices: list[Rows], rows: Indices, real: Any) -> Side:
+        if len(self._thin) and not len(self._full):
+            del matrices[0]
+        return Side(matrices, self.heights[rows].astype(real, copy=False), rows)
+
+
+def full_columns(shares: Floats) -> Mask:
+    """The columns to multiply densely, given each one's share of non-zeros. Any choice is valid."""
+    costs = SPARSE_COST * shares
+    all_dense, all_sparse = np.count_nonzero(shares), costs.sum()
+    if np.minimum(costs, 1).sum() + COST_OF_BOTH < min(all_dense, all_sparse):
+        return costs > 1
+    return (shares > 0) & (all_dense <= all_sparse)
+
+
+def _counts_and_sums(X: Rows) -> tuple[Indices, Floats]:
+    """Of each column's non-zeros."""
+    if sparse.issparse(X):
+        return np.bincount(X.indices, minlength=X.shape[1]), X.sum(axis=0)
+    blocks = arrays.in_blocks(lambda part: ((X[part] != 0).sum(axis=0), X[part].sum(axis=0)), X)
+    return sum(counts for counts, _ in blocks), sum(sums for _, sums in blocks)
 
 
 def squared_distances(A: Floats, B: Floats) -> Floats:

@@ -139,13 +139,9 @@ def _polynomial(kernel: Polynomial, X: Rows, transposed: Any, careful: bool) -> 
 
 
 def _rbf_expanded(expansion: Expansion) -> Entries | None:
-    heights, per_height = expansion.heights, 2 * expansion.terms + 10
+    per_height = 2 * expansion.terms + 10
     if not 2 * per_height * expansion.tallest * ROUNDOFF <= FIRST_ORDER_LIMIT:
         return None
-
-    def right(columns: Indices) -> Side:
-        block = 2 * expansion.gamma * expansion.centred(columns)
-        return Side(expansion.transposed(block), heights[columns], columns)
 
     def bounded(K: Floats, rows: Side, columns: Side, sizes: Floats) -> Tile:
         reach, tall = times(K, sizes), times(K, columns.heights[:, None] * sizes)
@@ -160,8 +156,8 @@ def _rbf_expanded(expansion: Expansion) -> Entries | None:
         return bounded(K, rows, columns, sizes)
 
     return Entries(
-        lambda rows: Side(expansion.centred(rows), heights[rows], rows),
-        right,
+        expansion.left,
+        lambda columns: expansion.right(columns, 2 * expansion.gamma),
         tile,
         lambda tile, rows, columns, sizes: bounded(tile.values.T, columns, rows, sizes),
         expansion,

@@ -11,7 +11,7 @@ from svmopt.certificate.kernel_entries import Entries, Tile, entries_of
 from svmopt.certificate.single_precision import InSingles, suits
 from svmopt.kernels import Kernel
 from svmopt.support.arrays import Floats, Indices, Mask, Rows
-from svmopt.support.threads import for_each, tiles
+from svmopt.support.threads import even_tiles, for_each, tiles
 
 TILE_ROWS, TILE_COLUMNS = 256, 512  # the second is a multiple of the first
 
@@ -85,7 +85,7 @@ class _InDoubles:
             for at, right in self.rights:
                 sums.add(part, self.entries.tile(left, right, self.sizes[at]), self.weights[at])
 
-        for_each(fill, tiles(len(rows), TILE_ROWS))
+        for_each(fill, even_tiles(len(rows), TILE_ROWS))
         return self._with_errors(sums)
 
     def on_the_support(self) -> tuple[Floats, Floats]:

@@ -8,9 +8,9 @@ from typing import Any
 import numpy as np
 
 from svmopt.certificate.arithmetic import FIRST_ORDER_LIMIT, SLACK, UNDERFLOW, times
-from svmopt.certificate.expansion import FAR, Expansion, Side
-from svmopt.support.arrays import Floats, Indices, Rows
-from svmopt.support.threads import for_each, tiles
+from svmopt.certificate.expansion import FAR, Expansion
+from svmopt.support.arrays import Floats, Indices
+from svmopt.support.threads import even_tiles, for_each, tiles
 
 ROUNDOFF = 2.0**-24
 EXP = 16  # roundoffs: eight units in the last place, where NumPy states 2.52
@@ -37,7 +37,9 @@ class InSingles:
         scaled = np.pad(np.ldexp(weights[order], -self.shifts), [(0, spare), (0, 0)])
         self.weights: Any = scaled.astype(np.float32)
         self.sizes = np.abs(self.weights)
-        self.lefts = [(at, self._side(support[at])) for at in tiles(len(support), TILE_SUPPORT)]
+        self.manner = math.sqrt(2 * expansion.gamma), np.float32  # of both sides
+        parts = tiles(len(support), TILE_SUPPORT)
+        self.rights = [(at, expansion.right(support[at], *self.manner)) for at in parts]
 
     def on(self, rows: Indices) -> tuple[Floats, Floats]:
         """K[rows, support] @ weights, and how far each entry may be off."""
@@ -46,24 +48,18 @@ class InSingles:
         cut_off = expansion.has_large or 4 * expansion.tallest > FAR
 
         def fill(part: slice) -> None:
-            right = self._side(rows[part])
-            right = right._replace(matrix=expansion.transposed(right.matrix))
-            for at, left in self.lefts:
+            left = expansion.left(rows[part], *self.manner)
+            for at, right in self.rights:
                 K = expansion.kernel(left, right, cut_off=cut_off)
-                runs = K.reshape(-1, RUN, K.shape[1]).mT
+                runs = K.reshape(len(K), -1, RUN).swapaxes(0, 1)
                 terms = times(runs, self.weights[at].reshape(-1, RUN, functions))
                 sums[part] += terms.sum(axis=0, dtype=float)
-                reach[part] += (own := times(K.T, self.sizes[at]))
-                tall[part] += left.heights.max() * own
+                reach[part] += (own := times(K, self.sizes[at]))
+                tall[part] += right.heights.max() * own
 
-        for_each(fill, tiles(len(rows), TILE_ROWS))
+        for_each(fill, even_tiles(len(rows), TILE_ROWS))
         # The exponential, the large columns, a run, the weight, and all that is done in doubles.
         roundoffs = (EXP + expansion.from_large + RUN + 1 + 1) * reach
         roundoffs += (expansion.terms + 7) * (expansion.heights[rows, None] * reach + tall)
         errors = SLACK * ROUNDOFF * roundoffs + TINY * self.sizes.sum(axis=0, dtype=float)
         return np.ldexp(sums, self.shifts), np.ldexp(errors, self.shifts) + UNDERFLOW
-
-    def _side(self, rows: Indices) -> Side:
-        scaled: Rows = math.sqrt(2 * self.expansion.gamma) * self.expansion.centred(rows)
-        heights: Any = self.expansion.heights[rows].astype(np.float32)
-        return Side(scaled.astype(np.float32), heights, rows)

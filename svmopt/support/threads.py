@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import math
 import os
 import threading
 from collections import deque
@@ -137,6 +138,15 @@ def stepwise(
 
 def tiles(length: int, size: int) -> list[slice]:
     return [slice(start, min(start + size, length)) for start in range(0, length, size)]
+
+
+def even_tiles(length: int, most: int) -> list[slice]:
+    """Equal tiles, an even number of them unless they would be small, so that no thread waits long.
+
+    They do not depend on the number of threads, and so neither does any rounding.
+    """
+    count = 2 * math.ceil(length / (2 * most)) if 2 * length > most else 1
+    return tiles(length, max(math.ceil(length / count), 1))
 
 
 def for_each(work: Callable[[Item], object], parts: list[Item], worthwhile: bool = True) -> None:
