@@ -35,36 +35,38 @@ def timed(work: Callable[[], Any]) -> tuple[Any, float]:
 
 def race(contestants: dict[str, Contestant], runs: int) -> dict[str, Run]:
     """Interleaved runs, each in a fresh process so that its peak memory is its own."""
-    results: dict[str, list[Run]] = {name: [] for name in contestants}
-    for _ in range(runs):
-        for name, contestant in contestants.items():
-            with ProcessPoolExecutor(1, multiprocessing.get_context("forkserver")) as pool:
-                results[name].append(pool.submit(_run, contestant).result())
-    return {
-        name: replace(
-            done[0],
-            seconds=statistics.median(run.seconds for run in done),
-            peak_mib=max(run.peak_mib for run in done),
-        )
-        for name, done in results.items()
-    }
+    done = [{name: _run_apart(each) for name, each in contestants.items()} for _ in range(runs)]
+    return {name: _median([results[name] for results in done]) for name in contestants}
 
 
 def race_with_slow_peers(
     peers: dict[str, Contestant], ours: dict[str, Contestant], options: Namespace
 ) -> dict[str, Run]:
-    """A peer that passes `options.limit` counts as that long, and has no answer."""
-    results = {}
-    for name, contestant in peers.items():
-        try:
-            results |= race({name: partial(_limited, contestant, options.limit)}, options.peer_runs)
-        except BrokenProcessPool:
-            results[name] = Run(None, options.limit)
-    return results | race(ours, options.runs)
+    """A peer that passes `options.limit` counts as that long, has no answer, and runs no more."""
+    done: dict[str, list[Run]] = {name: [] for name in peers | ours}
+    for _ in range(options.runs):
+        for name, contestant in peers.items():
+            if all(run.answer is not None for run in done[name]):
+                try:
+                    done[name].append(_run_apart(partial(_limited, contestant, options.limit)))
+                except BrokenProcessPool:
+                    done[name] = [Run(None, options.limit)]
+        for name, contestant in ours.items():
+            done[name].append(_run_apart(contestant))
+    return {name: _median(runs) for name, runs in done.items()}
+
+
+def _run_apart(contestant: Contestant) -> Run:
+    with ProcessPoolExecutor(1, multiprocessing.get_context("forkserver")) as pool:
+        return pool.submit(_run, contestant).result()
+
+
+def _median(runs: list[Run]) -> Run:
+    seconds = statistics.median(run.seconds for run in runs)
+    return replace(runs[0], seconds=seconds, peak_mib=max(run.peak_mib for run in runs))
 
 
 def add_peer_options(parser: ArgumentParser) -> None:
-    parser.add_argument("--peer-runs", type=int, default=1, help="as --runs, for the peers")
     parser.add_argument("--limit", type=int, default=60, help="seconds, at which a peer is stopped")
 
 

@@ -122,14 +122,15 @@ def distinct_points(form: StandardForm | Signed, *models: Model) -> tuple[Rows, 
     if isinstance(form.kernel, Precomputed):
         return form.X, [np.arange(count), *centers]
     # Most centres are rows, and most rows are distinct: then the data needs no copy.
-    points, places = form.X, [np.arange(count)]
+    points, places, hashes = form.X, [np.arange(count)], arrays.hashes_of(form.X)
     for own in centers:
-        at = arrays.find_rows(own, points)
+        at = arrays.find_rows(own, points, hashes)
         if len(new := np.flatnonzero(at < 0)):
             at[new] = points.shape[0] + np.arange(len(new))
             points = arrays.stack([points, own[new]])
+            hashes = arrays.hashes_of(points)
         places.append(at)
-    distinct, among = np.unique(arrays.first_copies(points), return_inverse=True)
+    distinct, among = np.unique(arrays.first_copies(points, hashes), return_inverse=True)
     points = points if len(distinct) == len(among) else points[distinct]
     return points, [among[at] for at in places]
 

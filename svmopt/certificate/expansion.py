@@ -72,7 +72,9 @@ class Expansion:
 
     def kernel(self, left: Side, right: Side, *, cut_off: bool) -> Floats:
         """From sides whose product is 2γ⟨a, b⟩, in their own precision."""
-        K, *others = (arrays.dense(A @ B) for A, B in zip(left.matrices, right.matrices, strict=True))
+        K, *others = (
+            arrays.dense(A @ B) for A, B in zip(left.matrices, right.matrices, strict=True)
+        )
         for other in others:
             K += other
         K -= left.heights[:, None]
@@ -104,7 +106,9 @@ class Expansion:
         if factor != 1:
             full *= factor
             thin = None if thin is None else factor * thin
-        return full.astype(real, copy=False), None if thin is None else thin.astype(real, copy=False)
+        return full.astype(real, copy=False), None if thin is None else thin.astype(
+            real, copy=False
+        )
 
     def _side(self, matrices: list[Rows], rows: Indices, real: Any) -> Side:
         if len(self._thin) and not len(self._full):

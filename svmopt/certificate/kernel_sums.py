@@ -11,9 +11,9 @@ from svmopt.certificate.kernel_entries import Entries, Tile, entries_of
 from svmopt.certificate.single_precision import InSingles, suits
 from svmopt.kernels import Kernel
 from svmopt.support.arrays import Floats, Indices, Mask, Rows
-from svmopt.support.threads import even_tiles, for_each, tiles
+from svmopt.support.threads import even_tiles, for_each, mapped, tiles
 
-TILE_ROWS, TILE_COLUMNS = 256, 512  # the second is a multiple of the first
+TILE_ROWS, TILE_COLUMNS = 384, 384  # the second is a multiple of the first
 
 # Among the rows that have a weight, K is symmetric, so half of that block will do.
 MIRROR_FROM, MOST_MIRRORED, LANES = 1024, 4, 16  # such rows; columns of weights; shares of the work
@@ -75,7 +75,8 @@ class _InDoubles:
     ) -> None:
         self.entries, self.support, self.manner = entries, support, (careful, rounded)
         self.weights, self.sizes = weights, np.abs(weights)
-        self.rights = [(at, entries.right(support[at])) for at in tiles(len(support), TILE_COLUMNS)]
+        parts = tiles(len(support), TILE_COLUMNS)
+        self.rights = mapped(lambda at: (at, entries.right(support[at])), parts, len(parts) > 2)
 
     def on(self, rows: Indices) -> tuple[Floats, Floats]:
         sums = _Sums(len(rows), self.weights.shape[1], *self.manner)

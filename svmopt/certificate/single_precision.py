@@ -10,14 +10,14 @@ import numpy as np
 from svmopt.certificate.arithmetic import FIRST_ORDER_LIMIT, SLACK, UNDERFLOW, times
 from svmopt.certificate.expansion import FAR, Expansion
 from svmopt.support.arrays import Floats, Indices
-from svmopt.support.threads import even_tiles, for_each, tiles
+from svmopt.support.threads import even_tiles, for_each, mapped, tiles
 
 ROUNDOFF = 2.0**-24
 EXP = 16  # roundoffs: eight units in the last place, where NumPy states 2.52
 TINY = 2.0**-80  # of the weights' sizes: more than is lost to underflow and to the cut-off
 
 RUN = 32  # terms that are added in single precision
-TILE_SUPPORT, TILE_ROWS = 8 * RUN, 512
+TILE_SUPPORT, TILE_ROWS = 16 * RUN, 1024
 
 
 def suits(expansion: Expansion) -> bool:
@@ -39,7 +39,7 @@ class InSingles:
         self.sizes = np.abs(self.weights)
         self.manner = math.sqrt(2 * expansion.gamma), np.float32  # of both sides
         parts = tiles(len(support), TILE_SUPPORT)
-        self.rights = [(at, expansion.right(support[at], *self.manner)) for at in parts]
+        self.rights = mapped(lambda at: (at, expansion.right(support[at], *self.manner)), parts)
 
     def on(self, rows: Indices) -> tuple[Floats, Floats]:
         """K[rows, support] @ weights, and how far each entry may be off."""

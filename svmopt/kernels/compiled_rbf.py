@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import copy
 import math
 from typing import Any, Self
 
@@ -11,8 +10,8 @@ import numpy as np
 from numba.extending import overload
 from scipy import sparse
 
-from svmopt.kernels.evaluator import Evaluator
-from svmopt.kernels.rbf_evaluators import ByProducts, in_numpy
+from svmopt.kernels.evaluator import Evaluator, compacted
+from svmopt.kernels.rbf_evaluators import ByProducts, Side, by_products
 from svmopt.kernels.sparse_products import PackedRows
 from svmopt.support import arrays
 from svmopt.support.arrays import Floats, Indices, Rows
@@ -31,16 +30,18 @@ MOSTLY_ZERO, UNCENTRED_LIMIT = 0.25, 10.0
 def in_compiled_code(gamma: float, X: Rows) -> Evaluator:
     """The fastest way to the RBF kernel on these rows."""
     share = arrays.non_zeros(X) / max(X.shape[0] * len(arrays.used_columns(X)), 1)
-    keep_sparse = False
     if 0 < share < MOSTLY_ZERO and (share >= arrays.ONE_SIDE_DENSE or not sparse.issparse(X)):
-        rows = arrays.compressed(X)
-        if gamma * arrays.squared_norms(rows).max() <= UNCENTRED_LIMIT:
-            X, keep_sparse = rows, True
-    plain = in_numpy(gamma, X, keep_sparse=keep_sparse)
-    if not isinstance(plain, ByProducts):
-        return plain
-    packed = keep_sparse or (sparse.issparse(plain.X) and plain.dense_right)
-    return (SparseCompiledRBF if packed else CompiledRBF)(gamma, plain.X, plain.dense_right)
+        packed = SparseCompiledRBF(
+            gamma, compacted(arrays.compressed(X), keep_sparse=True)[0], True
+        )
+        if packed.heights.max() <= UNCENTRED_LIMIT:
+            return packed
+    return by_products(gamma, X, _compiled)
+
+
+def _compiled(gamma: float, X: Rows, dense_right: bool) -> CompiledRBF:
+    packed = sparse.issparse(X) and dense_right
+    return (SparseCompiledRBF if packed else CompiledRBF)(gamma, X, dense_right)
 
 
 class CompiledRBF(ByProducts):
@@ -55,52 +56,44 @@ class CompiledRBF(ByProducts):
 
     def in_single_precision(self) -> Self | None:
         # The root mean square, in which a few outliers count for about as much as they blur.
-        usual = math.sqrt(np.square(arrays.dense(self.X[:, [-2]])).mean())
+        usual = math.sqrt(np.square(self.heights).mean())
         if usual > SINGLE_LIMIT:
             return None
-        single = copy.copy(self)
-        single.X = arrays.converted(self.X, np.float32)
+        single = self.rounded_to(np.float32)
         single.error = 2.0**-24 * (8 + 8 * usual)
         return single
 
-    def tile(self, left: Any, right: Any) -> Floats:
-        return self.exp(self.exponents(left, right))[:, : right.shape[1]]
+    def tile_into(self, left: Any, right: Any, result: Floats, down: slice, across: slice) -> None:
+        products = self.products(left, right)
+        _exp_into(products, left.heights, right.heights, result, down.start, across.start)
 
-    def tile_times(self, left: Any, right: Any, weights: Floats) -> Floats:
-        return self.exp_times(self.exponents(left, right), weights)
+    def tile_times(self, left: Side, right: Side, weights: Floats) -> Floats:
+        return self.exp_times(self.products(left, right), left.heights, right.heights, weights)
 
-    def take_off(self, exponents: Floats, A: Floats, B: Floats) -> None:
-        _take_off(exponents, self.gamma, A, np.ascontiguousarray(B.T))
+    def take_off(self, products: Floats, A: Floats, B: Floats) -> None:
+        _take_off(products, self.gamma, A, np.ascontiguousarray(B.T))
 
-    def exp(self, exponents: Floats) -> Floats:
-        _exp_in_place(exponents.ravel(order="K"))
-        return exponents
+    def exp(self, products: Floats, down: Floats, across: Floats) -> Floats:
+        result = np.empty((len(down), len(across)), products.dtype)
+        _exp_into(products, down, across, result, 0, 0)
+        return result
 
-    def exp_times(self, exponents: Floats, weights: Floats) -> Floats:
-        weights = weights.astype(self.X.dtype)
-        return (
-            super().exp_times(exponents, weights)
-            if weights.ndim > 1
-            else exp_times(exponents, weights)
-        )
+    def exp_times(self, products: Floats, down: Floats, across: Floats, weights: Floats) -> Floats:
+        terms = products, down, across, weights.astype(self.X.dtype)
+        return super().exp_times(*terms) if weights.ndim > 1 else exp_times(*terms)
 
 
 class SparseCompiledRBF(CompiledRBF):
     """For sparse rows on few enough features that one side of a product can be dense."""
 
-    def left(self, rows: Indices) -> Indices:
-        return rows
+    def left(self, rows: Indices) -> Side:
+        return Side(rows, self.heights[rows])
 
-    def right(self, columns: Indices) -> PackedRows:
-        packed = PackedRows(self.X, columns)
-        self.right_rows(packed.values)  # in place
-        return packed
+    def right(self, columns: Indices) -> Side:
+        return Side(PackedRows(self.X, columns), self.heights[columns])
 
-    def exponents(self, left: Indices, right: PackedRows) -> Floats:
-        return right.products(self.X, left)
-
-    def row(self, index: int) -> Floats:
-        return self.tile(np.arange(self.X.shape[0]), self.right(np.array([index])))[:, 0].copy()
+    def products(self, left: Side, right: Side) -> Floats:
+        return right.matrix.products(self.X, left.matrix)
 
 
 def _exp(x: Any) -> Any:
@@ -129,31 +122,37 @@ def _compiled_exp(x: Any) -> Any:
 
 
 @vectorised_in_place
-def _exp_in_place(values: Floats) -> None:
-    for t in range(len(values)):
-        values[t] = _exp(values[t])
+def _exp_into(
+    products: Floats, down: Floats, across: Floats, result: Floats, top: int, start: int
+) -> None:
+    U: Any = np.uint64  # an unsigned index needs no test for counting from the end
+    for i in range(len(down)):
+        for t in range(len(across)):
+            result[top + i, U(start + t)] = _exp(products[i, t] - down[i] - across[t])
 
 
 @vectorised_in_place
-def _take_off(exponents: Floats, gamma: float, A: Floats, columns: Floats) -> None:
+def _take_off(products: Floats, gamma: float, A: Floats, columns: Floats) -> None:
     for i in range(len(A)):
-        row = exponents[i]
+        row = products[i]
         for k in range(len(columns)):
             own, column = A[i, k], columns[k]
             for t in range(len(column)):
                 row[t] -= min(gamma * (own - column[t]) ** 2, VANISHED)
 
 
-def exp_times(exponents: Floats, weights: Floats) -> Floats:
-    """exp(exponents) @ weights, in one pass."""
-    _exp_times(exponents, weights, sums := np.empty(len(exponents)))
+def exp_times(products: Floats, down: Floats, across: Floats, weights: Floats) -> Floats:
+    """`ByProducts.exp_times`, in one pass."""
+    _exp_times(products, down, across, weights, sums := np.empty(len(down)))
     return sums
 
 
 @vectorised_in_place
-def _exp_times(exponents: Floats, weights: Floats, sums: Floats) -> None:
+def _exp_times(
+    products: Floats, down: Floats, across: Floats, weights: Floats, sums: Floats
+) -> None:
     for i in range(len(sums)):
-        row, total = exponents[i], weights.dtype.type(0)
+        total = weights.dtype.type(0)
         for t in range(len(weights)):
-            total += _exp(row[t]) * weights[t]
+            total += _exp(products[i, t] - down[i] - across[t]) * weights[t]
         sums[i] = total

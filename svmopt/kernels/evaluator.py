@@ -29,6 +29,9 @@ class Evaluator:
     def tile(self, left: Any, right: Any) -> Floats:
         raise NotImplementedError
 
+    def tile_into(self, left: Any, right: Any, result: Floats, down: slice, across: slice) -> None:
+        result[down, across] = self.tile(left, right)
+
     def tile_times(self, left: Any, right: Any, weights: Floats) -> Floats:
         return self.tile(left, right) @ weights
 
@@ -46,20 +49,20 @@ class InnerProducts(Evaluator):
         self.function, self.X, self.dense_right = function, X, dense_right
 
     def right(self, columns: Indices) -> Rows:
-        X = self.right_rows(arrays.dense(self.X[columns]) if self.dense_right else self.X[columns])
-        if sparse.issparse(X):
-            return X.T.tocsr()
-        return np.ascontiguousarray(X.T) if sparse.issparse(self.X) else X.T
-
-    def right_rows(self, rows: Rows) -> Rows:
-        """A copy of some rows, as the right side of a product needs them."""
-        return rows
+        return transposed(self.X[columns], self.dense_right)
 
     def tile(self, left: Any, right: Any) -> Floats:
         return self.function(arrays.dense(left @ right))
 
     def row(self, index: int) -> Floats:
         return self.function(self.X @ arrays.dense(self.right(np.array([index])))[:, 0])
+
+
+def transposed(rows: Rows, dense_right: bool) -> Rows:
+    """Some rows as the right side of a product."""
+    if not sparse.issparse(rows):
+        return rows.T
+    return rows.T.toarray(order="C") if dense_right else rows.T.tocsr()
 
 
 def compacted(X: Rows, *, keep_sparse: bool = False) -> tuple[Rows, bool]:

@@ -11,7 +11,7 @@ import numpy as np
 
 from svmopt.kernels.base import Kernel
 from svmopt.support.arrays import Floats, Indices, Rows
-from svmopt.support.threads import for_each, tiles
+from svmopt.support.threads import even_tiles, for_each, tiles
 
 TILE_ROWS, TILE_COLUMNS = 256, 512  # one megabyte: it is still in cache when exp reads it
 WORTH_COMPILING = 2 * 10**7  # kernel entries
@@ -39,7 +39,7 @@ class Gram:
         return self.evaluator.cost
 
     def block(self, rows: Indices, columns: Indices) -> Floats:
-        result = np.empty((len(rows), len(columns)))
+        result = np.empty((len(rows), len(columns)), self.dtype)
         self.filler(columns)(rows, result)
         return result
 
@@ -51,7 +51,7 @@ class Gram:
         def fill(rows: Indices, result: Floats) -> None:
             def fill_tile(tile: Any) -> None:
                 (down, left), (across, right) = tile
-                result[down, across] = evaluator.tile(left, right)
+                evaluator.tile_into(left, right, result, down, across)
 
             lefts = [(part, evaluator.left(rows[part])) for part in tiles(len(rows), height)]
             for_each(fill_tile, list(product(lefts, rights)))
@@ -69,7 +69,7 @@ class Gram:
             for right, its_weights in rights:
                 result[part] += evaluator.tile_times(left, right, its_weights)
 
-        for_each(fill, tiles(len(rows), _tile_rows(len(columns))))
+        for_each(fill, even_tiles(len(rows), _tile_rows(len(columns))))
         return result
 
     def row(self, index: int) -> Floats:

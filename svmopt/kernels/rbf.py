@@ -81,9 +81,9 @@ class RBF(Kernel):
         def sums(rows: Rows) -> Floats:
             with np.errstate(over="ignore", invalid="ignore"):
                 row_squares = self.gamma * squared_norms(rows)
-                exponents = _exponents(rows @ right, row_squares, center_squares)
-            exponents[np.isinf(row_squares)] = -1e3  # or ∞ − ∞ would give NaN where K is zero
-            return exp_times(exponents, weights)
+                products, far = rows @ right, np.isinf(row_squares)
+            products[far], row_squares[far] = 0.0, 1e3  # or ∞ − ∞ would give NaN where K is zero
+            return exp_times(products, row_squares, center_squares, weights)
 
         return sums
 
@@ -113,7 +113,8 @@ def _exponents(twice_products: Floats, row_squares: Floats, center_squares: Floa
     return twice_products
 
 
-def _exp_times(exponents: Floats, weights: Floats) -> Floats:
+def _exp_times(products: Floats, down: Floats, across: Floats, weights: Floats) -> Floats:
+    exponents = _exponents(products, down, across)
     return np.exp(exponents, out=exponents) @ weights
 
 

@@ -2,14 +2,16 @@
 
 from __future__ import annotations
 
+import copy
 import math
 from collections.abc import Callable
-from typing import Any
+from functools import cached_property
+from typing import Any, NamedTuple, Self
 
 import numpy as np
 from scipy import sparse
 
-from svmopt.kernels.evaluator import Evaluator, InnerProducts, compacted
+from svmopt.kernels.evaluator import Evaluator, compacted, transposed
 from svmopt.support import arrays
 from svmopt.support.arrays import Floats, Indices, Rows
 
@@ -33,88 +35,134 @@ def rbf_evaluator(
     return of_columns(gamma, X)
 
 
-def in_numpy(gamma: float, X: Rows, *, keep_sparse: bool = False) -> ByProducts | ByDifferences:
-    """Dense rows are centred first, which changes no distance and keeps more digits."""
-    X, dense_right = compacted(X, keep_sparse=keep_sparse)
-    largest = gamma * arrays.squared_norms(X).max(initial=0.0)
-    if largest > CANCELLATION_LIMIT and dense_right:
-        X = arrays.dense(X)
-    if sparse.issparse(X):
-        squares = gamma * arrays.squared_norms(X)
-        extended = _append(X, np.column_stack([-squares, np.ones(len(squares))]))
-    else:
-        extended, mean = np.empty((len(X), X.shape[1] + 2)), X.mean(axis=0) if largest > 1 else 0.0
-        arrays.in_blocks(lambda part: np.subtract(X[part], mean, out=extended[part, :-2]), X)
-        squares = gamma * arrays.squared_norms(extended[:, :-2])
-        extended[:, -2], extended[:, -1] = -squares, 1.0
-    if squares.max(initial=0.0) > CANCELLATION_LIMIT:
-        return ByDifferences(gamma, X)
-    return ByProducts(gamma, extended, dense_right)
+def in_numpy(gamma: float, X: Rows) -> Evaluator:
+    return by_products(gamma, X, ByProducts)
 
 
-class ByProducts(InnerProducts):
-    """X has two extra columns, which let one product give the whole exponent:
+def by_products(
+    gamma: float, X: Rows, make: Callable[[float, Rows, bool], ByProducts]
+) -> Evaluator:
+    """What `make` gives, or else differences if its products would cancel."""
+    X, dense_right = compacted(X)
+    products = make(gamma, X, dense_right)
+    if not products.keeps_digits and sparse.issparse(X) and dense_right:
+        products = make(gamma, X := arrays.dense(X), dense_right)  # which can be centred
+    return products if products.keeps_digits else ByDifferences(gamma, X)
 
-    [x, −γ‖x‖², 1] · [2γx', 1, −γ‖x'‖²] = −γ‖x − x'‖².
+
+class Side(NamedTuple):
+    matrix: Any
+    heights: Floats
+
+
+class ByProducts(Evaluator):
+    """With z = √(2γ)·x and its *height* h = ½‖z‖², the exponent is ⟨z, z'⟩ − h − h'.
+
+    Dense rows are centred too, which changes no distance and keeps more digits. That is done as they
+    are needed, which spares a copy of X. With `dense_right`, sparse rows multiply dense columns.
     """
 
+    @np.errstate(over="ignore", invalid="ignore")
     def __init__(self, gamma: float, X: Rows, dense_right: bool) -> None:
-        super().__init__(lambda exponents: np.exp(exponents, out=exponents), X, dense_right)
-        self.gamma = gamma
+        self.gamma, self.dense_right = gamma, dense_right
+        self._scale = math.sqrt(2) * math.sqrt(gamma)  # apart, since 2γ can overflow
+        self._mean: Floats | None = None  # until then, X holds each z itself
+        if sparse.issparse(X):
+            self.X = sparse.csr_array((self._scale * X.data, X.indices, X.indptr), X.shape)
+            self.heights = arrays.squared_norms(self.X) / 2
+        else:
+            self.X = X
+            self._mean = sum(arrays.in_blocks(lambda part: X[part].sum(axis=0), X)) / max(len(X), 1)
+            squares = arrays.in_blocks(lambda part: np.vecdot(z := self._z(part), z), X)
+            self.heights = np.concatenate(squares) / 2
+        self.keeps_digits = bool(self.heights.max(initial=0.0) <= CANCELLATION_LIMIT)
 
-    def right_rows(self, rows: Rows) -> Rows:
-        if sparse.issparse(rows):
-            return _append(self.gamma * rows[:, :-2] * 2, rows[:, [-1, -2]])
-        rows[:, :-2] *= self.gamma
-        rows[:, :-2] *= 2  # apart, since 2γ can overflow
-        rows[:, -2:] = rows[:, [-1, -2]]
-        return rows
+    def left(self, rows: Indices) -> Side:
+        return Side(self._z(_as_slice(rows)), self.heights[rows])
 
-    def exponents(self, left: Any, right: Any) -> Floats:
-        return arrays.dense(left @ right)
+    def right(self, columns: Indices) -> Side:
+        return Side(
+            transposed(self._z(_as_slice(columns)), self.dense_right), self.heights[columns]
+        )
 
-    def take_off(self, exponents: Floats, A: Floats, B: Floats) -> None:
-        """Lower each exponent by γ‖a − b‖², for some further columns of its two rows."""
-        exponents -= self.gamma * _squared_distances(A, B)
+    def tile(self, left: Side, right: Side) -> Floats:
+        return self.exp(self.products(left, right), left.heights, right.heights)
 
-    def exp(self, exponents: Floats) -> Floats:
-        return self.function(exponents)
+    def row(self, index: int) -> Floats:
+        own = arrays.dense(self._every_z[[index]]).T
+        return self.exp(self._every_z @ own, self.heights, self.heights[[index]])[:, 0]
 
-    def exp_times(self, exponents: Floats, weights: Floats) -> Floats:
-        return self.exp(exponents)[:, : weights.shape[0]] @ weights
+    def products(self, left: Side, right: Side) -> Floats:
+        return arrays.dense(left.matrix @ right.matrix)
+
+    def take_off(self, products: Floats, A: Floats, B: Floats) -> None:
+        """Lower each product by γ‖a − b‖², for some further columns of its two rows."""
+        products -= self.gamma * _squared_distances(A, B)
+
+    def exp(self, products: Floats, down: Floats, across: Floats) -> Floats:
+        """The kernel, from the products and the heights of their rows and columns."""
+        products -= down[:, None]
+        products -= across
+        return np.exp(products, out=products)
+
+    def exp_times(self, products: Floats, down: Floats, across: Floats, weights: Floats) -> Floats:
+        return self.exp(products, down, across) @ weights
+
+    def rounded_to(self, real: Any) -> Self:
+        """A copy that holds each z in another precision."""
+        other, X = copy.copy(self), self.X
+        if sparse.issparse(X):
+            other.X = sparse.csr_array((X.data.astype(real), X.indices, X.indptr), X.shape)
+        else:
+            other.X = np.empty(X.shape, real)
+            arrays.in_blocks(lambda part: np.copyto(other.X[part], self._z(part), "same_kind"), X)
+        other._mean, other.heights = None, self.heights.astype(real)
+        vars(other).pop("_every_z", None)
+        return other
+
+    @cached_property
+    def _every_z(self) -> Rows:
+        return self._z(slice(None))
+
+    def _z(self, rows: Indices | slice) -> Rows:
+        if self._mean is None:
+            return self.X[rows]
+        z = self.X[rows] - self._mean
+        z *= self._scale
+        return z
 
 
 class PartlyByDifferences(Evaluator):
     """The `large` columns are subtracted, and the others keep their product."""
 
-    def __init__(self, products: ByProducts, large: Floats) -> None:
-        self.products, self.large = products, large
-        self.X, self.error, self.cost = products.X, products.error, products.cost
+    def __init__(self, rest: ByProducts, large: Floats) -> None:
+        self.rest, self.large = rest, large
+        self.X, self.error, self.cost = rest.X, rest.error, rest.cost
 
     def left(self, rows: Indices) -> Any:
-        return self.products.left(rows), self.large[rows]
+        return self.rest.left(rows), self.large[rows]
 
     def right(self, columns: Indices) -> Any:
-        return self.products.right(columns), self.large[columns]
+        return self.rest.right(columns), self.large[columns]
 
     def tile(self, left: Any, right: Any) -> Floats:
-        return self.products.exp(self._exponents(left, right))[:, : len(right[1])]
+        return self.rest.exp(*self._terms(left, right))
 
     def tile_times(self, left: Any, right: Any, weights: Floats) -> Floats:
-        return self.products.exp_times(self._exponents(left, right), weights)
+        return self.rest.exp_times(*self._terms(left, right), weights)
 
     def row(self, index: int) -> Floats:
         distances = _squared_distances(self.large, self.large[[index]])[:, 0]
-        return self.products.row(index) * np.exp(-self.products.gamma * distances)
+        return self.rest.row(index) * np.exp(-self.rest.gamma * distances)
 
     def in_single_precision(self) -> Evaluator | None:
-        single: Any = self.products.in_single_precision()
+        single: Any = self.rest.in_single_precision()
         return single and PartlyByDifferences(single, self.large)
 
-    def _exponents(self, left: Any, right: Any) -> Floats:
-        exponents = self.products.exponents(left[0], right[0])
-        self.products.take_off(exponents, left[1], right[1])
-        return exponents
+    def _terms(self, left: Any, right: Any) -> tuple[Floats, Floats, Floats]:
+        products = self.rest.products(left[0], right[0])
+        self.rest.take_off(products, left[1], right[1])
+        return products, left[0].heights, right[0].heights
 
 
 class ByDifferences(Evaluator):
@@ -127,8 +175,11 @@ class ByDifferences(Evaluator):
         return np.exp(-self.gamma * _squared_distances(left, right))
 
 
-def _append(X: Rows, columns: Rows) -> Rows:
-    return sparse.hstack([X, sparse.csr_array(columns)], format="csr")
+def _as_slice(rows: Indices) -> Indices | slice:
+    """Rows that follow each other need no copy."""
+    if len(rows) > 1 and rows[-1] - rows[0] == len(rows) - 1 and (np.diff(rows) == 1).all():
+        return slice(rows[0], rows[-1] + 1)
+    return rows
 
 
 def _squared_distances(A: Rows, B: Rows) -> Floats:

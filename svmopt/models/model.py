@@ -231,10 +231,14 @@ def _is_its_centre(model: Model) -> bool:
 
 
 def on_rows(kernel: Kernel, X: Rows, coef: Floats, bias: float, classes: Any) -> Model:
-    """The model whose centres are the rows of X that have a non-zero coefficient."""
+    """The model whose centres are the rows of X that have a non-zero coefficient.
+
+    X is in the form that `as_rows` gives.
+    """
     support = np.flatnonzero(coef)
     if not kernel.is_precomputed:
-        return Model(kernel, X[support], coef[support], bias, classes)
+        rest = as_vector(coef[support], "coef"), as_number(bias, "bias"), _as_classes(classes)
+        return unvalidated(kernel, X[support], *rest)  # which spares a second copy of the rows
     facts = GramFacts(X.shape[0], _norm(Gram(kernel, X), support, coef[support]))
     return with_facts(Model(kernel, support, coef[support], bias, classes), facts)
 

@@ -258,12 +258,11 @@ def _follow(
 
 
 def vector_work(problem: Problem) -> AbstractContextManager[Any]:
-    """Setting up and checking a linear problem is a few passes over vectors.
+    """Setting up and checking is a few passes over vectors, and tiles that have their own threads.
 
-    Waking BLAS's threads for each costs more than it saves, and on a busy machine far more.
+    Waking BLAS's threads for a pass costs more than it saves, and they then spin beside the tiles'.
     """
-    long = problem.kernel.is_linear and len(problem.y) >= THREADED_FROM
-    return blas_on_one_thread() if long else nullcontext()
+    return blas_on_one_thread() if len(problem.y) >= THREADED_FROM else nullcontext()
 
 
 def solution_of(problem: Problem, checked: Checked, status: Status, history: History) -> Solution:

@@ -11,11 +11,12 @@ import numpy as np
 from numpy.typing import NDArray
 from scipy import sparse
 
-from svmopt.support.threads import for_each, tiles
+from svmopt.support.threads import mapped, tiles
 
 Floats: TypeAlias = NDArray[np.float64]
 Indices: TypeAlias = NDArray[np.intp]
 Mask: TypeAlias = NDArray[np.bool_]
+Hashes: TypeAlias = NDArray[np.uint64]
 Rows: TypeAlias = Any  # a two-dimensional array of doubles, dense or CSR
 
 # By the share of non-zero entries, the quickest product of two sets of rows is sparse by sparse,
@@ -33,9 +34,7 @@ def in_blocks(work: Callable[[slice], Any], X: Floats) -> list[Any]:
     if X.size <= BLOCK_ENTRIES:
         return [work(slice(None))]
     parts = tiles(len(X), BLOCK_ENTRIES * len(X) // X.size + 1)
-    results: dict[int, Any] = {}
-    for_each(lambda part: results.update({part.start: work(part)}), parts, X.size > MANY_ENTRIES)
-    return [results[part.start] for part in parts]
+    return mapped(work, parts, X.size > MANY_ENTRIES)
 
 
 def converted(X: Any, dtype: Any) -> Any:
@@ -242,32 +241,36 @@ def are_equal(A: Rows, B: Rows) -> bool:
     return A is B or np.array_equal(A, B)
 
 
-def first_copies(X: Rows) -> Indices:
-    """For each row, the index of the first row that equals it."""
-    _, first, at = np.unique(_hashes(X), return_index=True, return_inverse=True)
+def first_copies(X: Rows, hashes: Hashes | None = None) -> Indices:
+    """For each row, the index of the first row that equals it. X's `hashes` may be known."""
+    hashes = hashes_of(X) if hashes is None else hashes
+    _, first, at = np.unique(hashes, return_index=True, return_inverse=True)
     first = first[at]
     later = np.flatnonzero(first != np.arange(len(first)))
-    unlike = _unequal(X[later], X[first[later]])
+    unlike = _unequal(X[later], X, first[later])
     if unlike.any():  # unequal rows with one hash can only equal each other
         first[later[unlike]] = later[unlike][first_copies(X[later[unlike]])]
     return first
 
 
-def find_rows(rows: Rows, X: Rows) -> Indices:
+def find_rows(rows: Rows, X: Rows, hashes: Hashes | None = None) -> Indices:
     """For each of `rows`, the index of an equal row of X, or −1. It may, rarely, miss one."""
     if sparse.issparse(rows) != sparse.issparse(X) or not X.shape[0]:
         return np.full(rows.shape[0], -1)
-    known = _hashes(X)
-    order = np.argsort(known)
-    at = order[np.searchsorted(known[order[:-1]], _hashes(rows))]
-    return np.where(_unequal(rows, X[at]), -1, at)
+    hashes = hashes_of(X) if hashes is None else hashes
+    order = np.argsort(hashes)
+    at = order[np.searchsorted(hashes[order[:-1]], hashes_of(rows))]
+    return np.where(_unequal(rows, X, at), -1, at)
 
 
-def _unequal(A: Rows, B: Rows) -> Mask:
-    return np.asarray((A != B).sum(axis=1)).ravel() > 0
+def _unequal(rows: Rows, X: Rows, at: Indices) -> Mask:
+    """Which of `rows` differ from those of X[at]."""
+    if sparse.issparse(rows):
+        return np.asarray((rows != X[at]).sum(axis=1)).ravel() > 0
+    return np.concatenate(in_blocks(lambda part: (rows[part] != X[at[part]]).any(axis=1), rows))
 
 
-def _hashes(X: Rows) -> NDArray[np.uint64]:
+def hashes_of(X: Rows) -> Hashes:
     """A random linear form in the entries' bits. Integer sums do not depend on their order."""
     if sparse.issparse(X):
         bits = X.data.view(np.uint64)
@@ -282,7 +285,7 @@ def _hashes(X: Rows) -> NDArray[np.uint64]:
     return np.concatenate(in_blocks(of_block, X))
 
 
-def _scrambled(places: Any) -> NDArray[np.uint64]:
+def _scrambled(places: Any) -> Hashes:
     bits = places.astype(np.uint64) + np.uint64(1)
     for _ in range(2):
         bits *= np.uint64(0x9E3779B97F4A7C15)

@@ -190,6 +190,17 @@ def for_each(work: Callable[[Item], object], parts: list[Item], worthwhile: bool
         errors.clear()  # or an error and the frames in its traceback would keep each other alive
 
 
+def mapped(work: Callable[[Item], Any], parts: list[Item], worthwhile: bool = True) -> list[Any]:
+    """`for_each`, with what `work` gives for each part, in order."""
+    results: list[Any] = [None] * len(parts)
+
+    def keep(k: int) -> None:
+        results[k] = work(parts[k])
+
+    for_each(keep, list(range(len(parts))), worthwhile)
+    return results
+
+
 def _next(waiting: deque[Item]) -> Item | None:
     try:
         return waiting.popleft()

@@ -48,8 +48,8 @@ def test_the_allowance_covers_long_sums(shape, functions):
 
 @pytest.mark.parametrize("value", [0.1, 1 / 3, 0.7])
 def test_the_allowance_covers_one_value_repeated_along_a_sparse_row(value):
-    X = sparse.csr_array(np.kron(np.eye(8), np.full(1000, value)))
-    assert_covered(so.RBF(0.004 / value**2), X, np.eye(8))
+    X = sparse.csr_array(np.kron(np.eye(12), np.full(1000, value)))
+    assert_covered(so.RBF(0.004 / value**2), X, np.eye(12))
 
 
 def test_the_allowance_covers_what_underflows_and_what_is_cut_off():

@@ -7,9 +7,9 @@ import numpy as np
 from svmopt.kernels.gram import Gram
 from svmopt.support.arrays import Floats, Indices
 from svmopt.support.compiling import vectorised_in_place
-from svmopt.support.threads import for_each, tiles
+from svmopt.support.threads import even_tiles, for_each, tiles
 
-STRIP = 2048  # of the scores that one thread updates at a time
+STRIP, GATHERED = 4096, 64  # what a thread takes at a time: scores, and rows of a block
 
 
 class ColumnCache:
@@ -35,17 +35,28 @@ class ColumnCache:
         """K[columns, columns]. A tall column is not filled for this, since it may never move."""
         at = self._place[columns]
         slots = self._slots(columns) if len(self.rows) <= 2 * len(columns) else self._slot[at]
-        _gather(self._store, slots, at, block := np.empty((len(at), len(at))))
-        if len(new := np.flatnonzero(slots < 0)):
-            block[np.ix_(new, new)] = self.gram.block(columns[new], columns[new])
+        held, new = np.flatnonzero(slots >= 0), np.flatnonzero(slots < 0)
+        block, starts = np.empty((len(at), len(at)), self._store.dtype), slots * len(self.rows)
+
+        def gather(part: slice) -> None:
+            block[held[part]] = self._store.take(starts[held[part], None] + at)
+
+        for_each(gather, tiles(len(held), GATHERED))
+        if len(new):
+            beside = np.empty((len(at), len(new)), block.dtype)
+            beside[held] = block[held].take(new, axis=1)
+            beside[new] = self.gram.block(columns[new], columns[new])
+            block[new] = beside.T
         return block
 
     def times(self, columns: Indices, weights: Floats) -> Floats:
         """K[rows, columns] @ weights."""
-        slots, sums = self._slots(columns), np.zeros(len(self.rows))
+        spare, sums = -len(columns) % 4, np.zeros(len(self.rows))
+        slots = np.append(slots := self._slots(columns), [slots[0]] * spare).astype(np.intp)
+        weights = np.append(weights, [0.0] * spare)
         for_each(
             lambda part: _add_up(self._store, slots, weights, part.start, sums[part]),
-            tiles(len(sums), STRIP),
+            even_tiles(len(sums), STRIP),
         )
         return sums
 
@@ -64,21 +75,11 @@ class ColumnCache:
 
 
 @vectorised_in_place
-def _gather(store: Floats, slots: Indices, at: Indices, block: Floats) -> None:
-    """Fill the entries of the block whose row or column has a slot."""
-    for i in range(len(slots)):
-        if slots[i] >= 0:
-            for t in range(len(at)):
-                block[i, t] = store[slots[i], at[t]]
-    for i in range(len(slots)):
-        if slots[i] < 0:
-            for t in range(len(at)):
-                block[i, t] = block[t, i]
-
-
-@vectorised_in_place
 def _add_up(store: Floats, slots: Indices, weights: Floats, start: int, sums: Floats) -> None:
-    for k in range(len(slots)):
-        column, weight = store[slots[k], start : start + len(sums)], weights[k]
+    """Four columns at a time, so that the waits for memory overlap."""
+    for k in range(0, len(slots), 4):
+        a, b, c, d = slots[k], slots[k + 1], slots[k + 2], slots[k + 3]
+        p, q, r, s = weights[k], weights[k + 1], weights[k + 2], weights[k + 3]
         for t in range(len(sums)):
-            sums[t] += weight * column[t]
+            at = np.uint64(start + t)
+            sums[t] += p * store[a, at] + q * store[b, at] + r * store[c, at] + s * store[d, at]

@@ -1,4 +1,4 @@
-"""Decomposition: solve the program on a few hundred rows at a time, with the rest held still.
+"""Decomposition: solve the program on a thousand rows at a time, with the rest held still.
 
 Of the kernel matrix, only a cache of columns is ever stored. The cost is in keeping the other
 rows' scores current, so rows that rest firmly on a bound are set aside, and brought up to date
@@ -22,7 +22,7 @@ from svmopt.solvers.tuned.scores import Scores
 from svmopt.solvers.tuned.shrinking import StaleScores
 from svmopt.support.arrays import Floats, Indices, Mask
 
-WORKING_SET = 512
+WORKING_SET = 1024
 STEPS_A_ROW = 20  # pair steps in one round, for each row of the working set
 ROUNDS_UNSEEN = 100  # before the rows that were set aside are looked at again
 SAMPLE_SHRINK = 4
@@ -30,7 +30,7 @@ SAMPLE_TARGET = 0.2  # the violation, in margins, at which a sample is solved we
 RESUME_TARGET = 0.05  # and the rows that were near the margin at the last C
 IN_PLAY = 2  # rows kept, for each one that is free or pulls away from its bound
 CROWDED = 3  # with a support vector in so many rows, the rounds will need whole columns
-ROUND_GAIN, INNER_GAIN = 10, 64  # how far a round, and the rows in play, cut the worst violation
+ROUND_GAIN, INNER_GAIN = 10, 16  # how far a round, and the rows in play, cut the worst violation
 BLOCKS_HELD = 3  # by a Newton round: the kernel block, its free rows, and a Cholesky factor
 
 # Errors of single precision, as shares of the worst violation: in a score, at which it is worked
@@ -195,7 +195,7 @@ class Decomposition:
     def _sample(self, shuffled: Indices) -> Iterations:
         """Solve roughly on the first part of `shuffled`, and update the rest."""
         sample, rest = np.split(shuffled, [len(shuffled) // SAMPLE_SHRINK])
-        if len(sample) < 2 * self.width:
+        if len(sample) <= self.width:
             return
         before = self.alpha[sample]
         yield from self._sample(sample)
@@ -304,7 +304,9 @@ class Decomposition:
         if (flips < 0).any():
             H *= flips
             H *= flips[:, None]
-        H.flat[:: len(H) + 1] += ridge
+        if ridge.any():
+            H = H.astype(float, copy=False)  # a ridge may be beyond single precision
+            H.flat[:: len(H) + 1] += ridge
         force = (
             sign * (program.gain[working] - ridge * before) - flips * self.scores.values[working]
         )

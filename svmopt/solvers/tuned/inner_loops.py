@@ -117,7 +117,9 @@ def pair_steps(
     Group k is starts[k]:starts[k + 1]. A step raises the x_i with the most force, and lowers the
     x_j that then gains most (Fan, Chen and Lin's second-order rule). Returns the steps taken.
     """
-    return _pair_steps(H, H.diagonal().copy(), x, force, low, high, starts, target, most_steps)
+    return _pair_steps(
+        H, H.diagonal().astype(float), x, force, low, high, starts, target, most_steps
+    )
 
 
 @in_place
@@ -148,7 +150,7 @@ def _pair_steps(
             return steps
         part = slice(first, end)
         j = first + _partner(
-            force[i], H[i, i], H[i, part], diagonal[part], force[part], x[part], low[part]
+            force[i], diagonal[i], H[i, part], diagonal[part], force[part], x[part], low[part]
         )
         if j < first:
             return steps

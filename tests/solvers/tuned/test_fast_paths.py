@@ -207,8 +207,8 @@ def test_repeated_rows_are_weights(loss):
 
 def test_equal_hashes_do_not_make_rows_equal(monkeypatch):
     X = np.array([[1, 0], [2, 0], [1, -0.0], [3, 1], [2, 0]])
-    for hashes in (arrays._hashes, lambda X: np.zeros(X.shape[0], dtype=np.uint64)):
-        monkeypatch.setattr(arrays, "_hashes", hashes)
+    for hashes in (arrays.hashes_of, lambda X: np.zeros(X.shape[0], dtype=np.uint64)):
+        monkeypatch.setattr(arrays, "hashes_of", hashes)
         for form in (X, sparse.csr_array(X)):
             assert arrays.first_copies(form).tolist() == [0, 1, 0, 3, 1]
 
