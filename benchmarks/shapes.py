@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Callable
+from functools import partial
 from pathlib import Path
 
 import numpy as np
@@ -11,10 +12,10 @@ from benchmarks.datasets import RBF_SETTINGS, Data, training
 from benchmarks.scale import waves
 
 
-def noisy_digits(folder: Path) -> Data:
+def noisy_digits(folder: Path, count: int = 10_000) -> Data:
     """Odd against even, with noise on every pixel and 5% of the labels turned over."""
     with np.load(folder / "mnist.npz") as mnist:
-        X, odd = mnist["X"][:10_000] / 255, mnist["y"][:10_000] % 2 == 1
+        X, odd = mnist["X"][:count] / 255, mnist["y"][:count] % 2 == 1
     rng = np.random.default_rng(0)
     X = np.clip(X + rng.normal(size=X.shape) / 4, 0, 1)
     return X, np.where(odd ^ (rng.random(len(X)) < 0.05), 1, -1)
@@ -40,6 +41,8 @@ def few_waves(_: Path) -> Data:
 
 SHAPES: dict[str, tuple[Callable[[Path], Data], float, float]] = {
     "noisy-digits": (noisy_digits, 1.0, 0.01),
+    "noisy-digits-C10": (noisy_digits, 10.0, 0.01),
+    "noisy-digits-20k": (partial(noisy_digits, count=20_000), 1.0, 0.01),
     "letter-halves": (letter_halves, 16.0, 4.0),
     "clouds": (clouds, 1.0, 0.01),
     "waves": (few_waves, 10.0, 0.3),

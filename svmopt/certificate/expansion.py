@@ -5,6 +5,7 @@ It is off by roundoffs of the parts that cancel: see docs/evidence/error-analysi
 
 from __future__ import annotations
 
+import math
 from collections.abc import Callable
 from typing import Any, NamedTuple
 
@@ -14,15 +15,19 @@ from scipy import sparse
 from svmopt.certificate.arithmetic import row_products
 from svmopt.support import arrays
 from svmopt.support.arrays import Floats, Indices, Mask, Rows
+from svmopt.support.threads import tiles
 
 FAR = 60.0  # an exponent may be cut off here, well before the kernel would underflow in singles
 
 # In the multiplications of a dense product: one of SciPy's sparse ones, and having both products.
 SPARSE_COST, COST_OF_BOTH = 10, 24
 
+# A dot product's worst error grows with its length, so in single precision it is taken in parts.
+WIDEST = 256
+
 
 class Side(NamedTuple):
-    """One operand of a tile, with a matrix for the full columns and one for the thin, if any."""
+    """One operand of a tile, with a matrix for each part of the columns."""
 
     matrices: list[Rows]
     heights: Floats
@@ -50,7 +55,13 @@ class Expansion:
         else:
             measured = arrays.in_blocks(self._measure, X)
         self.heights = gamma * np.concatenate([squares for squares, _ in measured])
-        self.terms = len(self._full) + max(thin_terms for _, thin_terms in measured)
+        thin_terms = max(most for _, most in measured)
+        self.terms = len(self._full) + thin_terms
+        count = math.ceil(len(self._full) / WIDEST)
+        self._cuts = tiles(len(self._full), math.ceil(len(self._full) / count) if count else 1)
+        # The roundoffs that a product in parts may lose: within the longest, and in adding them up.
+        lengths = [cut.stop - cut.start for cut in self._cuts] + [thin_terms] * (thin_terms > 0)
+        self.depth = max(lengths, default=0) + max(len(lengths) - 1, 0)
         self.tallest = float(self.heights.max())
         self.has_large = large is not None
         # The roundoffs that the large columns add to an exponent that is not cut off.
@@ -58,25 +69,25 @@ class Expansion:
 
     def left(self, rows: Indices, factor: float = 1.0, real: Any = np.float64) -> Side:
         """The centred rows times `factor`, rounded to `real`."""
-        full, thin = self._scaled(rows, factor, real)
-        matrices = [full] if thin is None else [full, arrays.compressed(thin)]
-        return self._side(matrices, rows, real)
+        matrices, thin = self._scaled(rows, factor, real)
+        if thin is not None:
+            matrices.append(arrays.compressed(thin))
+        return Side(matrices, self.heights[rows].astype(real, copy=False), rows)
 
     def right(self, rows: Indices, factor: float, real: Any = np.float64) -> Side:
         """As `left`, but transposed."""
         full, thin = self._scaled(rows, factor, real)
-        matrices = [full.T]
+        matrices = [part.T for part in full]
         if thin is not None:
-            matrices += [self._transposed(thin) if sparse.issparse(thin) else thin.T.copy()]
-        return self._side(matrices, rows, real)
+            matrices.append(self._transposed(thin) if sparse.issparse(thin) else thin.T.copy())
+        return Side(matrices, self.heights[rows].astype(real, copy=False), rows)
 
     def kernel(self, left: Side, right: Side, *, cut_off: bool) -> Floats:
         """From sides whose product is 2γ⟨a, b⟩, in their own precision."""
-        K, *others = (
-            arrays.dense(A @ B) for A, B in zip(left.matrices, right.matrices, strict=True)
-        )
-        for other in others:
-            K += other
+        pairs = zip(left.matrices, right.matrices, strict=True)
+        K = next(products := (arrays.dense(A @ B) for A, B in pairs))
+        for part in products:
+            K += part
         K -= left.heights[:, None]
         K -= right.heights
         if self._large is not None:
@@ -91,8 +102,10 @@ class Expansion:
             full, thin = self._by_kind
             return full[rows].toarray() - self._mean, thin[rows] if len(self._thin) else None
         block = self._X[rows]
+        full = arrays.take_columns(block, self._full)
+        spare = None if np.may_share_memory(full, self._X) else full
         thin = block.take(self._thin, axis=1) if len(self._thin) else None
-        return arrays.take_columns(block, self._full) - self._mean, thin
+        return np.subtract(full, self._mean, out=spare), thin
 
     def _measure(self, rows: slice) -> tuple[Floats, int]:
         """The rows' squared lengths, and the most non-zeros that one has in the thin columns."""
@@ -101,19 +114,17 @@ class Expansion:
             return row_products(full, full), 0
         return row_products(full, full) + row_products(thin, thin), int((thin != 0).sum(1).max())
 
-    def _scaled(self, rows: Indices, factor: float, real: Any) -> tuple[Floats, Rows | None]:
+    def _scaled(self, rows: Indices, factor: float, real: Any) -> tuple[list[Rows], Rows | None]:
+        """The parts of the full columns, and the thin ones. Together they are never none."""
         full, thin = self._parts(rows)
         if factor != 1:
             full *= factor
             thin = None if thin is None else factor * thin
-        return full.astype(real, copy=False), None if thin is None else thin.astype(
-            real, copy=False
-        )
-
-    def _side(self, matrices: list[Rows], rows: Indices, real: Any) -> Side:
-        if len(self._thin) and not len(self._full):
-            del matrices[0]
-        return Side(matrices, self.heights[rows].astype(real, copy=False), rows)
+        if real is not np.float64:
+            full, thin = full.astype(real), None if thin is None else thin.astype(real)
+        if self._cuts:
+            return [full] if real is np.float64 else [full[:, cut] for cut in self._cuts], thin
+        return [full] if thin is None else [], thin
 
 
 def full_columns(shares: Floats) -> Mask:

@@ -17,12 +17,12 @@ EXP = 16  # roundoffs: eight units in the last place, where NumPy states 2.52
 TINY = 2.0**-80  # of the weights' sizes: more than is lost to underflow and to the cut-off
 
 RUN = 32  # terms that are added in single precision
-TILE_SUPPORT, TILE_ROWS = 16 * RUN, 1024
+TILE_SUPPORT, TILE_ROWS = 16 * RUN, 512
 
 
 def suits(expansion: Expansion) -> bool:
     """Whether the errors are small enough to be counted to first order."""
-    return (expansion.terms + 7) * 2 * expansion.tallest * ROUNDOFF <= FIRST_ORDER_LIMIT
+    return (expansion.depth + 7) * 2 * expansion.tallest * ROUNDOFF <= FIRST_ORDER_LIMIT
 
 
 class InSingles:
@@ -60,6 +60,6 @@ class InSingles:
         for_each(fill, even_tiles(len(rows), TILE_ROWS))
         # The exponential, the large columns, a run, the weight, and all that is done in doubles.
         roundoffs = (EXP + expansion.from_large + RUN + 1 + 1) * reach
-        roundoffs += (expansion.terms + 7) * (expansion.heights[rows, None] * reach + tall)
+        roundoffs += (expansion.depth + 7) * (expansion.heights[rows, None] * reach + tall)
         errors = SLACK * ROUNDOFF * roundoffs + TINY * self.sizes.sum(axis=0, dtype=float)
         return np.ldexp(sums, self.shifts), np.ldexp(errors, self.shifts) + UNDERFLOW

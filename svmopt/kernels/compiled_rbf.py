@@ -63,9 +63,11 @@ class CompiledRBF(ByProducts):
         single.error = 2.0**-24 * (8 + 8 * usual)
         return single
 
-    def tile_into(self, left: Any, right: Any, result: Floats, down: slice, across: slice) -> None:
+    def tile_into(
+        self, left: Any, right: Any, result: Floats, lines: Indices, across: slice
+    ) -> None:
         products = self.products(left, right)
-        _exp_into(products, left.heights, right.heights, result, down.start, across.start)
+        _exp_into(products, left.heights, right.heights, result, lines, across.start)
 
     def tile_times(self, left: Side, right: Side, weights: Floats) -> Floats:
         return self.exp_times(self.products(left, right), left.heights, right.heights, weights)
@@ -75,7 +77,7 @@ class CompiledRBF(ByProducts):
 
     def exp(self, products: Floats, down: Floats, across: Floats) -> Floats:
         result = np.empty((len(down), len(across)), products.dtype)
-        _exp_into(products, down, across, result, 0, 0)
+        _exp_into(products, down, across, result, np.arange(len(down)), 0)
         return result
 
     def exp_times(self, products: Floats, down: Floats, across: Floats, weights: Floats) -> Floats:
@@ -123,12 +125,13 @@ def _compiled_exp(x: Any) -> Any:
 
 @vectorised_in_place
 def _exp_into(
-    products: Floats, down: Floats, across: Floats, result: Floats, top: int, start: int
+    products: Floats, down: Floats, across: Floats, result: Floats, lines: Indices, start: int
 ) -> None:
     U: Any = np.uint64  # an unsigned index needs no test for counting from the end
     for i in range(len(down)):
+        line = lines[i]
         for t in range(len(across)):
-            result[top + i, U(start + t)] = _exp(products[i, t] - down[i] - across[t])
+            result[line, U(start + t)] = _exp(products[i, t] - down[i] - across[t])
 
 
 @vectorised_in_place

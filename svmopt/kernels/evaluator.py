@@ -29,8 +29,10 @@ class Evaluator:
     def tile(self, left: Any, right: Any) -> Floats:
         raise NotImplementedError
 
-    def tile_into(self, left: Any, right: Any, result: Floats, down: slice, across: slice) -> None:
-        result[down, across] = self.tile(left, right)
+    def tile_into(
+        self, left: Any, right: Any, result: Floats, lines: Indices, across: slice
+    ) -> None:
+        result[lines, across] = self.tile(left, right)
 
     def tile_times(self, left: Any, right: Any, weights: Floats) -> Floats:
         return self.tile(left, right) @ weights

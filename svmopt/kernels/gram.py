@@ -11,10 +11,13 @@ import numpy as np
 
 from svmopt.kernels.base import Kernel
 from svmopt.support.arrays import Floats, Indices, Rows
-from svmopt.support.threads import even_tiles, for_each, tiles
+from svmopt.support.threads import even_tiles, for_each, mapped, tiles
 
 TILE_ROWS, TILE_COLUMNS = 256, 512  # one megabyte: it is still in cache when exp reads it
+FEW_TILES = 2  # across, which one thread prepares as quickly as several
 WORTH_COMPILING = 2 * 10**7  # kernel entries
+
+Filler = Callable[[Indices, Floats, Indices], None]
 
 
 class Gram:
@@ -25,6 +28,10 @@ class Gram:
 
     def __init__(self, kernel: Kernel, X: Rows, *, compiled: bool = False) -> None:
         self.evaluator = kernel.compiled_evaluator(X) if compiled else kernel.evaluator(X)
+
+    @property
+    def size(self) -> int:
+        return int(self.evaluator.X.shape[0])
 
     @property
     def dtype(self) -> Any:
@@ -40,18 +47,18 @@ class Gram:
 
     def block(self, rows: Indices, columns: Indices) -> Floats:
         result = np.empty((len(rows), len(columns)), self.dtype)
-        self.filler(columns)(rows, result)
+        self.filler(columns)(rows, result, np.arange(len(rows)))
         return result
 
-    def filler(self, columns: Indices) -> Callable[[Indices, Floats], None]:
-        """A function that writes K[rows, columns] into an array, for any rows."""
+    def filler(self, columns: Indices) -> Filler:
+        """A function that writes K[rows, columns], for any rows, to the given lines of an array."""
         evaluator, height = self.evaluator, _tile_rows(len(columns))
         rights = [(at, evaluator.right(columns[at])) for at in tiles(len(columns), TILE_COLUMNS)]
 
-        def fill(rows: Indices, result: Floats) -> None:
+        def fill(rows: Indices, result: Floats, lines: Indices) -> None:
             def fill_tile(tile: Any) -> None:
                 (down, left), (across, right) = tile
-                evaluator.tile_into(left, right, result, down, across)
+                evaluator.tile_into(left, right, result, lines[down], across)
 
             lefts = [(part, evaluator.left(rows[part])) for part in tiles(len(rows), height)]
             for_each(fill_tile, list(product(lefts, rights)))
@@ -62,12 +69,20 @@ class Gram:
         """K[rows, columns] @ weights."""
         result = np.zeros((len(rows), *weights.shape[1:]))
         evaluator, parts = self.evaluator, tiles(len(columns), TILE_COLUMNS)
-        rights = [(evaluator.right(columns[part]), weights[part]) for part in parts]
+        threaded = len(parts) > FEW_TILES
+        if threaded and 0 < len(rows) <= TILE_ROWS:  # the threads share out the columns instead
+            left = evaluator.left(rows)
 
-        def fill(part: slice) -> None:
-            left = evaluator.left(rows[part])
-            for right, its_weights in rights:
-                result[part] += evaluator.tile_times(left, right, its_weights)
+            def term(part: slice) -> Floats:
+                return evaluator.tile_times(left, evaluator.right(columns[part]), weights[part])
+
+            return sum(mapped(term, parts), result)
+        rights = mapped(lambda part: evaluator.right(columns[part]), parts, threaded)
+
+        def fill(down: slice) -> None:
+            left = evaluator.left(rows[down])
+            for part, right in zip(parts, rights, strict=True):
+                result[down] += evaluator.tile_times(left, right, weights[part])
 
         for_each(fill, even_tiles(len(rows), _tile_rows(len(columns))))
         return result

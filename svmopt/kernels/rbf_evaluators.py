@@ -58,8 +58,8 @@ class Side(NamedTuple):
 class ByProducts(Evaluator):
     """With z = √(2γ)·x and its *height* h = ½‖z‖², the exponent is ⟨z, z'⟩ − h − h'.
 
-    Dense rows are centred too, which changes no distance and keeps more digits. That is done as they
-    are needed, which spares a copy of X. With `dense_right`, sparse rows multiply dense columns.
+    Dense rows are centred too, which changes no distance and keeps more digits. That is done as
+    they are needed, which spares a copy of X. With `dense_right`, sparse rows multiply dense columns.
     """
 
     @np.errstate(over="ignore", invalid="ignore")

@@ -241,7 +241,7 @@ def _follow(
                 callback(best.step(budget.iterations, rows))
             if zero := vanishing.answer(best.dual.lower, best.primal.upper, best.dual_by_row):
                 return zero, record
-            unchecked = not best.gap <= threshold
+            unchecked = not best.gap <= threshold * best.caution
             if unchecked:
                 continue
             checked = ask_the_checker()
@@ -286,7 +286,7 @@ def run_unchecked(
     with closing(rule.over(iterations)) as steps:
         for _ in steps:
             record.append((budget.iterations, budget.seconds, best.dual.lower, best.primal.upper))
-            if best.gap <= best.tol:
+            if best.gap <= best.tol * best.caution:
                 break
     return record
 

@@ -73,19 +73,15 @@ class WorkingSet:
 
 
 class _Sweep:
-    """Rough scores of all the rows. The first vectors keep their columns of the kernel."""
+    """Rough scores of all the rows. As many vectors as fit keep their columns of the kernel."""
 
     def __init__(self, gram: Gram, rows: Indices) -> None:
         self.gram, self.rows = gram.in_single_precision() or gram, rows
         self.cache = ColumnCache(self.gram, self.rows, np.empty(CACHE_BYTES // 8))
-        self.capacity = CACHE_BYTES // (self.gram.dtype.itemsize * len(self.rows))
-        self.vectors = self.rows[:0]  # in the order in which they came
 
     def scores(self, coef: Floats) -> Floats:
-        self.vectors = np.append(self.vectors, np.setdiff1d(np.flatnonzero(coef), self.vectors))
-        kept, others = np.split(self.vectors, [self.capacity])
-        scores = self.cache.times(kept, coef[kept])
-        return scores + self.gram.times(self.rows, others, coef[others]) if len(others) else scores
+        vectors = np.flatnonzero(coef)
+        return self.cache.times(self.rows, vectors, coef[vectors])
 
 
 def _largest(values: Floats, among: Mask, count: int) -> Indices:

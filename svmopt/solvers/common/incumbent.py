@@ -67,6 +67,7 @@ class Incumbent:
         self.margin_at_most = math.inf  # the least ‖v(p)‖ so far, in a separation
         self.norm_at_most = SafeNorm(space, tol)
         self.overruled = False  # by the checker
+        self.caution = 1.0  # the share of tol that `gap` should reach before the checker is asked
         self.primal = self.latest = self.judge_function(space.zero())
         may_be_negative = form.is_minimax or (form.has_quotas and not form.pairs_cancel)
         self.dual = Dual(-math.inf if may_be_negative else 0.0, np.zeros(space.size))

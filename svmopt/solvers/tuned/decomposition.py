@@ -36,6 +36,7 @@ BLOCKS_HELD = 3  # by a Newton round: the kernel block, its free rows, and a Cho
 # Errors of single precision, as shares of the worst violation: in a score, at which it is worked
 # out anew; and from one round, at which the rounds go over to double precision.
 TOO_BLURRED, DELICATE = 1 / 4, 1 / 100
+WORTH_MEASURING = 1024  # blurred scores, from which a few are first checked against doubles
 
 # Rough costs, in one unit, for choosing between the methods. Counting work in place of timing it
 # keeps the answer the same from run to run.
@@ -73,7 +74,7 @@ class Decomposition:
         self.scores = Scores(space, cache_bytes, allow_single=not self.searching)
         self.stale, self.alpha = StaleScores(self.scores), np.zeros(space.size)
         self.shown: Floats | None = None  # the coefficients of the last point that we yielded
-        self.sampling = self.crawling = self.delicate = False
+        self.sampling = self.crawling = self.delicate = self.measured = False
 
     def __call__(self, program: Program, start: Point | None) -> Iterations:
         self._begin(program)
@@ -130,7 +131,7 @@ class Decomposition:
 
     def _begin(self, program: Program) -> None:
         self.program, self.effort, self.milestone = program, 0.0, math.inf
-        self.sampling = self.crawling = self.delicate = False
+        self.sampling = self.crawling = self.delicate = self.measured = False
         self.working: Indices = np.empty(0, dtype=np.intp)
         self.rng = np.random.default_rng(0)
 
@@ -182,7 +183,11 @@ class Decomposition:
             blurred = np.zeros(self.space.size, dtype=bool)
             blurred[rows] = in_doubt & (errors > TOO_BLURRED / 8 * worst)  # and those soon to be
             self.stale.update(blurred, self.coef, roughly=True)
-            self.scores.refresh(np.flatnonzero(blurred), self.coef)
+            if not self.measured and np.count_nonzero(blurred) > WORTH_MEASURING:
+                self.scores.measure_errors(np.flatnonzero(blurred), self.coef)
+                self.measured = True
+            else:
+                self.scores.refresh(np.flatnonzero(blurred), self.coef)
         return self._survey(rows)
 
     def _unit(self) -> float:
@@ -202,7 +207,9 @@ class Decomposition:
         yield from self._settle(np.sort(sample), 0.0)
         support = int(np.count_nonzero(self.alpha[sample]))
         if self.space.features is None and CROWDED * support > len(sample):
-            self.scores.keep_columns(np.sort(shuffled), SAMPLE_SHRINK * support, roughly=True)
+            self.scores.keep_columns(
+                np.sort(shuffled), np.zeros(len(shuffled)), support, roughly=True
+            )
         self._catch_up(np.sort(rest), sample, before, roughly=True)
 
     def _settle_all(self) -> Iterations:
@@ -295,9 +302,9 @@ class Decomposition:
         roughly = view.worst > view.blur or not self.delicate
         working = self.working = self._choose(rows, violations, view.sides)
         sign, before = program.sign[working], self.alpha[working]
-        wanted, cached = self.width + int(np.count_nonzero(violations >= 0)), False
+        cached = False
         if self.space.features is None or len(working) == len(rows):
-            cached = self.scores.keep_columns(rows, wanted, roughly=roughly)
+            cached = self.scores.keep_columns(rows, violations, self.width, roughly=roughly)
         H = self.scores.block(working, roughly=roughly)
         # In x = sign·α, each equality is a plain sum.
         flips, ridge = sign * y[working], program.ridge[working]

@@ -2,6 +2,8 @@
 
 from __future__ import annotations
 
+import math
+
 import numpy as np
 
 from svmopt.kernels.gram import Gram
@@ -10,10 +12,15 @@ from svmopt.solvers.tuned.column_cache import ColumnCache
 from svmopt.support.arrays import Floats, Indices
 
 FEW_ENTRIES = 10**6  # of a product that is not worth doing roughly
+USUAL_COST = 32  # multiplications in such an entry
 
 # An entry of fewer multiplications is worked out as fast as it is stored and read, unless the rows
 # are so few that their columns stay in the processor's cache.
 CHEAP, FEW_ROWS = 128, 2048
+SPARE = 0.2  # of a cache's rows: room for those that come into play later
+
+PROBES = 128  # rows whose errors are measured
+ERROR_SPREAD = 3.5  # root mean squares, within which errors usually lie
 
 
 class Scores:
@@ -51,37 +58,40 @@ class Scores:
             return
         distinct, cache = self._distinct(rows), self._cache
         gram, sums = self.gram, np.empty(self.space.size)
-        if not (
-            cache
-            and (roughly or cache.gram is gram)
-            and cache.spans(distinct)
-            and cache.spans(moved)
-        ):
-            cache = None
-        elif not cache.has_room(moved):
-            cache = self._cache = None
-        if cache:
-            gram, sums[cache.rows] = cache.gram, cache.times(moved, change)
+        if cache and (roughly or cache.gram is gram) and cache.spans(distinct):
+            gram, sums[distinct] = cache.gram, cache.times(distinct, moved, change)
         elif self.space.features is not None:
             sums[distinct] = self.space.times(distinct, moved, change)
         else:
-            gram = self._gram(roughly and len(distinct) * len(moved) > FEW_ENTRIES)
+            entries = len(distinct) * len(moved) * max(gram.cost / USUAL_COST, 1)
+            gram = self._gram(roughly and entries > FEW_ENTRIES)
             sums[distinct] = gram.times(distinct, moved, change)
         self.values[rows] += sums[rows if self._first is None else self._first[rows]]
         if gram is self.single:
             self.errors[rows] += self.blur(change)
 
-    def keep_columns(self, rows: Indices, wanted: int, *, roughly: bool) -> bool:
-        """Have a cache for work on `rows`, if one pays and can hold the `wanted` number of columns.
+    def keep_columns(self, rows: Indices, priority: Floats, least: int, *, roughly: bool) -> bool:
+        """Have a cache for work on `rows`, if one pays and can hold the `least` number of columns.
 
-        One on more rows is kept, since those rows must catch up with the same columns later.
+        `priority` says how soon each row's column will be needed. A cache on many more rows is kept
+        until it is full, since those rows must catch up with the same columns later.
         """
-        gram, cache, rows = self._gram(roughly), self._cache, self._distinct(rows)
-        if not (cache and cache.gram is gram and cache.spans(rows)):
-            fits = min(wanted, len(rows)) * len(rows) * gram.dtype.itemsize <= self._memory.nbytes
-            pays = gram.cost >= CHEAP or len(rows) <= FEW_ROWS
-            self._cache = ColumnCache(gram, rows, self._memory) if fits and pays else None
-        return self._cache is not None
+        gram, cache, distinct = self._gram(roughly), self._cache, self._distinct(rows)
+        too_tall = cache and cache.is_full and 2 * len(distinct) <= len(cache.rows)
+        if too_tall or not (cache and cache.gram is gram and cache.extend(distinct)):
+            cache, count = None, len(distinct)
+            room = self._memory.nbytes // gram.dtype.itemsize // min(least, count) - count
+            if room >= 0 and (gram.cost >= CHEAP or count <= FEW_ROWS):
+                others = len(self._distinct(self.space.everyone)) - count
+                spare = min(int(SPARE * count), others, room)
+                cache = ColumnCache(gram, distinct, self._memory, spare)
+        if cache:
+            cache.priority[:] = -np.inf
+            np.maximum.at(
+                cache.priority, rows if self._first is None else self._first[rows], priority
+            )
+        self._cache = cache
+        return cache is not None
 
     def block(self, working: Indices, *, roughly: bool) -> Floats:
         """K[working, working]."""
@@ -99,6 +109,17 @@ class Scores:
         """Work out the scores of `rows` anew, in double precision."""
         self.values[rows] = self.errors[rows] = 0.0
         self.add(rows, self.space.everyone, coef)
+
+    def measure_errors(self, rows: Indices, coef: Floats) -> None:
+        """Scale down `errors` by how much they overstate those of some `rows`, which are current.
+
+        They are often ten times too large, and a refresh can cost as much as the solve.
+        """
+        probes, support = rows[:: len(rows) // PROBES + 1], np.flatnonzero(coef)
+        self.errors = np.minimum(self.errors, self.blur(coef))
+        found = self.values[probes] - self.gram.times(probes, support, coef[support])
+        shares = found / self.errors[probes]
+        self.errors *= min(ERROR_SPREAD * math.sqrt(np.square(shares).mean()), 1.0)
 
     def _gram(self, roughly: bool) -> Gram:
         return self.single if roughly and self.single else self.gram

@@ -11,12 +11,11 @@ with no limits, whose kernel differs by a few outer products. If c is 0, the bia
 
 from __future__ import annotations
 
-from collections.abc import Callable
 from functools import cached_property
 
 import numpy as np
 
-from svmopt.kernels.gram import Gram
+from svmopt.kernels.gram import Filler, Gram
 from svmopt.problems import Problem, form_of
 from svmopt.solvers.common.space import Space
 from svmopt.support.arrays import Floats, Indices, first_copies
@@ -111,14 +110,14 @@ class _Adjusted(Gram):
     def error(self) -> float:
         return self.growth * super().error
 
-    def filler(self, columns: Indices) -> Callable[[Indices, Floats], None]:
+    def filler(self, columns: Indices) -> Filler:
         plain, right = super().filler(columns), self.V[columns].T.astype(self.dtype)
 
-        def fill(rows: Indices, result: Floats) -> None:
-            plain(rows, result)
+        def fill(rows: Indices, result: Floats, lines: Indices) -> None:
+            plain(rows, result, lines)
             left = self.U[rows].astype(self.dtype)
             for part in tiles(len(rows), max(TILE_ENTRIES // max(len(columns), 1), 1)):
-                result[part] -= left[part] @ right
+                result[lines[part], : len(columns)] -= left[part] @ right
 
         return fill
 
