@@ -25,11 +25,13 @@ PACKED_COST = 4  # of a multiplication in our sparse product, beside one in BLAS
 # Up to this share of non-zeros, our sparse product beats BLAS. Sparse rows cannot be centred, so
 # their γ‖x‖² must also be small as it is.
 MOSTLY_ZERO, UNCENTRED_LIMIT = 0.25, 10.0
+SAMPLED = 2000  # dense rows, from which that share is judged
 
 
 def in_compiled_code(gamma: float, X: Rows) -> Evaluator:
     """The fastest way to the RBF kernel on these rows."""
-    share = arrays.non_zeros(X) / max(X.shape[0] * len(arrays.used_columns(X)), 1)
+    sample = X if sparse.issparse(X) else X[:: len(X) // SAMPLED + 1]
+    share = arrays.non_zeros(sample) / max(sample.shape[0] * len(arrays.used_columns(sample)), 1)
     if 0 < share < MOSTLY_ZERO and (share >= arrays.ONE_SIDE_DENSE or not sparse.issparse(X)):
         packed = SparseCompiledRBF(
             gamma, compacted(arrays.compressed(X), keep_sparse=True)[0], True

@@ -238,7 +238,7 @@ def on_rows(kernel: Kernel, X: Rows, coef: Floats, bias: float, classes: Any) ->
     support = np.flatnonzero(coef)
     if not kernel.is_precomputed:
         rest = as_vector(coef[support], "coef"), as_number(bias, "bias"), _as_classes(classes)
-        return unvalidated(kernel, X[support], *rest)  # which spares a second copy of the rows
+        return unvalidated(kernel, arrays.take_rows(X, support), *rest)  # one copy of the rows
     facts = GramFacts(X.shape[0], _norm(Gram(kernel, X), support, coef[support]))
     return with_facts(Model(kernel, support, coef[support], bias, classes), facts)
 

@@ -27,6 +27,7 @@ WIDE = 2**12  # columns, beyond which weights that are mostly 0 are held sparsel
 
 # A pass over dense rows goes in blocks that stay in the cache, on all cores if there are many.
 BLOCK_ENTRIES, MANY_ENTRIES = 2**17, 2**21
+FIRST_ROWS = 64  # which in most dense data use every column
 
 
 def in_blocks(work: Callable[[slice], Any], X: Floats) -> list[Any]:
@@ -106,7 +107,13 @@ def stack(blocks: list[Rows]) -> Rows:
 
 def take_rows(X: Rows, rows: Indices) -> Rows:
     """X[rows], which for a few dense rows would take several times as long."""
-    return X.take(rows, axis=0) if isinstance(X, np.ndarray) else X[rows]
+    if not isinstance(X, np.ndarray):
+        return X[rows]
+    if X.ndim != 2 or len(rows) * X.shape[1] <= MANY_ENTRIES:
+        return X.take(rows, axis=0)
+    taken = np.empty((len(rows), X.shape[1]), X.dtype)  # threads share the first touch of it
+    in_blocks(lambda part: np.copyto(taken[part], X[rows[part]]), taken)
+    return taken
 
 
 def used_columns(X: Rows) -> Indices:
@@ -117,6 +124,8 @@ def used_columns(X: Rows) -> Indices:
         for start in range(0, X.nnz, 2**15):  # NumPy is quickest with indices of its own type
             used[X.indices[start : start + 2**15].astype(np.intp)] = True
         return np.flatnonzero(used)
+    if X[:FIRST_ROWS].any(axis=0).all():
+        return np.arange(X.shape[1])
     return np.flatnonzero(np.any(in_blocks(lambda part: X[part].any(axis=0), X), axis=0))
 
 
