@@ -141,7 +141,8 @@ def _counts_and_sums(X: Rows) -> tuple[Indices, Floats]:
     if sparse.issparse(X):
         return np.bincount(X.indices, minlength=X.shape[1]), X.sum(axis=0)
     blocks = arrays.in_blocks(lambda part: ((X[part] != 0).sum(axis=0), X[part].sum(axis=0)), X)
-    return sum(counts for counts, _ in blocks), sum(sums for _, sums in blocks)
+    counts, sums = zip(*blocks, strict=True)
+    return np.sum(counts, axis=0), np.sum(sums, axis=0)
 
 
 def squared_distances(A: Floats, B: Floats) -> Floats:

@@ -59,7 +59,7 @@ class ByProducts(Evaluator):
     """With z = √(2γ)·x and its *height* h = ½‖z‖², the exponent is ⟨z, z'⟩ − h − h'.
 
     Dense rows are centred too, which changes no distance and keeps more digits. That is done as
-    they are needed, which spares a copy of X. With `dense_right`, sparse rows multiply dense columns.
+    they are needed, which spares a copy of X. `dense_right` is as for `InnerProducts`.
     """
 
     @np.errstate(over="ignore", invalid="ignore")
@@ -72,7 +72,8 @@ class ByProducts(Evaluator):
             self.heights = arrays.squared_norms(self.X) / 2
         else:
             self.X = X
-            self._mean = sum(arrays.in_blocks(lambda part: X[part].sum(axis=0), X)) / max(len(X), 1)
+            sums = arrays.in_blocks(lambda part: X[part].sum(axis=0), X)
+            self._mean = np.sum(sums, axis=0) / max(len(X), 1)
             squares = arrays.in_blocks(lambda part: np.vecdot(z := self._z(part), z), X)
             self.heights = np.concatenate(squares) / 2
         self.keeps_digits = bool(self.heights.max(initial=0.0) <= CANCELLATION_LIMIT)

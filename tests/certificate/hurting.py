@@ -3,12 +3,13 @@
     python -m tests.certificate.hurting [CASES [SEED]]
 
 Single precision is meant for large problems, so here it is forced on every case with an odd seed.
+So is the product in parts, of which one is sparse, on a third of the cases.
 """
 
 import sys
 import warnings
 from collections import Counter
-from contextlib import nullcontext
+from contextlib import ExitStack, nullcontext
 from dataclasses import dataclass, replace
 from unittest.mock import patch
 
@@ -18,7 +19,7 @@ from hypothesis import strategies as st
 from scipy import sparse
 
 import svmopt as so
-from svmopt.certificate import kernel_sums
+from svmopt.certificate import expansion, kernel_sums
 from tests import oracle
 
 SHAPES = (
@@ -111,6 +112,19 @@ def screened(forced):
     return patch.object(kernel_sums, "SCREEN_FROM", 1) if forced else nullcontext()
 
 
+def in_parts(forced):
+    """Columns that some row lacks are thin, as is every third. The others go in a few parts."""
+
+    def full_columns(shares):
+        expansion.WIDEST = len(shares) // 4 + 1
+        return (shares == 1) & (np.arange(len(shares)) % 3 != 1)
+
+    patches = ExitStack()
+    if forced:
+        patches.enter_context(patch.multiple(expansion, full_columns=full_columns, WIDEST=1))
+    return patches
+
+
 @np.errstate(over="ignore", invalid="ignore")
 def in_single_precision(case):
     """FLINT's verdict on the RBF sums of the case's rows, when none is taken again in doubles."""
@@ -125,6 +139,7 @@ def in_single_precision(case):
     options = {"careful": False, "in_doubt": lambda *_: np.zeros(case.rows, dtype=bool)}
     with (
         screened(True),
+        in_parts(case.seed % 3 == 0),
         patch.object(kernel_sums, "InSingles", wraps=kernel_sums.InSingles) as used,
     ):
         sums, errors = kernel_sums.kernel_sums(kernel, X, weights[:, None], **options)
@@ -135,7 +150,7 @@ def in_single_precision(case):
 
 
 def solved(case):
-    with warnings.catch_warnings(), screened(case.seed % 2):
+    with warnings.catch_warnings(), screened(case.seed % 2), in_parts(case.seed % 3 == 0):
         warnings.simplefilter("ignore", so.ConvergenceWarning)
         try:
             return so.solve(case.problem(), tol=case.tol, max_iter=30)

@@ -68,6 +68,31 @@ def test_the_budget_of_a_sum(large, from_large):
     assert errors == pytest.approx(1.01 * U * budget + 5 * 2.0**-80, rel=1e-3, abs=0)
 
 
+def mixed(rng):
+    """600 full columns, and 300 of which a row has at most four."""
+    thin = np.zeros((400, 300))
+    thin[np.arange(400)[:, None], rng.integers(300, size=(400, 4))] = 0.7
+    return np.column_stack([thin[:, :100], rng.choice([0.1, 0.3], (400, 600)), thin[:, 100:]])
+
+
+@pytest.mark.parametrize("form", [np.asarray, sparse.csr_array])
+def test_a_product_in_parts_is_covered_by_its_longest_part_and_the_additions(form):
+    X, kernel = form(mixed(np.random.default_rng(0))), so.RBF(0.1)
+    expansion = entries_of(kernel, X, careful=False).expansion
+    assert (expansion.terms, expansion.depth) == (604, 200 + 3)
+    side = expansion.left(np.arange(5), 1.0, np.float32)
+    assert [(sparse.issparse(part), part.dtype) for part in side.matrices] == [
+        *[(False, np.float32)] * 3,
+        (True, np.float32),
+    ]
+    weights = np.cos(np.arange(400.0))[:, None]
+    assert_covered(kernel, X, weights)
+    (quick, errors), (careful, _) = (
+        kernel_sums.kernel_sums(kernel, X, weights, careful=careful) for careful in (False, True)
+    )
+    assert (np.abs(quick - careful) <= errors).all()
+
+
 def test_rows_too_tall_for_a_first_order_count_stay_in_doubles(monkeypatch):
     monkeypatch.setattr(kernel_sums, "SCREEN_FROM", 1)
     X, weights = np.outer([-9, 9, 9.1], np.ones(20)), np.array([[1.0], [1], [0]])

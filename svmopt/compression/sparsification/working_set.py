@@ -81,6 +81,7 @@ class _Sweep:
 
     def scores(self, coef: Floats) -> Floats:
         vectors = np.flatnonzero(coef)
+        self.cache.admit(vectors)
         return self.cache.times(self.rows, vectors, coef[vectors])
 
 

@@ -2,56 +2,81 @@
 
 from __future__ import annotations
 
+import math
+
 import numpy as np
 
-from svmopt.kernels.gram import Gram
+from svmopt.kernels.gram import Filler, Gram
 from svmopt.support.arrays import Floats, Indices
 from svmopt.support.compiling import vectorised_in_place
 from svmopt.support.threads import even_tiles, for_each, tiles
 
 STRIP, GATHERED = 4096, 64  # what a thread takes at a time: scores, and rows of a block
+SPARE = 0.2  # of the rows: room for those that come into play later
+RESTING = 0.5  # of the greatest priority: a column this far below 0 will hardly be needed again
 
 
 class ColumnCache:
-    """Each column is one of the `rows`, which may grow by `spare` more.
+    """Each column is one of the `rows`, and `memory` holds as many columns as fit.
 
-    When `memory` is full, the columns of the least `priority` give way. That has one entry for each
-    of the Gram matrix's rows.
+    `priority` has an entry for each row of the Gram matrix. The columns with the least give way to
+    new ones: if the memory is full, or if they are resting, since unused memory costs nothing.
     """
 
-    def __init__(self, gram: Gram, rows: Indices, memory: Floats, spare: int = 0) -> None:
-        self.gram, self.rows, self._fill = gram, rows, gram.filler(rows)
-        entries, height = memory.view(gram.dtype), len(rows) + spare
-        self.capacity = min(len(entries) // height, height)
-        self._store = entries[: self.capacity * height].reshape(self.capacity, height)
-        self._held: Indices = np.empty(0, dtype=np.intp)  # the column in each slot
-        self._slot, self._place = np.full((2, gram.size), -1)
-        self._place[rows] = np.arange(len(rows))
-        self.priority = np.zeros(gram.size)
+    rows: Indices
+    _held: Indices  # the column in each slot that is in use
+    _slot: Indices  # of each column, or −1
+    _place: Indices  # of each row within a slot, or −1
+    _store: Floats
+    _fill: Filler
 
-    @property
-    def is_full(self) -> bool:
-        return len(self._held) == self.capacity < len(self.rows)
+    def __init__(self, gram: Gram, rows: Indices, memory: Floats) -> None:
+        self.gram, self._entries = gram, memory.view(gram.dtype)
+        self.priority = np.zeros(gram.size)
+        self._lay_out(rows, self._height_for(rows), rows[:0])
 
     def spans(self, rows: Indices) -> bool:
         return bool(self._place[rows].min() >= 0)
 
-    def extend(self, rows: Indices) -> bool:
-        """Span these rows too, if there is room."""
-        new, count = rows[self._place[rows] < 0], len(self.rows)
-        if count + len(new) > self._store.shape[1]:
-            return False
+    def has_room(self, columns: Indices) -> bool:
+        """Whether these columns fit beside those that it holds."""
+        return len(self._held) + int(np.count_nonzero(self._slot[columns] < 0)) <= len(self._store)
+
+    def move_to(self, rows: Indices, *, only: bool) -> None:
+        """Span these rows, and with `only` no others. It keeps what entries it can."""
+        new, height = rows[self._place[rows] < 0], self._store.shape[1]
+        if len(rows) > height:
+            self._lay_out(rows, self._height_for(rows), rows[:0])
+            return
+        if only or len(self.rows) + len(new) > height:
+            self._narrow(rows[self._place[rows] >= 0], min(self._height_for(rows), height))
         if len(new):
-            added = self._store[: len(self._held), count : count + len(new)]
-            added[:] = self.gram.block(self._held, new)
-            self._place[new], self.rows = count + np.arange(len(new)), np.append(self.rows, new)
-            self._fill = self.gram.filler(self.rows)
-        return True
+            count = len(self.rows)
+            self._store[: len(self._held), count : count + len(new)] = self.gram.block(
+                self._held, new
+            )
+            self._lay_out(np.append(self.rows, new), self._store.shape[1], self._held)
+
+    def admit(self, columns: Indices) -> None:
+        """Store as many of these columns as there are slots for."""
+        missing = np.unique(columns[(self._slot[columns] < 0) & (self._place[columns] >= 0)])
+        if not len(missing):
+            return
+        used, idle = len(self._held), np.flatnonzero(~np.isin(self._held, columns))
+        priorities = self.priority[self._held[idle]]
+        resting = int(np.count_nonzero(priorities < -RESTING * self.priority.max()))
+        unused = np.arange(used, min(used + len(missing) - resting, len(self._store)))
+        leaving = idle[np.argsort(priorities)[: len(missing) - len(unused)]]
+        self._slot[self._held[leaving]] = -1
+        slots, self._held = np.append(unused, leaving), np.append(self._held, unused)
+        missing = missing[: len(slots)]
+        self._fill(missing, self._store, slots)
+        self._held[slots], self._slot[missing] = missing, slots
 
     def block(self, columns: Indices) -> Floats:
         """K[columns, columns]. A tall column is not filled for this, since it may never move."""
         if len(self.rows) <= 2 * len(columns):
-            self._admit(columns, evict=True)
+            self.admit(columns)
         at, slots = self._place[columns], self._slot[columns]
         held, new = np.flatnonzero(slots >= 0), np.flatnonzero(slots < 0)
         block, starts = np.empty((len(at), len(at)), self.gram.dtype), slots * self._store.shape[1]
@@ -69,14 +94,11 @@ class ColumnCache:
 
     def times(self, rows: Indices, columns: Indices, weights: Floats) -> Floats:
         """K[rows, columns] @ weights, for rows that it spans."""
-        self._admit(columns, evict=2 * len(rows) > len(self.rows))
         held, sums = self._slot[columns] >= 0, np.zeros(len(self.rows))
-        fours = -(-np.count_nonzero(held) // 4)
+        count = np.count_nonzero(held)
+        fours = math.ceil(count / 4)
         slots, factors = np.zeros((fours, 4), dtype=np.intp), np.zeros((fours, 4))
-        slots.flat[: held.sum()], factors.flat[: held.sum()] = (
-            self._slot[columns[held]],
-            weights[held],
-        )
+        slots.flat[:count], factors.flat[:count] = self._slot[columns[held]], weights[held]
         for_each(
             lambda part: _add_up(self._store, slots, factors, part.start, sums[part]),
             even_tiles(len(sums), STRIP),
@@ -84,20 +106,24 @@ class ColumnCache:
         others = 0.0 if held.all() else self.gram.times(rows, columns[~held], weights[~held])
         return sums[self._place[rows]] + others
 
-    def _admit(self, columns: Indices, *, evict: bool) -> None:
-        """Store as many of these columns as there are slots for."""
-        missing = np.unique(columns[(self._slot[columns] < 0) & (self._place[columns] >= 0)])
-        slots = np.arange(len(self._held), min(len(self._held) + len(missing), self.capacity))
-        if evict and len(slots) < len(missing):
-            idle = np.flatnonzero(~np.isin(self._held, columns))
-            leaving = idle[np.argsort(self.priority[self._held[idle]])[: len(missing) - len(slots)]]
-            self._slot[self._held[leaving]] = -1
-            slots = np.append(slots, leaving)
-        if len(slots):
-            missing = missing[: len(slots)]
-            self._fill(missing, self._store, slots)
-            self._held = np.resize(self._held, max(len(self._held), slots.max() + 1))
-            self._held[slots], self._slot[missing] = missing, slots
+    def _height_for(self, rows: Indices) -> int:
+        return min(int((1 + SPARE) * len(rows)), self.gram.size)
+
+    def _lay_out(self, rows: Indices, height: int, held: Indices) -> None:
+        """Each slot has room for `height` rows. The first slots have the columns in `held`."""
+        self.rows, self._held, self._fill = rows, held, self.gram.filler(rows)
+        slots = min(len(self._entries) // height, height)
+        self._store = self._entries[: slots * height].reshape(slots, height)
+        self._place, self._slot = np.full((2, self.gram.size), -1)
+        self._place[rows], self._slot[held] = np.arange(len(rows)), np.arange(len(held))
+
+    def _narrow(self, rows: Indices, height: int) -> None:
+        """Keep only these of its rows. No entry moves up, so none is overwritten early."""
+        old, at = self._store, self._place[rows]
+        kept = np.flatnonzero(np.isin(self._held, rows))
+        self._lay_out(rows, height, self._held[kept])
+        for line, slot in zip(self._store, kept, strict=False):
+            line[: len(at)] = old[slot].take(at)
 
 
 @vectorised_in_place

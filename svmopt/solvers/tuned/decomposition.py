@@ -210,6 +210,7 @@ class Decomposition:
             self.scores.keep_columns(
                 np.sort(shuffled), np.zeros(len(shuffled)), support, roughly=True
             )
+            self.scores.admit(sample[self.alpha[sample] != before])
         self._catch_up(np.sort(rest), sample, before, roughly=True)
 
     def _settle_all(self) -> Iterations:
@@ -329,6 +330,7 @@ class Decomposition:
         self.alpha[working] = np.abs(x)
         if cached:
             change = (np.abs(x) - before) * y[working]
+            self.scores.admit(working[change != 0])
             self.scores.add(rows, working, change, roughly=roughly)
             self.effort += len(rows) * len(working)
         else:

@@ -8,7 +8,7 @@ import numpy as np
 
 from svmopt.kernels.gram import Gram
 from svmopt.solvers.common.space import Space
-from svmopt.solvers.tuned.column_cache import ColumnCache
+from svmopt.solvers.tuned.column_cache import SPARE, ColumnCache
 from svmopt.support.arrays import Floats, Indices
 
 FEW_ENTRIES = 10**6  # of a product that is not worth doing roughly
@@ -17,7 +17,6 @@ USUAL_COST = 32  # multiplications in such an entry
 # An entry of fewer multiplications is worked out as fast as it is stored and read, unless the rows
 # are so few that their columns stay in the processor's cache.
 CHEAP, FEW_ROWS = 128, 2048
-SPARE = 0.2  # of a cache's rows: room for those that come into play later
 
 PROBES = 128  # rows whose errors are measured
 ERROR_SPREAD = 3.5  # root mean squares, within which errors usually lie
@@ -73,25 +72,29 @@ class Scores:
     def keep_columns(self, rows: Indices, priority: Floats, least: int, *, roughly: bool) -> bool:
         """Have a cache for work on `rows`, if one pays and can hold the `least` number of columns.
 
-        `priority` says how soon each row's column will be needed. A cache on many more rows is kept
-        until it is full, since those rows must catch up with the same columns later.
+        `priority` is positive for a row that would move. A cache on many more rows is kept while it
+        has room for those, since its other rows must catch up with the same columns later.
         """
         gram, cache, distinct = self._gram(roughly), self._cache, self._distinct(rows)
-        too_tall = cache and cache.is_full and 2 * len(distinct) <= len(cache.rows)
-        if too_tall or not (cache and cache.gram is gram and cache.extend(distinct)):
-            cache, count = None, len(distinct)
-            room = self._memory.nbytes // gram.dtype.itemsize // min(least, count) - count
-            if room >= 0 and (gram.cost >= CHEAP or count <= FEW_ROWS):
-                others = len(self._distinct(self.space.everyone)) - count
-                spare = min(int(SPARE * count), others, room)
-                cache = ColumnCache(gram, distinct, self._memory, spare)
-        if cache:
-            cache.priority[:] = -np.inf
-            np.maximum.at(
-                cache.priority, rows if self._first is None else self._first[rows], priority
-            )
-        self._cache = cache
-        return cache is not None
+        cache = cache if cache and cache.gram is gram else None
+        if not (cache and cache.spans(distinct)):
+            entries = (1 + SPARE) * len(distinct) * min(least, len(distinct))
+            pays = gram.cost >= CHEAP or len(distinct) <= FEW_ROWS
+            if not (pays and entries * gram.dtype.itemsize <= self._memory.nbytes):
+                self._cache = None
+                return False
+        cache = self._cache = cache or ColumnCache(gram, distinct, self._memory)
+        columns = rows if self._first is None else self._first[rows]
+        cache.priority[:], cache.priority[columns] = 0.0, -np.inf
+        np.maximum.at(cache.priority, columns, priority)  # a regression's row has two
+        too_tall = 2 * len(distinct) <= len(cache.rows)
+        cache.move_to(distinct, only=too_tall and not cache.has_room(columns[priority >= 0]))
+        return True
+
+    def admit(self, moved: Indices) -> None:
+        """Cache these rows' columns, which may be needed again."""
+        if self._cache:
+            self._cache.admit(self._distinct(moved))
 
     def block(self, working: Indices, *, roughly: bool) -> Floats:
         """K[working, working]."""

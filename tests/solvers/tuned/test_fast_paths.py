@@ -21,7 +21,6 @@ from svmopt.models import model
 from svmopt.solvers import driver, paths
 from svmopt.solvers.common.space import Space
 from svmopt.solvers.tuned import decomposition, engine, newton_rounds, shrinking
-from svmopt.solvers.tuned.column_cache import ColumnCache
 from svmopt.solvers.tuned.decomposition import Decomposition
 from svmopt.solvers.tuned.scores import Scores
 from svmopt.solvers.tuned.shrinking import StaleScores
@@ -82,34 +81,6 @@ def test_a_large_column_leaves_the_others_their_product(width, density, compiled
         assert np.abs(each.times(everyone, everyone, K[:, :2]) - K @ K[:, :2]).max() < 9 * error
 
 
-def test_a_full_cache_starts_anew():
-    gram, kept = Gram(so.RBF(0.3), rows(100, 3, 1)[0]), np.arange(0, 100, 2)
-    cache, rng = ColumnCache(gram, kept, np.empty(50 * 12)), np.random.default_rng(0)
-    for _ in range(20):
-        columns, weights = rng.choice(kept[:20], 8, replace=False), rng.normal(size=8)
-        assert cache.times(columns, weights) == pytest.approx(gram.times(kept, columns, weights))
-        assert cache.block(columns) == pytest.approx(gram.block(columns, columns))
-
-
-def test_a_block_fills_no_tall_columns():
-    gram = Gram(so.RBF(0.3), rows(100, 3, 1)[0])
-    cache, columns = ColumnCache(gram, np.arange(90), np.empty(90 * 3)), np.array([7, 2, 50, 7, 9])
-    cache.times(np.array([2, 9]), np.ones(2))
-    assert cache.block(columns) == pytest.approx(gram.block(columns, columns))
-    assert cache.has_room(np.array([2, 9, 11]))
-    assert cache.spans(columns)
-    assert not cache.spans(np.array([3, 99]))
-
-
-@pytest.mark.parametrize("cache_mb", [None, 8])
-def test_a_rows_two_pieces_share_a_column_that_outlasts_the_rounds(cache_mb, monkeypatch):
-    X, caches = rows(1300, 130, 1)[0], spy(monkeypatch, ColumnCache, "__init__")
-    problem = so.Regression(X, np.sin(X[:, 0]), kernel=so.RBF(0.005))
-    assert so.solve(problem, so.Tuned(cache_mb=cache_mb), tol=1e-4).status == "optimal"
-    assert max(len(rows) for _, _, rows, _ in caches) == 1300
-    assert cache_mb or len(caches) <= 2
-
-
 def test_under_a_smooth_kernel_a_round_moves_many_rows():
     rng = np.random.default_rng(0)
     X = rng.lognormal(sigma=0.5, size=(6000, 3))
@@ -146,6 +117,31 @@ def test_small_changes_to_fresh_scores_stay_in_single_precision(monkeypatch):
     monkeypatch.setattr(Scores, "block", block)
     assert so.solve(so.SoftMargin(X, y, kernel=so.RBF(0.2)), tol=1e-9).status == "optimal"
     assert any(rounds)
+
+
+def all_on_the_margin():
+    X, y = rows(2400, 150, 1)
+    return so.SoftMargin(X, y, kernel=so.RBF(0.003), C=10)
+
+
+def test_measured_errors_are_smaller_and_still_cover_the_true_ones():
+    problem, everyone = all_on_the_margin(), np.arange(2400)
+    scores, coef = Scores(Space(problem), 2**20, allow_single=True), np.cos(everyone)
+    scores.add(everyone, everyone, coef, roughly=True)
+    guessed = scores.errors.max()
+    scores.measure_errors(everyone, coef)
+    errors = np.abs(scores.values - scores.gram.times(everyone, everyone, coef))
+    assert scores.errors.max() < guessed / 2
+    assert (errors < scores.errors).mean() > 0.98
+
+
+def test_measuring_the_errors_spares_a_refresh_and_costs_no_second_check(monkeypatch):
+    refreshes, checks = spy(monkeypatch, Scores, "refresh"), spy(monkeypatch, driver, "check")
+    assert so.solve(all_on_the_margin(), tol=1e-4).status == "optimal"
+    assert (len(refreshes), len(checks)) == (0, 1)
+    monkeypatch.setattr(decomposition, "WORTH_MEASURING", np.inf)
+    so.solve(all_on_the_margin(), tol=1e-4)
+    assert refreshes
 
 
 def mostly_far_from_the_margin():
