@@ -15,7 +15,7 @@ from svmopt.kernels.rbf_evaluators import ByProducts, Side, by_products
 from svmopt.kernels.sparse_products import PackedRows
 from svmopt.support import arrays
 from svmopt.support.arrays import Floats, Indices, Rows
-from svmopt.support.compiling import FAST_MATH, vectorised_in_place
+from svmopt.support.compiling import FAST_MATH, larger, same_bits, smaller, vectorised_in_place
 
 LOG_2 = math.log(2)
 VANISHED = 1e3  # an exponent past which the kernel is 0
@@ -115,12 +115,12 @@ def _compiled_exp(x: Any) -> Any:
     least = real(-bias * LOG_2 / 2)  # products with anything less could be subnormal, and slow
 
     def exp(x: Any) -> Any:
-        x = max(x, least)
+        x = larger(x, least)
         k = np.rint(x * real(1 / LOG_2))
         r, series = x - k * real(LOG_2), real(0)
         for coefficient in taylor:
             series = series * r + coefficient
-        return series * whole(real(k + shifter).view(whole) << bits).view(real)
+        return series * same_bits(whole(same_bits(real(k + shifter), whole) << bits), real)
 
     return exp
 
@@ -143,7 +143,7 @@ def _take_off(products: Floats, gamma: float, A: Floats, columns: Floats) -> Non
         for k in range(len(columns)):
             own, column = A[i, k], columns[k]
             for t in range(len(column)):
-                row[t] -= min(gamma * (own - column[t]) ** 2, VANISHED)
+                row[t] -= smaller(gamma * (own - column[t]) ** 2, VANISHED)
 
 
 def exp_times(products: Floats, down: Floats, across: Floats, weights: Floats) -> Floats:

@@ -11,7 +11,7 @@ from numba.core import cgutils
 from numba.extending import intrinsic
 
 from svmopt.support.arrays import Floats, Indices, Rows
-from svmopt.support.compiling import compiled
+from svmopt.support.compiling import in_place
 
 STRIP_BYTES = 256  # eight AVX registers: enough independent sums to keep the processor busy
 CACHE_LINE = 64
@@ -43,7 +43,7 @@ def _parts(X: Rows) -> tuple[Floats, Indices, Indices]:
     return X.data, X.indices, X.indptr
 
 
-@compiled
+@in_place
 def _scatter(X: tuple[Floats, Indices, Indices], rows: Indices, strips: Floats) -> None:
     data, columns, starts = X
     width = strips.shape[2]
@@ -52,7 +52,7 @@ def _scatter(X: tuple[Floats, Indices, Indices], rows: Indices, strips: Floats) 
             strips[i // width, columns[k], i % width] = data[k]
 
 
-@compiled
+@in_place
 def _products(
     X: tuple[Floats, Indices, Indices], rows: Indices, strips: Floats, result: Floats
 ) -> None:

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import logging
+import operator
 import threading
 from collections.abc import Callable
 from concurrent.futures import Future, wait
@@ -98,6 +99,38 @@ def inner(loop: Loop) -> Loop:
     """For a loop that only compiled code calls. It takes its caller's options, and its cache."""
     only_the_loop = {"no_cpython_wrapper": True, "no_cfunc_wrapper": True}
     return numba.njit(error_model="numpy", **only_the_loop)(loop)
+
+
+def _choice(comparison: Any) -> Callable[[Any, Any], Any]:
+    """The second of two numbers if it compares so with the first, and otherwise the first."""
+
+    def typed(typing: Any, first: Any, second: Any) -> Any:
+        kind = typing.unify_types(*map(numba.types.unliteral, (first, second)))
+
+        def generate(context: Any, builder: Any, _: Any, both: Any) -> Any:
+            holds = context.get_function(comparison, numba.boolean(kind, kind))
+            return builder.select(holds(builder, both[::-1]), *both[::-1])
+
+        return kind(kind, kind), generate
+
+    return intrinsic(typed)
+
+
+# Numba compiles `max`, `min` and `view` as functions of their own, once for each mix of types.
+# These are single instructions, which shorten the wait for a first fit.
+larger, smaller = _choice(operator.gt), _choice(operator.lt)
+
+
+def _same_bits(_: Any, value: Any, kind: Any) -> Any:
+    """The number of another NumPy type, of the same size, that has the bits of `value`."""
+
+    def generate(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
+        return builder.bitcast(arguments[0], context.get_value_type(signature.return_type))
+
+    return kind.instance_type(value, kind), generate
+
+
+same_bits = intrinsic(_same_bits)
 
 
 def _prefetch(_: Any, array: Any, index: Any) -> Any:

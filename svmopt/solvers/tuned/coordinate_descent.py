@@ -20,7 +20,13 @@ from svmopt.solvers.common.program import Program
 from svmopt.solvers.common.space import Function, Space
 from svmopt.solvers.tuned.inner_loops import FLAT
 from svmopt.support.arrays import Floats, Indices, Rows
-from svmopt.support.compiling import prefetch, vectorised
+from svmopt.support.compiling import (
+    inner,
+    larger,
+    prefetch,
+    smaller,
+    vectorised_in_place,
+)
 from svmopt.support.validation import read_only
 
 ROUND_GAIN = 30  # how far a round cuts the worst violation
@@ -48,6 +54,16 @@ class State(NamedTuple):
     imbalance: Floats
     stiffness: float
     seed: Any
+
+
+class _Room(NamedTuple):
+    """To work in. A loop that makes no array compiles sooner."""
+
+    pulls: Floats
+    before: Floats  # α at the last leap
+    hot: Indices
+    change: Floats  # in w
+    shifts: Floats  # in each equality's sum
 
 
 # For r‖w‖₁ + ½(1 − r)‖w‖² within bounds: r, and for each feature its v and its two bounds.
@@ -79,10 +95,13 @@ def rounds(X: Rows, state: State, penalty: Separable | None, patience: float) ->
     """Change `state` a round at a time, and yield X·w, until the rounds stop paying."""
     rows, size = as_parts(X), X.shape[0]
     order, least, waited = np.arange(size), np.inf, 0
+    room = _Room(
+        *np.empty((2, size)), np.empty_like(order), *map(np.empty_like, (state.w, state.level))
+    )
     while waited < patience:
-        _round(rows, state, penalty, order, ROUND_PASSES * size)
+        _round(rows, state, penalty, order, room)
         yield (scores := X @ state.w)
-        pulls = _pulls(state, scores)
+        _find_pulls(state, scores, pulls := room.pulls)
         worst = float(pulls.max())
         order = np.flatnonzero(pulls > -RESTING * abs(worst))
         least, waited = (worst, 0) if 0 < worst < least / 2 else (least, waited + 1)
@@ -104,33 +123,29 @@ def as_parts(X: Rows) -> tuple[Any, ...]:
     return tuple(read_only(part.view()) for part in parts)  # so that one compilation serves all
 
 
-@vectorised
-def _slope_and_pull(state: State, i: Any, score: float) -> tuple[float, float]:
+@inner
+def _slope_and_pull(table: Floats, level: Floats, i: Any, score: float) -> tuple[float, float]:
     """The pull is how hard α_i would move. It is negative where α_i rests on a bound."""
-    table = state.table
-    alpha, share = table[i, ALPHA], table[i, SIGN] * state.level[np.uint64(table[i, GROUP])]
+    alpha, share = table[i, ALPHA], table[i, SIGN] * level[np.uint64(table[i, GROUP])]
     slope = table[i, LABEL] * score + table[i, RIDGE] * alpha - table[i, GAIN] + share
     return slope, -slope if alpha == 0 else slope if alpha == table[i, CEILING] else abs(slope)
 
 
-@vectorised
-def _pulls(state: State, scores: Floats) -> Floats:
-    pulls = np.empty(len(scores))
+@vectorised_in_place
+def _find_pulls(state: State, scores: Floats, pulls: Floats) -> None:
     for i in range(len(scores)):
-        pulls[i] = _slope_and_pull(state, i, scores[i])[1]
-    return pulls
+        pulls[i] = _slope_and_pull(state.table, state.level, np.uint64(i), scores[i])[1]
 
 
-@vectorised
+@vectorised_in_place
 def _round(
-    rows: tuple[Any, ...], state: State, penalty: Separable | None, order: Indices, most_visits: int
+    rows: tuple[Any, ...], state: State, penalty: Separable | None, order: Indices, room: _Room
 ) -> None:
     """Pass over `order` again and again, and drop the rows that have settled."""
-    pulls, hot = np.empty(len(order)), np.empty_like(order)
+    pulls, before, hot, change, shifts = room
     count, visits, first, passes = len(order), 0, 0.0, 0
-    before, change = np.empty(len(state.table)), np.empty(len(state.w))
     entries = len(rows[0]) / len(before)  # in a row
-    while count and visits < most_visits:
+    while count and visits < ROUND_PASSES * len(before):
         worst = _pass(rows, state, penalty, order[:count], pulls)
         for k in range(len(state.level)):
             state.level[k] += state.stiffness * state.imbalance[k]
@@ -143,7 +158,7 @@ def _round(
             kept, few = kept + (pulls[k] > -SETTLED * worst), few + (pulls[k] > HOT * worst)
         count = kept
         # Rows that nearly repeat each other trade weight slowly, and hardly disturb the rest.
-        for _ in range(min(count // (2 * few), 100) if 0 < 8 * few < count else 0):
+        for _ in range(smaller(count // (2 * few), 100) if 0 < 8 * few < count else 0):
             if _pass(rows, state, penalty, hot[:few], pulls) < HOT * worst:
                 break
         passes += 1
@@ -154,42 +169,49 @@ def _round(
                 alpha = state.table[i, ALPHA]
                 moves = passes > LEAP_PASSES and 0 < alpha < state.table[i, CEILING]
                 pulls[k], before[i] = alpha - before[i] if moves else 0.0, alpha
-            _leap(rows, state, order[:count], pulls, change)
+            _leap(rows, state, order[:count], pulls, change, shifts)
 
 
-@vectorised
+@inner
 def _leap(
-    rows: tuple[Any, ...], state: State, order: Indices, drift: Floats, change: Floats
+    rows: tuple[Any, ...],
+    state: State,
+    order: Indices,
+    drift: Floats,
+    change: Floats,
+    shifts: Floats,
 ) -> None:
     """Find the best point along `drift`, clip it to the bounds, and go towards that while it pays.
 
-    `drift` has an entry for each row of `order`. It and `change` are overwritten.
+    `drift` has an entry for each row of `order`. It, `change` and `shifts` are overwritten.
     """
     data, columns, starts = rows
-    table, w, shifts = state.table, state.w, np.empty(len(state.level))
+    table, w = state.table, state.w
     U: Any = np.uint64
-    for is_clipped in (False, True):
-        change[:], shifts[:], slope, curvature = 0.0, 0.0, 0.0, 0.0
+    for is_clipped in range(2):
+        slope = curvature = 0.0
+        _clear(change)
+        _clear(shifts)
         for k in range(len(order)):
             if drift[k] != 0:
                 i = U(order[k])
                 start, move = U(starts[i]), drift[k] * table[i, LABEL]
                 for t in range(start, U(starts[i + U(1)])):
                     change[U(columns[t]) if len(columns) else t - start] += move * data[t]
-                slope += drift[k] * _slope_and_pull(state, i, 0.0)[0]
-                curvature += table[i, RIDGE] * drift[k] ** 2
+                slope += drift[k] * _slope_and_pull(table, state.level, i, 0.0)[0]
+                curvature += table[i, RIDGE] * drift[k] * drift[k]
                 shifts[U(table[i, GROUP])] += table[i, SIGN] * drift[k]
         for j in range(len(w)):
-            slope, curvature = slope + change[j] * w[j], curvature + change[j] ** 2
-        for shift in shifts:
-            curvature += state.stiffness * shift**2
+            slope, curvature = slope + change[j] * w[j], curvature + change[j] * change[j]
+        for group in range(len(shifts)):
+            curvature += state.stiffness * shifts[group] * shifts[group]
         if not slope < 0:
             return
         longest = 1.0 if is_clipped else LONGEST_LEAP
         length = longest if -slope >= longest * curvature else -slope / curvature
         for k in range(len(order)):
             i = U(order[k])
-            alpha = min(max(table[i, ALPHA] + length * drift[k], 0.0), table[i, CEILING])
+            alpha = smaller(larger(table[i, ALPHA] + length * drift[k], 0.0), table[i, CEILING])
             if is_clipped:
                 table[i, ALPHA] = alpha
             else:
@@ -201,7 +223,13 @@ def _leap(
         state.imbalance[group] += length * shifts[group]
 
 
-@vectorised
+@inner
+def _clear(values: Floats) -> None:
+    for j in range(len(values)):
+        values[j] = 0.0
+
+
+@inner
 def _pass(
     rows: tuple[Any, ...], state: State, penalty: Separable | None, order: Indices, pulls: Floats
 ) -> float:
@@ -209,7 +237,7 @@ def _pass(
     data, columns, starts = rows
     table, w, seed, worst = state.table, state.w, state.seed, 0.0
     U: Any = np.uint64  # an unsigned index needs no test for counting from the end
-    fetched = min(len(data) // len(table) + 8, MOST_FETCHED)
+    fetched = smaller(len(data) // len(table) + 8, MOST_FETCHED)
     for k in range(len(order) - 1, 0, -1):
         seed[0] = seed[0] * U(6364136223846793005) + U(1442695040888963407)  # Knuth's generator
         other = (seed[0] >> U(32)) * U(k + 1) >> U(32)
@@ -228,11 +256,13 @@ def _pass(
         start, end = U(starts[i]), U(starts[i + U(1)])
         for t in range(start, end):
             score += data[t] * w[U(columns[t]) if len(columns) else t - start]
-        slope, pulls[k] = _slope_and_pull(state, i, score)
+        slope, pulls[k] = _slope_and_pull(table, state.level, i, score)
         if pulls[k] > 0:
             alpha, group = table[i, ALPHA], U(table[i, GROUP])
-            table[i, ALPHA] = min(max(alpha - slope / table[i, CURVATURE], 0.0), table[i, CEILING])
-            move, worst = table[i, ALPHA] - alpha, max(worst, pulls[k])
+            table[i, ALPHA] = smaller(
+                larger(alpha - slope / table[i, CURVATURE], 0.0), table[i, CEILING]
+            )
+            move, worst = table[i, ALPHA] - alpha, larger(worst, pulls[k])
             state.level[group] += state.stiffness * table[i, SIGN] * move
             state.imbalance[group] += table[i, SIGN] * move
             move *= table[i, LABEL]
@@ -243,6 +273,6 @@ def _pass(
                 else:
                     r, features = penalty
                     features[j, 0] = v = features[j, 0] + move * data[t]
-                    soft = (v - min(max(v, -r), r)) * (1 / (1 - r))
-                    w[j] = min(max(soft, features[j, 1]), features[j, 2])
+                    soft = (v - smaller(larger(v, -r), r)) * (1 / (1 - r))
+                    w[j] = smaller(larger(soft, features[j, 1]), features[j, 2])
     return worst

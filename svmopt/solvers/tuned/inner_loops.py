@@ -7,7 +7,7 @@ from typing import Any
 import numpy as np
 
 from svmopt.support.arrays import Floats, Indices
-from svmopt.support.compiling import compiled, in_place, inner
+from svmopt.support.compiling import compiled, in_place, inner, larger, same_bits, smaller
 
 FLAT = 1e-300  # stands in for a curvature of zero, so that the step runs to a bound
 HIGHEST, POSITIONS = 2**63 - 1, 2**11 - 1  # pair steps choose among at most 2,048 rows
@@ -53,8 +53,8 @@ def _survey(
         rise[k] = force if (grows if sign[i] > 0 else shrinks) else -np.inf
         fall[k] = force if (shrinks if sign[i] > 0 else grows) else np.inf
         most[group[i]], least[group[i]] = (
-            max(most[group[i]], rise[k]),
-            min(least[group[i]], fall[k]),
+            larger(most[group[i]], rise[k]),
+            smaller(least[group[i]], fall[k]),
         )
     for g in range(groups):
         if most[g] > -np.inf or least[g] < np.inf:
@@ -63,7 +63,7 @@ def _survey(
     for k in range(len(rows)):
         i = rows[k]
         up, down = rise[k] - level[group[i]], level[group[i]] - fall[k]
-        rise[k], sides[k] = max(up, down), 2 * group[i] + (up > down)
+        rise[k], sides[k] = larger(up, down), 2 * group[i] + (up > down)
 
 
 # A compiler vectorises a maximum of integers, but no search for where it is. So we map doubles to
@@ -72,7 +72,7 @@ def _survey(
 
 @inner
 def keyed(value: float, position: int) -> int:
-    bits: Any = np.float64(value).view(np.int64)
+    bits: Any = same_bits(value, np.int64)
     return (bits ^ ((bits >> 63) & HIGHEST)) & ~POSITIONS | position
 
 
@@ -82,8 +82,8 @@ def _extremes(force: Floats, x: Floats, low: Floats, high: Floats) -> tuple[int,
     most, least = -HIGHEST, HIGHEST
     for t in range(len(x)):
         key = keyed(force[t], t)
-        most = max(most, key if x[t] < high[t] else -HIGHEST)
-        least = min(least, key if x[t] > low[t] else HIGHEST)
+        most = larger(most, key if x[t] < high[t] else -HIGHEST)
+        least = smaller(least, key if x[t] > low[t] else HIGHEST)
     if most == -HIGHEST or least == HIGHEST:
         return -1, 0.0
     return most & POSITIONS, force[least & POSITIONS]
@@ -98,7 +98,7 @@ def _partner(
     for t in range(len(x)):
         slope, curvature = pull - force[t], own + diagonal[t] - 2 * row[t]
         key = keyed(slope * slope / (curvature if curvature > FLAT else FLAT), t)
-        best = max(best, key if (slope > 0) & (x[t] > low[t]) else -1)
+        best = larger(best, key if (slope > 0) & (x[t] > low[t]) else -1)
     return -1 if best < 0 else best & POSITIONS
 
 
@@ -154,9 +154,9 @@ def _pair_steps(
         )
         if j < first:
             return steps
-        move = (force[i] - force[j]) / max(diagonal[i] + diagonal[j] - 2 * H[i, j], FLAT)
+        move = (force[i] - force[j]) / larger(diagonal[i] + diagonal[j] - 2 * H[i, j], FLAT)
         room_i, room_j = high[i] - x[i], x[j] - low[j]
-        move = min(move, room_i, room_j)
+        move = smaller(move, smaller(room_i, room_j))
         x[i] = high[i] if move == room_i else x[i] + move
         x[j] = low[j] if move == room_j else x[j] - move
         raised, lowered = H[i], H[j]
@@ -177,7 +177,7 @@ def single_steps(
                 i, violation = t, abs(force[t])
         if i < 0:
             return steps
-        new = min(max(x[i] + force[i] / max(H[i, i], FLAT), low[i]), high[i])
+        new = smaller(larger(x[i] + force[i] / larger(H[i, i], FLAT), low[i]), high[i])
         move, x[i] = new - x[i], new
         for t in range(len(x)):
             force[t] -= move * H[i, t]

@@ -8,13 +8,14 @@ to compile, so it has plain loops and makes no arrays.
 from __future__ import annotations
 
 import math
+from typing import Any
 
 import numpy as np
 
 from svmopt.kernels.compiled_rbf import _exp
 from svmopt.solvers.tuned.inner_loops import FLAT, HIGHEST, POSITIONS, keyed
 from svmopt.support.arrays import Floats, Indices
-from svmopt.support.compiling import inner, vectorised_in_place
+from svmopt.support.compiling import inner, larger, smaller, vectorised_in_place
 
 LOOSEST = 1e-3  # the violation, in margins, at which a solve may end: LIBSVM's default
 DUST = 1e-14  # a multiplier that is so near a bound, as a share of the greatest, is on it
@@ -48,18 +49,18 @@ def solve_whole(
     negative = positive = scale = mass = largest = spent = owed = 0.0
     for t in range(size):
         negative, positive = negative - table[LOW, t], positive + table[HIGH, t]
-        scale = max(scale, table[DIAGONAL, t])
-    constant = 2 * min(negative, positive)
+        scale = larger(scale, table[DIAGONAL, t])
+    constant = 2 * smaller(negative, positive)
     for rounds in range(most_rounds):
         noise = 1e-16 * (8 + mass * scale)
         top, bottom = _pair_steps(K, features, gamma, table, noise, DUST * largest, steps)
         bias, mass, dual, gap = (top + bottom) / 2, 0.0, 0.0, 0.0
-        count = int(np.intp(0))  # a literal 0 would compile the Newton step twice
+        count: Any = np.intp(0)  # a literal 0 would compile the Newton step twice
         for t in range(size):
             x, low, high, pull = table[X, t], table[LOW, t], table[HIGH, t], table[FORCE, t] - bias
             mass, dual = mass + abs(x), dual + (abs(x) + x * pull) / 2
-            gap += max(pull * (high - x), pull * (low - x))
-            largest, free[count] = max(largest, abs(x)), t
+            gap += larger(pull * (high - x), pull * (low - x))
+            largest, free[count] = larger(largest, abs(x)), t
             count += (low < x) & (x < high)
         within = (gap <= tol * dual) & (gap * little_gain <= tol * (constant - dual))
         if (top - bottom <= noise) | (within & (top - bottom <= LOOSEST)):
@@ -114,8 +115,8 @@ def _pair_steps(
         for t in range(len(x)):
             force[t] -= rise * raised[t] + fall * lowered[t]
             key = keyed(force[t], t)
-            most = max(most, key if x[t] < high[t] else -HIGHEST)
-            least = min(least, key if x[t] > low[t] else HIGHEST)
+            most = larger(most, key if x[t] < high[t] else -HIGHEST)
+            least = smaller(least, key if x[t] > low[t] else HIGHEST)
         if (most == -HIGHEST) | (least == HIGHEST):  # only rounding can leave no room to move
             return 0.0, 0.0
         i, best, steps = most & POSITIONS, -1, steps - 1
@@ -126,15 +127,17 @@ def _pair_steps(
             _fill(K, features, gamma, i)
         for t in range(len(x)):
             slope, curvature = top - force[t], own + diagonal[t] - 2 * raised[t]
-            key = keyed(slope * slope / max(curvature, FLAT), t)
-            best = max(best, key if (slope > 0) & (x[t] > low[t]) else -1)
+            key = keyed(slope * slope / larger(curvature, FLAT), t)
+            best = larger(best, key if (slope > 0) & (x[t] > low[t]) else -1)
         j = (least if best < 0 else best) & POSITIONS
         if table[MISSING, j]:
             _fill(K, features, gamma, j)
         table[MISSING, i] = table[MISSING, j] = 0.0
         curvature, lowered = own + diagonal[j] - 2 * raised[j], K[j]
-        move = min((top - force[j]) / max(curvature, FLAT), min(high[i] - x[i], x[j] - low[j]))
-        dust = max(dust, DUST * move)
+        move = smaller(
+            (top - force[j]) / larger(curvature, FLAT), smaller(high[i] - x[i], x[j] - low[j])
+        )
+        dust = larger(dust, DUST * move)
         rise, fall = _move(table, i, move, dust), _move(table, j, -move, dust)
 
 

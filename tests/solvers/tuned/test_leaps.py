@@ -1,11 +1,14 @@
 """A leap of coordinate descent, against the function that it minimises."""
 
+import numba
 import numpy as np
 import pytest
 from scipy import sparse
 from scipy.optimize import approx_fprime, minimize_scalar
 
 from svmopt.solvers.tuned import coordinate_descent as loops
+
+leap = numba.njit(loops._leap.py_func)  # Python cannot call an inner loop as it is
 
 
 @pytest.mark.parametrize("form", [np.asarray, sparse.csr_array])
@@ -30,7 +33,7 @@ def test_a_leap_descends_and_keeps_w_and_the_equalities_in_step(form, ceiling):
 
     drift = -approx_fprime(alpha, value) * rng.uniform(0.5, 1, 12) / 1000
     wanted = best_along(np.clip(best_along(drift, 1e3), 0, ceiling) - alpha, 1)
-    loops._leap(loops.as_parts(form(X)), state, np.arange(12), drift, np.empty(3))
+    leap(loops.as_parts(form(X)), state, np.arange(12), drift, np.empty(3), np.empty(len(levels)))
     after = table[:, loops.ALPHA]
     assert after == pytest.approx(wanted, abs=1e-4)
     assert value(after) < value(alpha) - 0.1
