@@ -82,7 +82,7 @@ class Problem(CachesStayBehind, KeepsUnrounded, PrintsAsMathematics):
     @property
     def _can_be_restated(self) -> bool:
         """Whether `_fields_from` can tell the whole of a variant of its form."""
-        return True
+        return False
 
     @property
     def _signs(self) -> Floats:

@@ -88,6 +88,10 @@ class HardMargin(Problem):
         )
         return StandardForm.of(X, kernel, as_term(penalty), pieces, None, **others)
 
+    @property
+    def _can_be_restated(self) -> bool:
+        return True
+
     def _fields_from(self, form: StandardForm) -> dict[str, Any]:
         return {}
 

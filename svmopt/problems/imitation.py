@@ -99,6 +99,10 @@ class SparseProblem(Problem):
         form = StandardForm.of(X, kernel, ball, [Piece(y, h)], h > 0, fit_bias=fit_bias)
         return replace(form, fixed_bias=fixed_bias, level_price=1, absolute_gap=True)
 
+    @property
+    def _can_be_restated(self) -> bool:
+        return True
+
     def _fields_from(self, form: StandardForm) -> dict[str, Any]:
         teacher = self.teacher if self.fit_bias else rescaled(self.teacher, 1.0, form.fixed_bias)
         rows = {"active": form.counts, "targets": form.target}

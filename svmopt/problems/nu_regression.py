@@ -86,10 +86,6 @@ class NuRegression(Problem):
         others = {"C": C, "fit_bias": True, **priced("level_price", price, nu)}  # the level is ε
         return StandardForm.of(X, kernel, SquaredNorm(), pieces, sample_weight, **others)
 
-    @property
-    def _can_be_restated(self) -> bool:
-        return False
-
     def _outline(self) -> notation.Outline:
         price = {"C": self.C, "ν": self.nu, "W": notation.total_weight(self)}
         pieces = [Piece(sign, 0.0, ceiling=1.0) for sign in (1.0, -1.0)]

@@ -77,10 +77,6 @@ class OneClass(Problem):
             X, kernel, SquaredNorm(), pieces, sample_weight, fit_bias=True, **price
         )
 
-    @property
-    def _can_be_restated(self) -> bool:
-        return False
-
     def _outline(self) -> notation.Outline:
         rho = notation.Level("ρ", 1.0, {"ν": self.nu, "W": notation.total_weight(self)})
         return notation.priced(self, [Piece(target=0.0, ceiling=1.0)], level=rho, b="")

@@ -134,10 +134,6 @@ class Regression(Problem):
         others = {"C": C, "fit_bias": fit_bias, "constraints": constraints}
         return StandardForm.of(X, kernel, as_term(penalty), pieces, sample_weight, **others)
 
-    @property
-    def _can_be_restated(self) -> bool:
-        return False
-
     def _outline(self) -> notation.Outline:
         return notation.priced(self, pieces_of_excess(self.loss), loss=self.loss)
 
