@@ -16,6 +16,7 @@ from svmopt.support.threads import even_tiles, for_each, mapped, tiles
 TILE_ROWS, TILE_COLUMNS = 256, 512  # one megabyte: it is still in cache when exp reads it
 FEW_TILES = 2  # across, which one thread prepares as quickly as several
 WORTH_COMPILING = 2 * 10**7  # kernel entries
+CACHE_BYTES = 256 * 2**20  # of kernel values, for a method that takes no `cache_mb`
 
 Filler = Callable[[Indices, Floats, Indices], None]
 

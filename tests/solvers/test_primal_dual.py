@@ -9,7 +9,7 @@ from sklearn.datasets import load_breast_cancer
 
 import svmopt as so
 from svmopt import terms
-from svmopt.solvers.common import coordinates
+from svmopt.solvers.primal_dual import coordinates
 from tests import datasets
 from tests.mixes import by_the_textbook, random_mix
 

@@ -10,8 +10,7 @@ from __future__ import annotations
 import numpy as np
 
 from svmopt.compression.sparsification.step_loop import take_steps
-from svmopt.kernels.gram import Gram
-from svmopt.solvers.common.coordinates import CACHE_BYTES
+from svmopt.kernels.gram import CACHE_BYTES, Gram
 from svmopt.solvers.common.space import Space
 from svmopt.solvers.tuned.column_cache import ColumnCache
 from svmopt.support.arrays import Floats, Indices, Mask

@@ -10,11 +10,11 @@ import numpy as np
 
 from svmopt.certificate import Checked
 from svmopt.problems import Multipliers, Problem
-from svmopt.solvers.common.coordinates import Features
 from svmopt.solvers.common.incumbent import Incumbent
 from svmopt.solvers.common.iterate import Iterate, Iterates
 from svmopt.solvers.common.objectives import Objectives
 from svmopt.solvers.common.space import NEGLIGIBLE_COST, Function
+from svmopt.solvers.primal_dual.coordinates import Features
 from svmopt.solvers.primal_dual.saddle import Saddle
 from svmopt.solvers.primal_dual.steps import LOOK_EVERY, steps
 from svmopt.support.arrays import Floats, Indices

@@ -21,8 +21,8 @@ import numpy as np
 from scipy.special import expit
 
 from svmopt.problems import Problem
-from svmopt.solvers.common.coordinates import coordinates_of
 from svmopt.solvers.common.spectrum import largest_eigenvalue
+from svmopt.solvers.primal_dual.coordinates import coordinates_of
 from svmopt.support.arrays import Floats
 
 SPARE, SAMPLING_SPARE = 1.03, 1.2  # factors on an estimate of ‖A‖², for its error

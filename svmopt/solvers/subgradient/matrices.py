@@ -9,10 +9,9 @@ from scipy import linalg, sparse
 from scipy.sparse.linalg import LinearOperator
 
 from svmopt.kernels.factor import coefficients, gram_factor
-from svmopt.kernels.gram import WORTH_COMPILING, Gram
+from svmopt.kernels.gram import CACHE_BYTES, WORTH_COMPILING, Gram
 from svmopt.models.model import Model, on_rows
 from svmopt.problems import Problem, form_of
-from svmopt.solvers.common.coordinates import CACHE_BYTES
 from svmopt.solvers.subgradient.descent import product
 from svmopt.solvers.subgradient.whitening import whitener
 from svmopt.support import arrays

@@ -6,7 +6,7 @@ from functools import lru_cache
 
 import numpy as np
 
-from svmopt.solvers.common.coordinates import CACHE_BYTES
+from svmopt.kernels.gram import CACHE_BYTES
 from svmopt.solvers.common.space import Function, Space
 from svmopt.support.arrays import Floats, Indices
 

@@ -15,14 +15,13 @@ from typing import NamedTuple
 import numpy as np
 from scipy import linalg, sparse
 
-from svmopt.kernels.gram import WORTH_COMPILING, Gram
+from svmopt.kernels.gram import CACHE_BYTES, WORTH_COMPILING, Gram
 from svmopt.models.model import Model, on_rows
 from svmopt.problems import Problem, form_of
 from svmopt.solvers.common.spectrum import largest_eigenvalue
 from svmopt.support import arrays
 from svmopt.support.arrays import Floats
 
-CACHE_BYTES = 256 * 2**20  # for kernel values
 MOST_WHITENED = 500  # features; any more are only scaled
 SAMPLE = 1000  # points, from which the spread of over twice as many is estimated
 RIDGE = 1e-12  # of a sum of squares: what rounding may have taken from the variance
