@@ -24,6 +24,7 @@ SPARSE_COST, COST_OF_BOTH = 10, 24
 
 # A dot product's worst error grows with its length, so in single precision it is taken in parts.
 WIDEST = 256
+MOST_DENSE = 2**18  # entries of a sparse X that are made dense at once, to measure its rows
 
 
 class Side(NamedTuple):
@@ -51,7 +52,8 @@ class Expansion:
         self._mean = sums[self._full] / X.shape[0]
         if sparse.issparse(X):
             self._by_kind = X[:, self._full], X[:, self._thin]
-            measured = [self._measure(slice(None))]
+            height = MOST_DENSE // max(len(self._full), 1) + 1
+            measured = list(map(self._measure, tiles(X.shape[0], height)))
         else:
             measured = arrays.in_blocks(self._measure, X)
         self.heights = gamma * np.concatenate([squares for squares, _ in measured])
@@ -131,6 +133,8 @@ def full_columns(shares: Floats) -> Mask:
     """The columns to multiply densely, given each one's share of non-zeros. Any choice is valid."""
     costs = SPARSE_COST * shares
     all_dense, all_sparse = np.count_nonzero(shares), costs.sum()
+    if (shares > 1 / 2).any():  # such a column may lie far from 0, and need centring
+        all_sparse = math.inf
     if np.minimum(costs, 1).sum() + COST_OF_BOTH < min(all_dense, all_sparse):
         return costs > 1
     return (shares > 0) & (all_dense <= all_sparse)

@@ -71,7 +71,7 @@ class Gram:
         result = np.zeros((len(rows), *weights.shape[1:]))
         evaluator, parts = self.evaluator, tiles(len(columns), TILE_COLUMNS)
         threaded = len(parts) > FEW_TILES
-        if threaded and 0 < len(rows) <= TILE_ROWS:  # the threads share out the columns instead
+        if threaded and 0 < len(rows) <= TILE_ROWS and weights.ndim == 1:  # share out the columns
             left = evaluator.left(rows)
 
             def term(part: slice) -> Floats:

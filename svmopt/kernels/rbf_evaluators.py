@@ -178,7 +178,7 @@ class ByDifferences(Evaluator):
 
 def _as_slice(rows: Indices) -> Indices | slice:
     """Rows that follow each other need no copy."""
-    if len(rows) > 1 and rows[-1] - rows[0] == len(rows) - 1 and (np.diff(rows) == 1).all():
+    if len(rows) > 1 and 0 <= rows[0] == rows[-1] - len(rows) + 1 and (np.diff(rows) == 1).all():
         return slice(rows[0], rows[-1] + 1)
     return rows
 

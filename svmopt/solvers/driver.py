@@ -223,7 +223,7 @@ def _follow(
     iterations = method._run(best, budget, start, lambda: _guess(best.space, budget, start))
     record = Record()
     checks: list[Checked] = []
-    threshold, unchecked = tol, True
+    unchecked = True
 
     def ask_the_checker() -> Checked:
         with vector_work(problem):
@@ -241,14 +241,14 @@ def _follow(
                 callback(best.step(budget.iterations, rows))
             if zero := vanishing.answer(best.dual.lower, best.primal.upper, best.dual_by_row):
                 return zero, record
-            unchecked = not best.gap <= threshold * best.caution
+            unchecked = not best.is_due
             if unchecked:
                 continue
             checked = ask_the_checker()
             if checked.is_optimal(tol) or checked.is_hopeless(tol) or len(checks) > MOST_REJECTIONS:
                 break
             best.adopt(checked)
-            threshold /= 2
+            best.caution /= 2
     if unchecked:
         ask_the_checker()
     checked = min(checks, key=lambda checked: checked.certificate.gap)
@@ -286,7 +286,7 @@ def run_unchecked(
     with closing(rule.over(iterations)) as steps:
         for _ in steps:
             record.append((budget.iterations, budget.seconds, best.dual.lower, best.primal.upper))
-            if best.gap <= best.tol * best.caution:
+            if best.is_due:
                 break
     return record
 

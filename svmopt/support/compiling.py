@@ -10,6 +10,8 @@ from concurrent.futures import Future, wait
 from functools import partial
 from typing import Any, TypeVar
 
+import numpy as np
+
 from svmopt.support.clock import CLOCK
 
 with CLOCK.paused():  # this happens inside the first solve that needs a loop
@@ -131,6 +133,9 @@ def _same_bits(_: Any, value: Any, kind: Any) -> Any:
 
 
 same_bits = intrinsic(_same_bits)
+
+if numba.config.DISABLE_JIT:  # the loops then run as plain Python, for a debugger
+    larger, smaller, same_bits = max, min, lambda value, kind: np.asarray(value).view(kind)[()]
 
 
 def _prefetch(_: Any, array: Any, index: Any) -> Any:

@@ -1,5 +1,7 @@
 """Rows that are left in single precision: their errors hold, and cost the certificate nothing."""
 
+import tracemalloc
+
 import numpy as np
 import pytest
 from hypothesis import given, settings
@@ -146,3 +148,19 @@ def test_single_precision_is_dropped_if_a_probe_is_mostly_in_doubt(monkeypatch):
     options = {"careful": False, "in_doubt": lambda sums, _: np.isfinite(sums[:, 0])}
     assert kernel_sums.kernel_sums(so.RBF(1), X, np.eye(200, 1), **options)[1].max() < 1e-12
     assert counts == [13]
+
+
+@pytest.mark.parametrize("form", [np.asarray, sparse.csr_array])
+def test_a_far_column_beside_one_hot_columns_is_centred(form):
+    rng = np.random.default_rng(0)
+    X = np.column_stack([40 + rng.normal(size=600), np.eye(100)[rng.integers(100, size=600)]])
+    assert entries_of(so.RBF(0.1), form(X), careful=False).expansion.tallest < 2
+
+
+def test_sparse_rows_are_made_dense_only_a_few_at_a_time():
+    X = sparse.csr_array(np.random.default_rng(0).random((8000, 500)) < 0.11, dtype=float)
+    tracemalloc.start()
+    entries_of(so.RBF(0.05), X, careful=False)
+    peak = tracemalloc.get_traced_memory()[1]
+    tracemalloc.stop()
+    assert peak < 8 * 8000 * 500

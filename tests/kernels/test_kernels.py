@@ -47,3 +47,10 @@ def test_the_features_that_compress_moves_are_the_kernel(kernel):
         rows @ rows[COLUMNS].T, squares, shape.decay * squares[COLUMNS], np.log(amplitudes)
     )
     assert values == pytest.approx(amplitudes * expected(kernel, X, X[COLUMNS]), rel=1e-13)
+
+
+@pytest.mark.parametrize("compiled", [False, True])
+def test_rows_may_be_counted_from_the_end(compiled):
+    gram = Gram(so.RBF(0.3), X + 1, compiled=compiled)
+    for rows in (np.array([-2, -1]), np.array([-1, 0])):
+        assert gram.block(rows, COLUMNS) == pytest.approx(gram.block(ROWS, COLUMNS)[rows])

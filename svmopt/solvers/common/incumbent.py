@@ -76,6 +76,11 @@ class Incumbent:
     def gap(self) -> float:
         return self.form.gap(self.dual.lower, self.primal.upper)
 
+    @property
+    def is_due(self) -> bool:
+        """Whether it is time to ask the checker."""
+        return self.gap <= self.tol * self.caution
+
     def offer(self, function: Function, alpha: Floats, v_norm: float) -> None:
         """Keep either of them that beats the best so far. `v_norm` is ‖v(alpha)‖."""
         self.keep(self.judge_function(function), self.judge_dual(alpha, v_norm))

@@ -16,6 +16,11 @@ SPARE = 0.2  # of the rows: room for those that come into play later
 RESTING = 0.5  # of the greatest priority: a column this far below 0 will hardly be needed again
 
 
+def height_for(gram: Gram, rows: Indices) -> int:
+    """The entries that a column on these rows takes up."""
+    return min(int((1 + SPARE) * len(rows)), gram.size)
+
+
 class ColumnCache:
     """Each column is one of the `rows`, and `memory` holds as many columns as fit.
 
@@ -33,7 +38,7 @@ class ColumnCache:
     def __init__(self, gram: Gram, rows: Indices, memory: Floats) -> None:
         self.gram, self._entries = gram, memory.view(gram.dtype)
         self.priority = np.zeros(gram.size)
-        self._lay_out(rows, self._height_for(rows), rows[:0])
+        self._lay_out(rows, height_for(self.gram, rows), rows[:0])
 
     def spans(self, rows: Indices) -> bool:
         return bool(self._place[rows].min() >= 0)
@@ -46,15 +51,13 @@ class ColumnCache:
         """Span these rows, and with `only` no others. It keeps what entries it can."""
         new, height = rows[self._place[rows] < 0], self._store.shape[1]
         if len(rows) > height:
-            self._lay_out(rows, self._height_for(rows), rows[:0])
+            self._lay_out(rows, height_for(self.gram, rows), rows[:0])
             return
         if only or len(self.rows) + len(new) > height:
-            self._narrow(rows[self._place[rows] >= 0], min(self._height_for(rows), height))
+            self._narrow(rows[self._place[rows] >= 0], min(height_for(self.gram, rows), height))
         if len(new):
-            count = len(self.rows)
-            self._store[: len(self._held), count : count + len(new)] = self.gram.block(
-                self._held, new
-            )
+            added = self._store[: len(self._held), len(self.rows) :][:, : len(new)]
+            added[:] = self.gram.block(self._held, new)
             self._lay_out(np.append(self.rows, new), self._store.shape[1], self._held)
 
     def admit(self, columns: Indices) -> None:
@@ -105,9 +108,6 @@ class ColumnCache:
         )
         others = 0.0 if held.all() else self.gram.times(rows, columns[~held], weights[~held])
         return sums[self._place[rows]] + others
-
-    def _height_for(self, rows: Indices) -> int:
-        return min(int((1 + SPARE) * len(rows)), self.gram.size)
 
     def _lay_out(self, rows: Indices, height: int, held: Indices) -> None:
         """Each slot has room for `height` rows. The first slots have the columns in `held`."""

@@ -95,13 +95,14 @@ def rounds(X: Rows, state: State, penalty: Separable | None, patience: float) ->
     """Change `state` a round at a time, and yield X·w, until the rounds stop paying."""
     rows, size = as_parts(X), X.shape[0]
     order, least, waited = np.arange(size), np.inf, 0
+    pulls, before = np.empty((2, size))
     room = _Room(
-        *np.empty((2, size)), np.empty_like(order), *map(np.empty_like, (state.w, state.level))
+        pulls, before, np.empty_like(order), np.empty_like(state.w), np.empty_like(state.level)
     )
     while waited < patience:
         _round(rows, state, penalty, order, room)
         yield (scores := X @ state.w)
-        _find_pulls(state, scores, pulls := room.pulls)
+        _find_pulls(state, scores, pulls)
         worst = float(pulls.max())
         order = np.flatnonzero(pulls > -RESTING * abs(worst))
         least, waited = (worst, 0) if 0 < worst < least / 2 else (least, waited + 1)

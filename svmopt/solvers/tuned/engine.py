@@ -45,11 +45,11 @@ DEFAULT_CACHE_MB = 384
 SMALL = 2e6  # rows · features²: below this, loading compiled code costs more than it saves
 TINY = 1e5  # and below this, judging an interior-point step costs as much as taking it
 FEW_ROWS = 128
+SLOW_FROM = 16  # rounds of coordinate descent; at each doubling, Newton steps try to finish
 
 # On so many rows, scores may be in single precision, and flatter the gap by a few per cent.
 # One more round costs far less than a second check.
 ROUGH_FROM, CAUTION = 2000, 0.9
-SLOW_FROM = 16  # rounds of coordinate descent; at each doubling, Newton steps try to finish
 
 # Rough costs, in the unit in which a solve by proximal Newton steps costs the features cubed.
 PROXIMAL_OVERHEAD = 5e6
@@ -64,7 +64,7 @@ def run(best: Incumbent, cache_mb: float | None, start: Checked | None) -> Itera
         point = Point.at(best.space, Program.of(best, rho), alpha)
     engine = Engine(best.space, best.tol, cache_mb)
     for rows in engine.run(best, rho, point):
-        if best.gap <= best.tol * best.caution:  # the checker is next, and can use that memory
+        if best.is_due:  # the checker is next, and can use that memory
             engine.drop_cache()
         yield rows
 
@@ -105,7 +105,7 @@ class Engine:
     def _resume_kernel(self, program: Program, alpha: Floats) -> Iterations:
         decomposition, guess = self._decomposition, self._merged.multipliers(alpha)
         assert decomposition is not None
-        self._best.caution = CAUTION if self.space.size > ROUGH_FROM else 1.0
+        self._take_care()
         return self._merged.around(lambda part, _: decomposition.resume(part, guess))(program, None)
 
     def _resume_linear(self, program: Program, alpha: Floats, w: Floats | None) -> Iterations:
@@ -149,9 +149,13 @@ class Engine:
                 if few and rounds >= SLOW_FROM and rounds.bit_count() == 1:
                     yield from finish_in_features(space, program, start)
             self.by_coordinates = False  # it crawls on this data
-        if not few and space.size > ROUGH_FROM:
-            self._best.caution = CAUTION
+        if not few:
+            self._take_care()
         yield from (self._in_feature_space if few else self._by_decomposition)(program, start)
+
+    def _take_care(self) -> None:
+        if self.space.size > ROUGH_FROM:
+            self._best.caution = min(self._best.caution, CAUTION)
 
     def _in_feature_space(self, program: Program, start: Point | None) -> Iterations:
         space, system = self.space, FeatureSystem(self.space.features, self.space.y)

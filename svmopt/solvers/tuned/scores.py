@@ -8,7 +8,7 @@ import numpy as np
 
 from svmopt.kernels.gram import Gram
 from svmopt.solvers.common.space import Space
-from svmopt.solvers.tuned.column_cache import SPARE, ColumnCache
+from svmopt.solvers.tuned.column_cache import ColumnCache, height_for
 from svmopt.support.arrays import Floats, Indices
 
 FEW_ENTRIES = 10**6  # of a product that is not worth doing roughly
@@ -78,7 +78,7 @@ class Scores:
         gram, cache, distinct = self._gram(roughly), self._cache, self._distinct(rows)
         cache = cache if cache and cache.gram is gram else None
         if not (cache and cache.spans(distinct)):
-            entries = (1 + SPARE) * len(distinct) * min(least, len(distinct))
+            entries = height_for(gram, distinct) * min(least, len(distinct))
             pays = gram.cost >= CHEAP or len(distinct) <= FEW_ROWS
             if not (pays and entries * gram.dtype.itemsize <= self._memory.nbytes):
                 self._cache = None

@@ -88,3 +88,10 @@ def test_a_cache_too_small_for_the_support_still_saves_most_of_the_work(monkeypa
     assert 4 * len(y) * len(solution.support) > 10 * 2**20
     uncached = sum(len(down) * len(across) for _, down, across, _ in direct)
     assert uncached < len(y) * len(solution.support)
+
+
+def test_a_problem_that_is_one_working_set_has_its_matrix_worked_out_once(monkeypatch):
+    fills = spy(monkeypatch, Gram, "filler")
+    solution = so.solve(so.NuMargin(*rows(500, 200, 1), nu=0.3, kernel=so.RBF(0.005)))
+    assert solution.iterations > 2
+    assert len(fills) == 1

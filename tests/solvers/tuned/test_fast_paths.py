@@ -119,6 +119,15 @@ def test_small_changes_to_fresh_scores_stay_in_single_precision(monkeypatch):
     assert any(rounds)
 
 
+def test_the_loops_run_as_plain_python_for_a_debugger():
+    code = (
+        "import numpy as np, svmopt as so; X = np.random.default_rng(0).normal(size=(30, 2));"
+        "print(so.solve(so.SoftMargin(X, X[:, 0] > 0, kernel=so.RBF(1))).status)"
+    )
+    options = {"env": os.environ | {"NUMBA_DISABLE_JIT": "1"}, "capture_output": True, "text": True}
+    assert subprocess.run([sys.executable, "-c", code], check=True, **options).stdout == "optimal\n"
+
+
 def all_on_the_margin():
     X, y = rows(2400, 150, 1)
     return so.SoftMargin(X, y, kernel=so.RBF(0.003), C=10)
