@@ -4,6 +4,7 @@ import math
 
 import numpy as np
 import pytest
+from scipy import sparse
 
 import svmopt as so
 from svmopt.certificate import check
@@ -122,3 +123,10 @@ def test_a_sum_that_cannot_be_rounded_once_is_not_used(monkeypatch):
     monkeypatch.setattr(np, "argsort", lambda at: np.array([0, 2, 1, 3]))
     merged = _merge(np.zeros(4, dtype=int), np.array([1e308, -1e308, 1e308, -1e308]), 1)
     assert np.isnan(merged).all()
+
+
+def test_a_margin_too_small_to_divide_by_stalls_and_does_not_blame_the_data():
+    X = 1e-154 * np.array([[-0.85, 1.01], [3.16, 2.2], [4.16, 1.31], [-1.72, -2.31]])
+    problem = so.HardMargin(sparse.csr_array(X), [1, 1, -1, -1], penalty="norm")
+    with pytest.warns(so.ConvergenceWarning):
+        assert so.solve(problem).status == "stalled"

@@ -166,7 +166,7 @@ class Incumbent:
             return Primal(violation, function, factor, bias)
         loss, bias = self.loss(function.scores)
         if form.is_separation:
-            if not (loss < 0 < norm):
+            if not (loss < -np.finfo(float).tiny and norm > 0):  # 1 / loss must not overflow
                 return Primal(math.inf, function, 1.0, bias)
             return Primal(penalty(norm / -loss), function, 1 / -loss, bias / -loss)
         plain = Primal(penalty(norm) + loss, function, 1.0, bias)
