@@ -23,7 +23,7 @@ from svmopt.results import Certificate
 from svmopt.support.arrays import Floats, take_rows
 from svmopt.support.threads import for_each
 
-TILE_ENTRIES, THREADED_FROM = 2**15, 2**19  # of the kernel
+TILE_ENTRIES, THREADED_FROM = 2**17, 2**19  # of the kernel
 SPARE = 16  # roundoffs, for the operations that combine measured values into a bound
 
 
