@@ -10,7 +10,7 @@ import numpy as np
 from numba.extending import overload
 from scipy import sparse
 
-from svmopt.kernels.evaluator import Evaluator, compacted
+from svmopt.kernels.evaluator import Evaluator
 from svmopt.kernels.rbf_evaluators import ByProducts, Side, by_products
 from svmopt.kernels.sparse_products import PackedRows
 from svmopt.support import arrays
@@ -33,9 +33,9 @@ def in_compiled_code(gamma: float, X: Rows) -> Evaluator:
     sample = X if sparse.issparse(X) else X[:: len(X) // SAMPLED + 1]
     share = arrays.non_zeros(sample) / max(sample.shape[0] * len(arrays.used_columns(sample)), 1)
     if 0 < share < MOSTLY_ZERO and (share >= arrays.ONE_SIDE_DENSE or not sparse.issparse(X)):
-        packed = SparseCompiledRBF(
-            gamma, compacted(arrays.compressed(X), keep_sparse=True)[0], True
-        )
+        rows = arrays.compressed(X)
+        rows = arrays.take_columns(rows, arrays.used_columns(rows))
+        packed = SparseCompiledRBF(gamma, rows, dense_right=True)
         if packed.heights.max() <= UNCENTRED_LIMIT:
             return packed
     return by_products(gamma, X, _compiled)

@@ -67,10 +67,10 @@ def transposed(rows: Rows, dense_right: bool) -> Rows:
     return rows.T.toarray(order="C") if dense_right else rows.T.tocsr()
 
 
-def compacted(X: Rows, *, keep_sparse: bool = False) -> tuple[Rows, bool]:
+def compacted(X: Rows) -> tuple[Rows, bool]:
     """X's non-zero columns in the form that multiplies fastest, and the best `dense_right`."""
     X = arrays.take_columns(X, arrays.used_columns(X))
     density = arrays.density(X)
-    if density >= arrays.BOTH_SIDES_DENSE and not keep_sparse:
+    if density >= arrays.BOTH_SIDES_DENSE:
         X = arrays.dense(X)
     return X, density >= arrays.ONE_SIDE_DENSE

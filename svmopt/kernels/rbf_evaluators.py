@@ -66,7 +66,7 @@ class ByProducts(Evaluator):
     def __init__(self, gamma: float, X: Rows, dense_right: bool) -> None:
         self.gamma, self.dense_right = gamma, dense_right
         self._scale = math.sqrt(2) * math.sqrt(gamma)  # apart, since 2γ can overflow
-        self._mean: Floats | None = None  # until then, X holds each z itself
+        self._mean: Floats | None = None  # if there is none, X holds each z itself
         if sparse.issparse(X):
             self.X = sparse.csr_array((self._scale * X.data, X.indices, X.indptr), X.shape)
             self.heights = arrays.squared_norms(self.X) / 2

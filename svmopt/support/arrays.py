@@ -39,9 +39,7 @@ def in_blocks(work: Callable[[slice], Any], X: Floats) -> list[Any]:
 
 
 def converted(X: Any, dtype: Any) -> Any:
-    """A copy in C order. Most of the time goes to first touching its memory, so threads help."""
-    if sparse.issparse(X):
-        return X.astype(dtype)
+    """A dense copy in C order. Its cost is in first touching its memory, so threads help."""
     if X.size <= MANY_ENTRIES:
         return np.array(X, dtype=dtype, order="C")
     result = np.empty(X.shape, dtype)

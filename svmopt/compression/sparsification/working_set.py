@@ -75,13 +75,13 @@ class _Sweep:
     """Rough scores of all the rows. As many vectors as fit keep their columns of the kernel."""
 
     def __init__(self, gram: Gram, rows: Indices) -> None:
-        self.gram, self.rows = gram.in_single_precision() or gram, rows
-        self.cache = ColumnCache(self.gram, self.rows, np.empty(CACHE_BYTES // 8))
+        memory = np.empty(CACHE_BYTES // 8)
+        self.cache = ColumnCache(gram.in_single_precision() or gram, rows, memory)
 
     def scores(self, coef: Floats) -> Floats:
         vectors = np.flatnonzero(coef)
         self.cache.admit(vectors)
-        return self.cache.times(self.rows, vectors, coef[vectors])
+        return self.cache.times(self.cache.rows, vectors, coef[vectors])
 
 
 def _largest(values: Floats, among: Mask, count: int) -> Indices:
