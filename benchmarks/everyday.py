@@ -25,9 +25,9 @@ FIRST_FIT = """
 import sys, time
 from sklearn.datasets import make_classification
 from svmopt import SVC
-X, y = make_classification(int(sys.argv[1]), 40, n_informative=10, random_state=0)
+X, y = make_classification(*map(int, sys.argv[2:]), n_informative=10, random_state=0)
 started = time.perf_counter()
-SVC(kernel=sys.argv[2]).fit(X, y)
+SVC(kernel=sys.argv[1]).fit(X, y)
 print(time.perf_counter() - started)
 """
 
@@ -91,10 +91,10 @@ def warm_rows(folder: Path, runs: int, only: str) -> Iterator[list[object]]:
             yield [name, *times, f"{ours.seconds / theirs.seconds:.2f}"]
 
 
-def first_fit(rows: int, kernel: str) -> float:
+def first_fit(rows: int, columns: int, kernel: str) -> float:
     """In a fresh process with no compiled code. Loading Numba counts."""
     with tempfile.TemporaryDirectory() as empty:
-        command = [sys.executable, "-c", FIRST_FIT, str(rows), kernel]
+        command = [sys.executable, "-c", FIRST_FIT, kernel, str(rows), str(columns)]
         environment = os.environ | {"NUMBA_CACHE_DIR": empty}
         return float(
             subprocess.run(command, env=environment, capture_output=True, check=True).stdout
@@ -110,6 +110,8 @@ if __name__ == "__main__":
     header = ["Work", "svmopt, ms", "scikit-learn, ms", "Ratio"]
     print_table(header, warm_rows(options.folder, options.runs, options.only))
     if options.only in "First fit":
-        kernels = "rbf", "linear"
-        cold = ([f"{n:,} rows", *(f"{first_fit(n, k):.1f}" for k in kernels)] for n in (150, 5000))
+        kernels, shapes = ("rbf", "linear"), [(150, 40), (5000, 40), (5000, 200)]
+        cold = (
+            [f"{n:,} × {d}", *(f"{first_fit(n, d, k):.1f}" for k in kernels)] for n, d in shapes
+        )
         print_table(["First fit", *(f"{kernel}, seconds" for kernel in kernels)], cold)

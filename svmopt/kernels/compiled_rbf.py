@@ -1,4 +1,4 @@
-"""The RBF kernel, with its two costs compiled: the exponential, and the product of sparse rows."""
+"""The RBF kernel, with its two costs compiled: the exponential, and the product of the rows."""
 
 from __future__ import annotations
 
@@ -11,6 +11,7 @@ from numba.extending import overload
 from scipy import sparse
 
 from svmopt.kernels.evaluator import Evaluator
+from svmopt.kernels.integer_products import IS_QUICK, IntegerRows
 from svmopt.kernels.rbf_evaluators import ByProducts, Side, by_products
 from svmopt.kernels.sparse_products import PackedRows
 from svmopt.support import arrays
@@ -21,6 +22,8 @@ LOG_2 = math.log(2)
 VANISHED = 1e3  # an exponent past which the kernel is 0
 SINGLE_LIMIT = 100.0  # past this usual γ‖x‖², single precision keeps too little of the exponent
 PACKED_COST = 4  # of a multiplication in our sparse product, beside one in BLAS
+INTEGERS_FROM = 64  # dense columns, from which the product is most of an entry's cost
+PROBES, SPREAD = 128, 4  # rows on which their error is measured; and root mean squares allowed for
 
 # Up to this share of non-zeros, our sparse product beats BLAS. Sparse rows cannot be centred, so
 # their γ‖x‖² must also be small as it is.
@@ -56,14 +59,25 @@ class CompiledRBF(ByProducts):
         elif isinstance(self, SparseCompiledRBF):
             self.cost = PACKED_COST * X.nnz / X.shape[0]
 
+    @property
+    def usual_height(self) -> float:
+        """The root mean square, in which a few outliers count for about as much as they blur."""
+        return math.sqrt(np.square(self.heights).mean())
+
+    @property
+    def single_error(self) -> float:
+        return 2.0**-24 * (8 + 8 * self.usual_height)
+
     def in_single_precision(self) -> Self | None:
-        # The root mean square, in which a few outliers count for about as much as they blur.
-        usual = math.sqrt(np.square(self.heights).mean())
-        if usual > SINGLE_LIMIT:
+        if self.usual_height > SINGLE_LIMIT:
             return None
         single = self.rounded_to(np.float32)
-        single.error = 2.0**-24 * (8 + 8 * usual)
+        single.error = self.single_error
         return single
+
+    def in_short_integers(self) -> Evaluator | None:
+        wide = not sparse.issparse(self.X) and self.X.shape[1] >= INTEGERS_FROM
+        return IntegerRBF(self) if IS_QUICK and wide and self.usual_height <= SINGLE_LIMIT else None
 
     def tile_into(
         self, left: Any, right: Any, result: Floats, lines: Indices, across: slice
@@ -83,8 +97,31 @@ class CompiledRBF(ByProducts):
         return result
 
     def exp_times(self, products: Floats, down: Floats, across: Floats, weights: Floats) -> Floats:
-        terms = products, down, across, weights.astype(self.X.dtype)
+        terms = products, down, across, weights.astype(self.dtype)
         return super().exp_times(*terms) if weights.ndim > 1 else exp_times(*terms)
+
+
+class IntegerRBF(CompiledRBF):
+    """Another evaluator's kernel in single precision, from products of short integers."""
+
+    def __init__(self, exact: CompiledRBF) -> None:
+        vars(self).update(vars(exact))
+        self.integers, self.heights = (
+            IntegerRows(self._z, *self.X.shape),
+            self.heights.astype(np.float32),
+        )
+        probes = np.arange(0, len(self.X), len(self.X) // PROBES + 1)
+        rough, true = (each.tile(each.left(probes), each.right(probes)) for each in (self, exact))
+        self.error = exact.single_error + SPREAD * math.sqrt(np.square(rough - true).mean())
+
+    def left(self, rows: Indices) -> Side:
+        return Side(rows, self.heights[rows])
+
+    def right(self, columns: Indices) -> Side:
+        return Side(self.integers.strips(columns), self.heights[columns])
+
+    def products(self, left: Side, right: Side) -> Floats:
+        return self.integers.products(left.matrix, right.matrix)
 
 
 class SparseCompiledRBF(CompiledRBF):

@@ -20,6 +20,10 @@ class Evaluator:
     error = 0.0  # of an entry, in single precision
     cost = math.inf  # of an entry, in BLAS's multiplications, where the rest of it is compiled
 
+    @property
+    def dtype(self) -> Any:
+        return self.X.dtype
+
     def left(self, rows: Indices) -> Any:
         return self.X[rows]
 
@@ -41,6 +45,9 @@ class Evaluator:
         return self.tile(self.X, self.right(np.array([index])))[:, 0]
 
     def in_single_precision(self) -> Evaluator | None:
+        return None
+
+    def in_short_integers(self) -> Evaluator | None:
         return None
 
 

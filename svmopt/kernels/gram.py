@@ -10,11 +10,14 @@ from typing import Any
 import numpy as np
 
 from svmopt.kernels.base import Kernel
+from svmopt.kernels.evaluator import Evaluator
 from svmopt.support.arrays import Floats, Indices, Rows
 from svmopt.support.threads import even_tiles, for_each, mapped, tiles
 
 TILE_ROWS, TILE_COLUMNS = 256, 512  # one megabyte: it is still in cache when exp reads it
 FEW_TILES = 2  # across, which one thread prepares as quickly as several
+MIRRORED_COST, MIRRORED_ROWS = 128, 1024  # from which half of a symmetric block is worth saving
+LANES = 16  # shares of the work with sums of their own, so no rounding depends on the threads
 WORTH_COMPILING = 2 * 10**7  # kernel entries
 CACHE_BYTES = 256 * 2**20  # of kernel values, for a method that takes no `cache_mb`
 
@@ -36,7 +39,7 @@ class Gram:
 
     @property
     def dtype(self) -> Any:
-        return self.evaluator.X.dtype
+        return self.evaluator.dtype
 
     @property
     def error(self) -> float:
@@ -54,14 +57,17 @@ class Gram:
     def filler(self, columns: Indices) -> Filler:
         """A function that writes K[rows, columns], for any rows, to the given lines of an array."""
         evaluator, height = self.evaluator, _tile_rows(len(columns))
-        rights = [(at, evaluator.right(columns[at])) for at in tiles(len(columns), TILE_COLUMNS)]
+        parts = tiles(len(columns), TILE_COLUMNS)
+        rights = mapped(
+            lambda at: (at, evaluator.right(columns[at])), parts, len(parts) > FEW_TILES
+        )
 
         def fill(rows: Indices, result: Floats, lines: Indices) -> None:
             def fill_tile(tile: Any) -> None:
                 (down, left), (across, right) = tile
                 evaluator.tile_into(left, right, result, lines[down], across)
 
-            lefts = [(part, evaluator.left(rows[part])) for part in tiles(len(rows), height)]
+            lefts = [(part, evaluator.left(rows[part])) for part in even_tiles(len(rows), height)]
             for_each(fill_tile, list(product(lefts, rights)))
 
         return fill
@@ -88,17 +94,54 @@ class Gram:
         for_each(fill, even_tiles(len(rows), _tile_rows(len(columns))))
         return result
 
+    def symmetric_times(self, rows: Indices, columns: Indices, weights: Floats) -> Floats:
+        """`times` for a vector, with less work where the rows and columns overlap. None repeats."""
+        large = self.cost >= MIRRORED_COST and min(len(rows), len(columns)) >= MIRRORED_ROWS
+        if not large or np.count_nonzero(twice := np.isin(columns, rows)) < MIRRORED_ROWS:
+            return self.times(rows, columns, weights)
+        both, sums = columns[twice], np.empty(self.size)
+        others = rows[~np.isin(rows, both)]
+        sums[both] = self._square_times(both, weights[twice])
+        sums[both] += self.times(both, columns[~twice], weights[~twice])
+        sums[others] = self.times(others, columns, weights)
+        return sums[rows]
+
     def row(self, index: int) -> Floats:
         """One whole row, without the copy of X that `block` would make."""
         return self.evaluator.row(index)
 
     def in_single_precision(self) -> Gram | None:
         """A copy that is twice as fast, with entries good to about its `error`, if there is one."""
-        if (evaluator := self.evaluator.in_single_precision()) is None:
+        return self._by(self.evaluator.in_single_precision())
+
+    def in_short_integers(self) -> Gram | None:
+        """One that is twice as fast again, with ten times the error, if there is one."""
+        return self._by(self.evaluator.in_short_integers())
+
+    def _square_times(self, rows: Indices, weights: Floats) -> Floats:
+        """A tile above the diagonal serves for its mirror image too."""
+        evaluator, parts = self.evaluator, tiles(len(rows), TILE_COLUMNS)
+        rights = mapped(lambda part: evaluator.right(rows[part]), parts, len(parts) > FEW_TILES)
+
+        def lane(first: int) -> Floats:
+            sums = np.zeros(len(rows))
+            for k in range(first, len(parts), LANES):
+                down, left = parts[k], evaluator.left(rows[parts[k]])
+                for across, right in zip(parts[k:], rights[k:], strict=True):
+                    tile = evaluator.tile(left, right)
+                    sums[down] += tile @ weights[across]
+                    if across != down:
+                        sums[across] += weights[down] @ tile
+            return sums
+
+        return sum(mapped(lane, list(range(min(len(parts), LANES)))), np.zeros(len(rows)))
+
+    def _by(self, evaluator: Evaluator | None) -> Gram | None:
+        if evaluator is None:
             return None
-        single = copy.copy(self)
-        single.evaluator = evaluator
-        return single
+        other = copy.copy(self)
+        other.evaluator = evaluator
+        return other
 
 
 def _tile_rows(columns: int) -> int:

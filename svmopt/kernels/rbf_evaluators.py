@@ -78,6 +78,10 @@ class ByProducts(Evaluator):
             self.heights = np.concatenate(squares) / 2
         self.keeps_digits = bool(self.heights.max(initial=0.0) <= CANCELLATION_LIMIT)
 
+    @property
+    def dtype(self) -> Any:
+        return self.heights.dtype
+
     def left(self, rows: Indices) -> Side:
         return Side(self._z(_as_slice(rows)), self.heights[rows])
 
@@ -140,6 +144,10 @@ class PartlyByDifferences(Evaluator):
         self.rest, self.large = rest, large
         self.X, self.error, self.cost = rest.X, rest.error, rest.cost
 
+    @property
+    def dtype(self) -> Any:
+        return self.rest.dtype
+
     def left(self, rows: Indices) -> Any:
         return self.rest.left(rows), self.large[rows]
 
@@ -159,6 +167,10 @@ class PartlyByDifferences(Evaluator):
     def in_single_precision(self) -> Evaluator | None:
         single: Any = self.rest.in_single_precision()
         return single and PartlyByDifferences(single, self.large)
+
+    def in_short_integers(self) -> Evaluator | None:
+        rough: Any = self.rest.in_short_integers()
+        return rough and PartlyByDifferences(rough, self.large)
 
     def _terms(self, left: Any, right: Any) -> tuple[Floats, Floats, Floats]:
         products = self.rest.products(left[0], right[0])

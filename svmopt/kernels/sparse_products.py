@@ -10,25 +10,18 @@ from llvmlite import ir
 from numba.core import cgutils
 from numba.extending import intrinsic
 
+from svmopt.kernels.strips import repeated, zero_strips
 from svmopt.support.arrays import Floats, Indices, Rows
 from svmopt.support.compiling import in_place
 
 STRIP_BYTES = 256  # eight AVX registers: enough independent sums to keep the processor busy
-CACHE_LINE = 64
 
 
 class PackedRows:
-    """X[rows].T for a CSR matrix X, cut into narrow dense strips that each stay in the cache.
-
-    `values[s, j, t]` is feature j of row s·width + t. Zeros fill up the last strip.
-    """
+    """X[rows].T for a CSR matrix X, in strips."""
 
     def __init__(self, X: Rows, rows: Indices) -> None:
-        self.shape, width = (X.shape[1], len(rows)), STRIP_BYTES // X.dtype.itemsize
-        count = -(-len(rows) // width)
-        memory = np.zeros(count * X.shape[1] * STRIP_BYTES + CACHE_LINE, np.uint8)
-        aligned = memory[-memory.ctypes.data % CACHE_LINE :][: len(memory) - CACHE_LINE]
-        self.values = aligned.view(X.dtype).reshape(count, X.shape[1], width)
+        self.values = zero_strips(len(rows), X.shape[1], STRIP_BYTES // X.dtype.itemsize, X.dtype)
         _scatter(_parts(X), rows, self.values)
 
     def products(self, X: Rows, rows: Indices) -> Floats:
@@ -67,10 +60,7 @@ def _products(
 def _add_up_in_registers(
     _: Any, data: Any, columns: Any, span: Any, strip: Any, result: Any, at: Any
 ) -> Any:
-    """result.flat[at : at + width] = Σ data[k]·strip[columns[k]], for k in range(*span).
-
-    Written as a loop, it would load and store the sums for every term, at a third of the speed.
-    """
+    """result.flat[at : at + width] = Σ data[k]·strip[columns[k]], for k in range(*span)."""
     width = 8 * STRIP_BYTES // data.dtype.bitwidth
 
     def generate(context: Any, builder: Any, signature: Any, arguments: Any) -> None:
@@ -79,16 +69,13 @@ def _add_up_in_registers(
             for k in (0, 1, 3, 4)
         )
         vector = ir.VectorType(context.get_value_type(data.dtype), width)
-        zeros, first = vector([0.0] * width), ir.VectorType(ir.IntType(32), width)([0] * width)
-        total = cgutils.alloca_once(builder, vector)
-        builder.store(zeros, total)
+        total = cgutils.alloca_once_value(builder, vector(None))
         start, stop = cgutils.unpack_tuple(builder, arguments[2])
         with cgutils.for_range(builder, stop, start=start) as loop:
             value, place = (builder.load(builder.gep(a, [loop.index])) for a in (values, places))
             line = builder.gep(builder.bitcast(lines, vector.as_pointer()), [place])
-            alone = builder.insert_element(zeros, value, ir.IntType(32)(0))
-            repeated = builder.shuffle_vector(alone, alone, first)
-            term = builder.fmul(repeated, builder.load(line, align=1), flags=["contract"])
+            factors = repeated(builder, value, width), builder.load(line, align=1)
+            term = builder.fmul(*factors, flags=["contract"])
             builder.store(builder.fadd(builder.load(total), term, flags=["contract"]), total)
         target = builder.bitcast(builder.gep(out, [arguments[5]]), vector.as_pointer())
         builder.store(builder.load(total), target, align=1)

@@ -138,18 +138,21 @@ if numba.config.DISABLE_JIT:  # the loops then run as plain Python, for a debugg
     larger, smaller, same_bits = max, min, lambda value, kind: np.asarray(value).view(kind)[()]
 
 
+def emit_prefetch(builder: Any, pointer: Any, level: int = 1) -> None:
+    """Start to load an address into that level of the cache. Any is safe: it is only a hint."""
+    address = builder.bitcast(pointer, ir.IntType(8).as_pointer())
+    flags = [ir.IntType(32)(flag) for flag in (0, 4 - level, 1)]  # to read, and keep, data
+    kind = ir.FunctionType(ir.VoidType(), [value.type for value in (address, *flags)])
+    hint = builder.module.declare_intrinsic("llvm.prefetch", [address.type], kind)
+    builder.call(hint, [address, *flags])
+
+
 def _prefetch(_: Any, array: Any, index: Any) -> Any:
-    """Start to load the flat entry `index` of `array`. Any index is safe: it is only a hint."""
+    """Start to load the flat entry `index` of `array`."""
 
     def generate(context: Any, builder: Any, signature: Any, arguments: Any) -> None:
         data = context.make_array(array)(context, builder, arguments[0]).data
-        address = builder.bitcast(builder.gep(data, [arguments[1]]), ir.IntType(8).as_pointer())
-        flags = [ir.IntType(32)(flag) for flag in (0, 3, 1)]  # to read, and keep, data
-        kind = ir.FunctionType(ir.VoidType(), [value.type for value in (address, *flags)])
-        builder.call(
-            builder.module.declare_intrinsic("llvm.prefetch", [address.type], kind),
-            [address, *flags],
-        )
+        emit_prefetch(builder, builder.gep(data, [arguments[1]]))
 
     return numba.void(array, numba.intp), generate
 

@@ -8,7 +8,7 @@ import numpy as np
 
 from svmopt.kernels.gram import Filler, Gram
 from svmopt.support.arrays import Floats, Indices
-from svmopt.support.compiling import vectorised_in_place
+from svmopt.support.compiling import in_place, vectorised_in_place
 from svmopt.support.threads import even_tiles, for_each, tiles
 
 STRIP, GATHERED = 4096, 64  # what a thread takes at a time: scores, and rows of a block
@@ -82,12 +82,11 @@ class ColumnCache:
             self.admit(columns)
         at, slots = self._place[columns], self._slot[columns]
         held, new = np.flatnonzero(slots >= 0), np.flatnonzero(slots < 0)
-        block, starts = np.empty((len(at), len(at)), self.gram.dtype), slots * self._store.shape[1]
-
-        def gather(part: slice) -> None:
-            block[held[part]] = self._store.take(starts[held[part], None] + at)
-
-        for_each(gather, tiles(len(held), GATHERED))
+        block = np.empty((len(at), len(at)), self.gram.dtype)
+        for_each(
+            lambda part: _gather(self._store, slots, at, held[part], block),
+            tiles(len(held), GATHERED),
+        )
         if len(new):
             beside = np.empty((len(at), len(new)), block.dtype)
             beside[held] = block.take(new, axis=1)[held]
@@ -124,6 +123,14 @@ class ColumnCache:
         self._lay_out(rows, height, self._held[kept])
         for line, slot in zip(self._store, kept, strict=False):
             line[: len(at)] = old[slot].take(at)
+
+
+@in_place
+def _gather(store: Floats, slots: Indices, at: Indices, lines: Indices, block: Floats) -> None:
+    for k in range(len(lines)):
+        line, slot = lines[k], slots[lines[k]]
+        for t in range(len(at)):
+            block[line, t] = store[slot, np.uint64(at[t])]
 
 
 @vectorised_in_place

@@ -36,6 +36,7 @@ BLOCKS_HELD = 3  # by a Newton round: the kernel block, its free rows, and a Cho
 # Errors of single precision, as shares of the worst violation: in a score, at which it is worked
 # out anew; and from one round, at which the rounds go over to double precision.
 TOO_BLURRED, DELICATE = 1 / 4, 1 / 100
+COARSE = 1 / 10  # of a margin: the error below which rows that were set aside catch up roughly
 WORTH_MEASURING = 1024  # blurred scores, from which a few are first checked against doubles
 
 # Rough costs, in one unit, for choosing between the methods. Counting work in place of timing it
@@ -258,7 +259,7 @@ class Decomposition:
         worst, blur = float(violations.max()), self.scores.blur(self.alpha)
         in_play = self._in_play(rows, violations, worst)
         narrows = len(rows) > 2 * self.width and 2 * np.count_nonzero(in_play) < len(rows)
-        coarse = blur < self._unit() / 100
+        coarse = blur < COARSE * self._unit()
         return _View(rows, violations, sides, worst, in_play, bool(narrows), blur, coarse)
 
     def _is_spent(self, view: _View) -> bool:

@@ -26,13 +26,14 @@ class Scores:
     """`errors` has about how far single precision may have moved each value since its refresh.
 
     That grows with the changes, not with w, so small changes to fresh values can still be rough.
+    On wide dense rows, `single` takes its products in short integers, and has a larger error.
     """
 
     def __init__(self, space: Space, cache_bytes: int, *, allow_single: bool) -> None:
         self.space, self.gram = space, space.compiled_gram()
         self.single: Gram | None = None
         if allow_single and space.size**2 > 4 * FEW_ENTRIES:
-            self.single = self.gram.in_single_precision()
+            self.single = self.gram.in_short_integers() or self.gram.in_single_precision()
         # A regression has two pieces a row, and the first can stand for both in the kernel.
         self._first: Indices | None = None
         if not space.form.one_piece_a_row:
@@ -64,7 +65,7 @@ class Scores:
         else:
             entries = len(distinct) * len(moved) * max(gram.cost / USUAL_COST, 1)
             gram = self._gram(roughly and entries > FEW_ENTRIES)
-            sums[distinct] = gram.times(distinct, moved, change)
+            sums[distinct] = gram.symmetric_times(distinct, moved, change)
         self.values[rows] += sums[rows if self._first is None else self._first[rows]]
         if gram is self.single:
             self.errors[rows] += self.blur(change)

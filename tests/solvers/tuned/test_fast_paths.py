@@ -14,6 +14,7 @@ from scipy.spatial.distance import cdist
 from threadpoolctl import threadpool_limits
 
 import svmopt as so
+from svmopt.kernels import compiled_rbf
 from svmopt.kernels.compiled_rbf import CompiledRBF, SparseCompiledRBF
 from svmopt.kernels.gram import Gram
 from svmopt.kernels.rbf_evaluators import PartlyByDifferences
@@ -133,7 +134,13 @@ def all_on_the_margin():
     return so.SoftMargin(X, y, kernel=so.RBF(0.003), C=10)
 
 
-def test_measured_errors_are_smaller_and_still_cover_the_true_ones():
+@pytest.fixture
+def in_singles(monkeypatch):
+    """Their error is a guess, which measuring can lower. That of integers is measured already."""
+    monkeypatch.setattr(compiled_rbf, "IS_QUICK", False)
+
+
+def test_measured_errors_are_smaller_and_still_cover_the_true_ones(in_singles):
     problem, everyone = all_on_the_margin(), np.arange(2400)
     scores, coef = Scores(Space(problem), 2**20, allow_single=True), np.cos(everyone)
     scores.add(everyone, everyone, coef, roughly=True)
@@ -144,7 +151,7 @@ def test_measured_errors_are_smaller_and_still_cover_the_true_ones():
     assert (errors < scores.errors).mean() > 0.98
 
 
-def test_measuring_the_errors_spares_a_refresh_and_costs_no_second_check(monkeypatch):
+def test_measuring_the_errors_spares_a_refresh_and_costs_no_second_check(monkeypatch, in_singles):
     refreshes, checks = spy(monkeypatch, Scores, "refresh"), spy(monkeypatch, driver, "check")
     assert so.solve(all_on_the_margin(), tol=1e-4).status == "optimal"
     assert (len(refreshes), len(checks)) == (0, 1)
@@ -171,9 +178,10 @@ def test_the_checker_wakes_rows_that_were_wrongly_left_stale(monkeypatch):
     monkeypatch.setattr(
         Decomposition, "_in_play", lambda _, rows, violations, worst: violations > -1e-3
     )
-    checks = spy(monkeypatch, driver, "check")
+    checks, drops = spy(monkeypatch, driver, "check"), spy(monkeypatch, engine.Engine, "drop_cache")
     assert so.solve(mostly_far_from_the_margin()).status == "optimal"
     assert 1 < len(checks) < 4
+    assert len(drops) == len(checks)  # the cache gives way only when the checker is next
 
 
 def test_a_path_keeps_its_scores_right_from_one_C_to_the_next(monkeypatch):

@@ -124,5 +124,8 @@ class _Adjusted(Gram):
     def times(self, rows: Indices, columns: Indices, weights: Floats) -> Floats:
         return super().times(rows, columns, weights) - self.U[rows] @ (self.V[columns].T @ weights)
 
+    def _square_times(self, rows: Indices, weights: Floats) -> Floats:
+        return super()._square_times(rows, weights) - self.U[rows] @ (self.V[rows].T @ weights)
+
     def row(self, index: int) -> Floats:
         return super().row(index) - self.V @ self.U[index]
