@@ -25,11 +25,16 @@ from svmopt.support.compiling import emit_prefetch, in_place, smaller
 _asked_for = numba.config.CPU_FEATURES
 _FEATURES = (get_host_cpu_features() if _asked_for is None else _asked_for).split(",")
 
-# AVX-512 needs its VNNI instructions for this, or its own singles would be as quick.
-_HAS_512 = "+avx512f" in _FEATURES
-IS_QUICK = ("+avx512vnni" if _HAS_512 else "+avx2") in _FEATURES and not numba.config.DISABLE_JIT
+# Without its VNNI instructions, AVX-512 is as quick in singles.
+IS_QUICK = ("+avx512vnni" if "+avx512f" in _FEATURES else "+avx2") in _FEATURES
+IS_QUICK &= not numba.config.DISABLE_JIT
 
-HEIGHT, WIDTH = 6, 64 if _HAS_512 else 16  # of the sums that fill three quarters of the registers
+# A register has so many lanes, and HEIGHT × WIDTH sums fill three quarters of the registers.
+HEIGHT = 6
+if "+avx512vnni" in _FEATURES:
+    LANES, WIDTH, INSTRUCTION = 16, 64, "llvm.x86.avx512.pmaddw.d.512"
+else:
+    LANES, WIDTH, INSTRUCTION = 8, 16, "llvm.x86.avx2.pmadd.wd"
 
 # A *run* of so many pairs is added up in 32 bits. By Cauchy and Schwarz its sum fits, if no row's
 # run is longer than √2³¹ = 46,341. Both limits leave room for the rounding.
@@ -47,6 +52,7 @@ class IntegerRows:
     """Each row is about its *unit* times some integers, which are stored in pairs.
 
     `rows_in(part)` gives a part of the rows. Their squares must fit in singles.
+    Only use this if `IS_QUICK`: another processor may lack the instruction.
     """
 
     def __init__(self, rows_in: Callable[[slice], Floats], count: int, width: int) -> None:
@@ -126,11 +132,9 @@ def _typed_add_run(_: Any, operands: Any, span: Any, i: Any, s: Any) -> Any:
         ahead = builder.gep(ahead, [builder.sub(builder.mul(turn, whole(RUN)), start)])
         with cgutils.for_range(builder, stop, start=start) as loop:
             emit_prefetch(builder, builder.gep(ahead, [loop.index]), level=2)
-            right = builder.load(builder.gep(lines, [loop.index]), align=1)
             for row, total in zip(at, totals, strict=True):
                 pair = entry(pairs, builder.add(builder.mul(row, depth), loop.index))
-                term = _pair_products(builder, repeated(builder, pair, WIDTH), right)
-                builder.store(builder.add(builder.load(total), term), total)
+                _add_products(builder, total, pair, builder.gep(lines, [loop.index]))
 
         scales = builder.load(line(across, _SINGLES, strip), align=1)
         for k, row, total in zip(own, at, totals, strict=True):
@@ -149,9 +153,16 @@ _INTEGERS, _SINGLES = ir.VectorType(ir.IntType(32), WIDTH), ir.VectorType(ir.Flo
 _CACHE_LINE = ir.ArrayType(ir.IntType(8), CACHE_LINE)
 
 
-def _pair_products(builder: Any, left: Any, right: Any) -> Any:
-    """a·a′ + b·b′ for each two pairs (a, b) and (a′, b′). LLVM makes one instruction of this."""
-    shorts, widened = (ir.VectorType(ir.IntType(bits), 2 * WIDTH) for bits in (16, 32))
-    terms = builder.mul(*(builder.sext(builder.bitcast(x, shorts), widened) for x in (left, right)))
-    halves = (_INTEGERS(list(range(k, 2 * WIDTH, 2))) for k in (0, 1))
-    return builder.add(*(builder.shuffle_vector(terms, terms, half) for half in halves))
+def _add_products(builder: Any, total: Any, pair: Any, line: Any) -> None:
+    """total += a·a′ + b·b′, for one pair (a, b) and each pair (a′, b′) in a line of a strip.
+
+    The instruction is named, since older versions of LLVM do not find it by themselves.
+    """
+    sums, shorts = ir.VectorType(ir.IntType(32), LANES), ir.VectorType(ir.IntType(16), 2 * LANES)
+    kind = ir.FunctionType(sums, [shorts, shorts])
+    multiply = cgutils.get_or_insert_function(builder.module, kind, INSTRUCTION)
+    left = builder.bitcast(repeated(builder, pair, LANES), shorts)
+    for k in map(ir.IntType(32), range(WIDTH // LANES)):
+        right = builder.load(builder.gep(builder.bitcast(line, shorts.as_pointer()), [k]), align=1)
+        own = builder.gep(builder.bitcast(total, sums.as_pointer()), [k])
+        builder.store(builder.add(builder.load(own), builder.call(multiply, [left, right])), own)

@@ -11,17 +11,13 @@ from hypothesis import strategies as st
 from scipy.spatial.distance import cdist
 
 import svmopt as so
-from svmopt.kernels import compiled_rbf, integer_products
+from svmopt.kernels import integer_products
 from svmopt.kernels.gram import Gram
 from svmopt.kernels.integer_products import IntegerRows
 from svmopt.solvers import driver
 from tests.solvers.tuned.test_fast_paths import rows, spy
 
-
-@pytest.fixture
-def integers_anywhere(monkeypatch):
-    """They are right on any processor, if not quick."""
-    monkeypatch.setattr(compiled_rbf, "IS_QUICK", True)
+pytestmark = pytest.mark.skipif(not integer_products.IS_QUICK, reason="not on this processor")
 
 
 def awkward_rows(rng, width):
@@ -69,7 +65,7 @@ def test_the_strips_for_avx2(tmp_path):
 
 @pytest.mark.parametrize("large_column", [False, True])
 @pytest.mark.parametrize(("width", "gamma"), [(65, 1e-4), (200, 0.002), (784, 0.005)])
-def test_the_kernel_is_off_by_about_its_stated_error(width, gamma, large_column, integers_anywhere):
+def test_the_kernel_is_off_by_about_its_stated_error(width, gamma, large_column):
     rng, everyone = np.random.default_rng(0), np.arange(300)
     X = 50 + rng.normal(size=(300, 2)) @ rng.normal(size=(2, width))  # flat, so K is not near I
     X[:, 0] += 1e9 * large_column * (everyone % 2)
@@ -83,13 +79,13 @@ def test_the_kernel_is_off_by_about_its_stated_error(width, gamma, large_column,
 
 
 @pytest.mark.parametrize(("width", "density", "gamma"), [(9, 1, 0.1), (300, 0.1, 0.01), (99, 1, 9)])
-def test_narrow_sparse_or_tall_rows_stay_in_floats(width, density, gamma, integers_anywhere):
+def test_narrow_sparse_or_tall_rows_stay_in_floats(width, density, gamma):
     gram = Gram(so.RBF(gamma), rows(50, width, density)[0], compiled=True)
     assert gram.in_short_integers() is None
 
 
 @pytest.mark.parametrize("tol", [1e-3, 1e-7])
-def test_wide_rows_are_solved_in_integers_with_one_check(tol, monkeypatch, integers_anywhere):
+def test_wide_rows_are_solved_in_integers_with_one_check(tol, monkeypatch):
     products, checks = spy(monkeypatch, IntegerRows, "products"), spy(monkeypatch, driver, "check")
     problem = so.SoftMargin(*rows(2400, 150, 1), kernel=so.RBF(0.003), C=10)
     assert so.solve(problem, tol=tol).status == "optimal"
