@@ -115,7 +115,7 @@ class Gram:
         return self._by(self.evaluator.in_single_precision())
 
     def in_short_integers(self) -> Gram | None:
-        """One that is twice as fast again, with ten times the error, if there is one."""
+        """One that is twice as fast again, with some hundred times the error, if there is one."""
         return self._by(self.evaluator.in_short_integers())
 
     def _square_times(self, rows: Indices, weights: Floats) -> Floats:

@@ -9,7 +9,9 @@ from threadpoolctl import threadpool_limits
 import svmopt as so
 from svmopt.kernels import gram as gram_module
 from svmopt.kernels.gram import Gram
+from svmopt.solvers.common.space import Space
 from svmopt.solvers.tuned.general.priced_space import _Adjusted
+from svmopt.solvers.tuned.scores import Scores
 from tests.solvers.tuned.test_fast_paths import rows, spy
 
 X, EVERYONE = rows(700, 130, 1)[0], np.arange(700)
@@ -57,3 +59,12 @@ def test_many_functions_on_few_rows_keep_no_result_for_each_tile(small_tiles):
     peak = tracemalloc.get_traced_memory()[1]
     tracemalloc.stop()
     assert peak < 8 * result.nbytes  # there are 44 tiles
+
+
+def test_a_refresh_of_the_support_is_symmetric(small_tiles, monkeypatch):
+    problem = so.SoftMargin(X, X[:, 0] > 0, kernel=so.RBF(0.004))
+    scores = Scores(Space(problem), 2**20, allow_single=False)
+    squares = spy(monkeypatch, Gram, "_square_times")
+    scores.refresh(EVERYONE, np.cos(EVERYONE))
+    assert squares
+    assert scores.values == pytest.approx(scores.gram.block(EVERYONE, EVERYONE) @ np.cos(EVERYONE))

@@ -15,6 +15,7 @@ from svmopt.kernels import integer_products
 from svmopt.kernels.gram import Gram
 from svmopt.kernels.integer_products import IntegerRows
 from svmopt.solvers import driver
+from svmopt.solvers.tuned.scores import Scores
 from tests.solvers.tuned.test_fast_paths import rows, spy
 
 pytestmark = pytest.mark.skipif(not integer_products.IS_QUICK, reason="not on this processor")
@@ -91,3 +92,31 @@ def test_wide_rows_are_solved_in_integers_with_one_check(tol, monkeypatch):
     assert so.solve(problem, tol=tol).status == "optimal"
     assert products
     assert len(checks) == 1
+
+
+def hard_margin():
+    rng = np.random.default_rng(0)
+    X = rng.normal(size=(2400, 130))
+    y = X[:, 0] + np.sin(2 * X[:, 1]) + 0.3 * rng.normal(size=2400) > 0
+    return so.HardMargin(X, y, kernel=so.RBF(1 / 130))
+
+
+def few_outliers():
+    rng = np.random.default_rng(1)
+    X = rng.normal(size=(3000, 4)) @ rng.normal(size=(4, 130)) / 2
+    return so.OneClass(X, nu=0.001, kernel=so.RBF(0.05))
+
+
+@pytest.mark.parametrize("make", [hard_margin, few_outliers])
+def test_the_errors_of_a_start_that_shrinks_are_remembered(make, monkeypatch):
+    checks = spy(monkeypatch, driver, "check")
+    assert so.solve(make()).status == "optimal"
+    assert len(checks) == 1
+
+
+@pytest.mark.parametrize("make", [hard_margin, few_outliers])
+def test_errors_that_were_guessed_too_small_cost_only_another_check(make, monkeypatch):
+    real, checks = Scores.capped_errors, spy(monkeypatch, driver, "check")
+    monkeypatch.setattr(Scores, "capped_errors", lambda *given: real(*given) / 100)
+    assert so.solve(make()).status == "optimal"
+    assert 1 < len(checks) < 5

@@ -37,6 +37,7 @@ BLOCKS_HELD = 3  # by a Newton round: the kernel block, its free rows, and a Cho
 # out anew; and from one round, at which the rounds go over to double precision.
 TOO_BLURRED, DELICATE = 1 / 4, 1 / 100
 COARSE = 1 / 10  # of a margin: the error below which rows that were set aside catch up roughly
+DOUBT = 100  # times the guessed errors, which are looked into once the checker turns an answer down
 WORTH_MEASURING = 1024  # blurred scores, from which a few are first checked against doubles
 
 # Rough costs, in one unit, for choosing between the methods. Counting work in place of timing it
@@ -75,7 +76,7 @@ class Decomposition:
         self.scores = Scores(space, cache_bytes, allow_single=not self.searching)
         self.stale, self.alpha = StaleScores(self.scores), np.zeros(space.size)
         self.shown: Floats | None = None  # the coefficients of the last point that we yielded
-        self.sampling = self.crawling = self.delicate = self.measured = False
+        self.sampling = self.crawling = self.delicate = self.measured = self.doubted = False
 
     def __call__(self, program: Program, start: Point | None) -> Iterations:
         self._begin(program)
@@ -132,7 +133,7 @@ class Decomposition:
 
     def _begin(self, program: Program) -> None:
         self.program, self.effort, self.milestone = program, 0.0, math.inf
-        self.sampling = self.crawling = self.delicate = self.measured = False
+        self.sampling = self.crawling = self.delicate = self.measured = self.doubted = False
         self.working: Indices = np.empty(0, dtype=np.intp)
         self.rng = np.random.default_rng(0)
 
@@ -177,7 +178,9 @@ class Decomposition:
         """`_survey`, after refreshing the scores whose errors could hide a violation."""
         while self.scores.single:
             violations, sides = self._survey(rows)
-            errors = np.minimum(self.scores.errors[rows], self.scores.blur(self.alpha))
+            errors = self.scores.capped_errors(self.alpha)[rows]
+            if not (self.doubted or self.trusted()):
+                errors, self.doubted, self.measured = DOUBT * self.scores.errors[rows], True, True
             worst, in_doubt = max(violations.max(), 0.0), violations > -errors
             if not (in_doubt & (errors > TOO_BLURRED * worst)).any():
                 return violations, sides

@@ -43,10 +43,16 @@ class Scores:
         self._cache: ColumnCache | None = None
         self.free_memory()
         self.values, self.errors = np.zeros(space.size), np.zeros(space.size)
+        self._greatest_blur = 0.0
 
     def blur(self, change: Floats) -> float:
         """About how far off a rough update for this change in α may be."""
         return np.inf if self.single is None else self.single.error * float(np.linalg.norm(change))
+
+    def capped_errors(self, coef: Floats) -> Floats:
+        """The errors of steps that undo each other cancel. Those of a w that has shrunk stay."""
+        self._greatest_blur = max(self._greatest_blur, self.blur(coef))
+        return np.minimum(self.errors, self._greatest_blur)
 
     def add(self, rows: Indices, moved: Indices, change: Floats, *, roughly: bool = False) -> None:
         """Update `rows` for w += Σ change_k Φ_moved[k]."""
@@ -120,7 +126,7 @@ class Scores:
         They are often ten times too large, and a refresh can cost as much as the solve.
         """
         probes, support = rows[:: len(rows) // PROBES + 1], np.flatnonzero(coef)
-        self.errors = np.minimum(self.errors, self.blur(coef))
+        self.errors = self.capped_errors(coef)
         found = self.values[probes] - self.gram.times(probes, support, coef[support])
         shares = found / self.errors[probes]
         self.errors *= min(ERROR_SPREAD * math.sqrt(np.square(shares).mean()), 1.0)
