@@ -192,6 +192,15 @@ def test_a_far_target_counts_although_its_cost_underflows(kernel):
     assert bounds.lower < 0.99e-150 < bounds.upper  # the last row pays 1e-350 · 1e200
 
 
+@pytest.mark.parametrize("scale", [2.0**-60, 2.0**-40, 2.0**40])
+def test_a_power_of_two_on_the_targets_changes_no_step(scale):
+    points, targets = noisy()
+    plain, scaled = (
+        so.solve(so.Regression(points, each * targets, loss=terms.Squared())) for each in (1, scale)
+    )
+    assert (scaled.status, scaled.iterations) == ("optimal", plain.iterations)
+
+
 @every_kernel
 @pytest.mark.parametrize(("scale", "offset"), [(2.0**-60, 0), (2.0**60, 0), (1, -(2.0**28))])
 def test_targets_may_have_any_scale_or_offset(kernel, scale, offset):

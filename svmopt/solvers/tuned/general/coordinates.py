@@ -141,7 +141,7 @@ class Coordinates:
         margins, sums = (self.sign * lines[self.line])[:count], lines[len(self.rows) : self.height]
         upper = self.objectives.primal(w, margins, sums, alpha, prices)
         v, extra = self.objectives.within(self.A.T @ amounts, point.stiffness, *self.bounds)
-        imbalance = abs(float(self.E @ amounts)) * (1 + abs(point.b))
+        imbalance = abs(float(self.E @ amounts)) * (self.form.score_unit + abs(point.b))
         lower = self.objectives.dual(v, alpha, prices, extra - imbalance)
 
         def multipliers() -> Multipliers:
