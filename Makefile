@@ -49,7 +49,7 @@ from-git:
 
 # The tests on the oldest versions that pyproject.toml allows. It needs the oldest Python, too.
 TESTS ?= tests --ignore tests/site --ignore tests/playground --ignore tests/test_lessons.py \
-	--ignore tests/cli/test_playground.py --ignore tests/test_docstrings.py
+	--ignore tests/cli/test_playground.py --ignore tests/test_docstrings.py --ignore tests/test_architecture.py
 oldest: build/oldest/.installed
 	OMP_NUM_THREADS=1 OPENBLAS_NUM_THREADS=1 NUMBA_CACHE_DIR=$(CURDIR)/build/oldest/numba \
 		build/oldest/bin/python -m pytest $(TESTS)

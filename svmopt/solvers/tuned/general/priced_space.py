@@ -39,8 +39,8 @@ class Distinct:
             point = first_copies(limits.points)
             kinds = form.sign, form.target, form.unit_ceiling, form.unit_curvature, form.logistic
             keys = np.column_stack([point[form.row], *kinds])[self.pieces]
-            _, first, self.at = np.unique(keys, axis=0, return_index=True, return_inverse=True)
-            self.space = whole.restricted(first)
+            _, first, at = np.unique(keys, axis=0, return_index=True, return_inverse=True)
+            self.space, self.at = whole.restricted(first), at.ravel()  # NumPy 2.0.0 gives a column
         self.cost = np.bincount(self.at, form.cost[self.pieces]).astype(float)
         used, among = np.unique(point[limits.point], return_inverse=True)
         weights = np.zeros((len(used), len(limits)))
