@@ -73,6 +73,19 @@ def test_a_merged_cell_counts_for_each_of_its_rows(tmp_path):
     assert so.read(path)[1].tolist() == ["a", "b", "b"]
 
 
+def test_an_open_document_sheet(tmp_path):
+    pytest.importorskip("python_calamine")
+    cell = '<table:table-cell office:value-type="string"><text:p>{}</text:p></table:table-cell>'
+    lines = ["".join(map(cell.format, row)) for row in [("x", "label"), (0.5, "a"), (1.5, "b")]]
+    body = "".join(f"<table:table-row>{line}</table:table-row>" for line in lines)
+    with zipfile.ZipFile(path := tmp_path / "book", "w") as book:
+        book.writestr("mimetype", "application/vnd.oasis.opendocument.spreadsheet")
+        book.writestr("META-INF/manifest.xml", "<manifest:manifest/>")
+        book.writestr("content.xml", f'<table:table table:name="data">{body}</table:table>')
+    X, y = so.read(path)[:2]
+    assert (X.tolist(), y.tolist()) == ([[0.5], [1.5]], ["a", "b"])
+
+
 @pytest.mark.parametrize(
     ("old", "new"),
     [

@@ -5,6 +5,7 @@ from __future__ import annotations
 import io
 import zipfile
 from contextlib import suppress
+from functools import partial
 from typing import Any
 
 from svmopt.errors import FormatError
@@ -29,7 +30,10 @@ def excel_records(content: bytes, name: str, choices: Choices) -> Records:
         book = calamine.CalamineWorkbook.from_filelike(io.BytesIO(content))
         shown = calamine.SheetTypeEnum.WorkSheet, calamine.SheetVisibleEnum.Visible
         visible = [each.name for each in book.sheets_metadata if (each.typ, each.visible) == shown]
-        sheet = _chosen(book, visible, name, choices)
+        # calamine cannot find the merged cells of an .ods file, and refuses to try.
+        is_ods = any(member.filename == "content.xml" for member in _members(content))
+        load = partial(book.get_sheet_by_name, load_merged_cells=not is_ods)
+        sheet = _chosen(load, book.sheet_names, visible, name, choices)
         require_room(sheet.end[0] + 1, sheet.end[1] + 1, name)
         cells = sheet.to_python(skip_empty_area=False)  # so that rows keep the sheet's numbers
     except calamine.CalamineError as error:
@@ -37,7 +41,7 @@ def excel_records(content: bytes, name: str, choices: Choices) -> Records:
             f"{name} is a workbook that is damaged or has a password: {str(error)[:200]}."
         ) from None
     rows = [[as_text(cell, choices.decimal) for cell in row] for row in cells]
-    for (top, left), (bottom, right) in sheet.merged_cell_ranges or ():
+    for (top, left), (bottom, right) in () if is_ods else sheet.merged_cell_ranges:
         # A cell that is merged downward shows its value for all of those rows.
         if left == right < len(rows[0]):
             for row in rows[top + 1 : bottom + 1]:
@@ -54,17 +58,16 @@ def _members(content: bytes) -> list[zipfile.ZipInfo]:
     return []
 
 
-def _chosen(book: Any, visible: list[str], name: str, choices: Choices) -> Any:
+def _chosen(load: Any, names: list[str], visible: list[str], name: str, choices: Choices) -> Any:
     """The sheet that the user named, or else the only one with more than a row or a column."""
-    names, wanted = book.sheet_names, choices.sheet
-    if wanted is not None:
+    if (wanted := choices.sheet) is not None:
         visible = [wanted] if wanted in names else [n for n in names if folded(n) == folded(wanted)]
         if not visible:
             raise OptionMismatch(
                 f"{choices.spelled('sheet')} names {wanted!r}, but {name} has "
                 f"{listed(list(map(quoted, names)))}."
             )
-    filled = [sheet for sheet in map(book.get_sheet_by_name, visible) if sheet.end]
+    filled = [sheet for sheet in map(load, visible) if sheet.end]
     sheets = [sheet for sheet in filled if min(sheet.height, sheet.width) > 1] or filled
     if not sheets:
         raise FormatError(f"{name} holds no rows.")
