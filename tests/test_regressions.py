@@ -84,7 +84,7 @@ def test_a_reference_that_rounding_defeats_still_has_a_good_model():
     teacher = so.Model(so.Precomputed(), [2, 0], [-16999999992, 16999999999], 4)
     problem = so.NormConstrained(K, [1, 1, -1, 1], teacher)
     with pytest.warns(so.ConvergenceWarning):
-        solution = so.solve(problem, so.Reference(), tol=1e-10)
+        solution = so.solve(problem, so.Reference(), tol=1e-13)
     proof = so.prove(problem)
     assert solution.objective == pytest.approx(float(proof.upper), abs=1e-8)
     assert solution.certificate.lower <= proof.lower <= proof.upper <= solution.certificate.upper

@@ -14,6 +14,8 @@ from svmopt.certificate.scope import require_known
 from svmopt.problems import StandardForm
 from svmopt.support.arrays import Floats
 
+WORTH_MOVING = 1e-9  # the share of its bound that a new bias must gain
+
 
 @dataclass(frozen=True)
 class Upper:
@@ -28,7 +30,10 @@ class Upper:
 
 
 def upper_bound(form: StandardForm, model: Measured, bias: float, *, nudge: bool) -> Upper:
-    """With `nudge`, a model that pays losses may be scaled up a hair to lower its bound."""
+    """With `nudge`, a model that pays losses may be scaled up a hair to lower its bound.
+
+    One that separates may have its bias moved instead.
+    """
     require_known(form)
     repairs: tuple[str, ...] = ()
     if not form.fit_bias and bias != form.fixed_bias:
@@ -36,6 +41,9 @@ def upper_bound(form: StandardForm, model: Measured, bias: float, *, nudge: bool
         repairs = (f"set the bias to {bias:.6g}, as the problem fixes it",)
     if form.is_separation:
         upper = _separation(form, model, bias)
+        if nudge and form.fit_bias:
+            midway = _separation(form, model, _midway(form, model, bias))
+            upper = midway if midway.bound < upper.bound * (1 - WORTH_MOVING) else upper
     elif form.is_minimax:
         upper = _minimax(form, model, bias)
     else:
@@ -74,6 +82,13 @@ def _separation(form: StandardForm, model: Measured, bias: float) -> Upper:
         _penalty(form, model.norm.at_most / least) * (1 + ARITHMETIC),
         repairs if abs(seen - 1) > WORTH_REPORTING else (),
     )
+
+
+def _midway(form: StandardForm, model: Measured, bias: float) -> float:
+    """The bias that gives both signs the same least margin. A solver's rounding may miss it."""
+    margins = model.margins(form.sign, 1.0, bias)[0]
+    below, above = (float(margins[form.sign == sign].min(initial=np.inf)) for sign in (-1, 1))
+    return bias + (below - above) / 2 if math.isfinite(below - above) else bias
 
 
 def _penalised(form: StandardForm, model: Measured, factors: list[float], bias: float) -> Upper:

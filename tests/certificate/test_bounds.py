@@ -152,6 +152,16 @@ def test_a_nudge_is_only_a_hair_upwards_and_only_where_it_helps(C, w):
     assert check(so.SoftMargin(*PAIR, C=C), model, None, nudge=True).model is model
 
 
+def test_a_nudge_moves_a_hard_margin_s_free_bias_midway():
+    problem, model = so.HardMargin([[0], [1]], [-1, 1]), so.Model.linear([2], -1.25)
+    nudged = check(problem, model, None, nudge=True)
+    assert (nudged.model.w[0], nudged.model.bias) == (2, -1)
+    assert 2 < nudged.certificate.upper < 2 + 1e-12
+    assert so.certify(problem, model).upper > 3
+    unbiased = so.HardMargin([[-1], [2]], [-1, 1], fit_bias=False)
+    assert check(unbiased, so.Model.linear([1]), None, nudge=True).model.bias == 0
+
+
 def test_a_nudge_allows_for_coefficients_that_cancel_on_one_centre():
     kernel = so.Polynomial(1, 1, 0)
     problem = so.SoftMargin(*PAIR, C=1e12, kernel=kernel)
