@@ -106,10 +106,8 @@ class IntegerRBF(CompiledRBF):
 
     def __init__(self, exact: CompiledRBF) -> None:
         vars(self).update(vars(exact))
-        self.integers, self.heights = (
-            IntegerRows(self._z, *self.X.shape),
-            self.heights.astype(np.float32),
-        )
+        self.integers = IntegerRows(self._z, *self.X.shape)
+        self.heights = self.heights.astype(np.float32)
         probes = np.arange(0, len(self.X), len(self.X) // PROBES + 1)
         rough, true = (each.tile(each.left(probes), each.right(probes)) for each in (self, exact))
         self.error = exact.single_error + SPREAD * math.sqrt(np.square(rough - true).mean())
