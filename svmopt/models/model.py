@@ -314,7 +314,8 @@ def scores_and_norm(model: Model, X: Rows, *, with_norm: bool = True) -> tuple[F
 
 
 def _norm(gram: Gram, centers: Indices, coef: Floats) -> float:
-    return _root(coef @ gram.times(centers, centers, coef))
+    unit = 2.0 ** (math.frexp(np.abs(coef).max(initial=0.0))[1] - 1)  # or the square could overflow
+    return unit * _root((coef := coef / unit) @ gram.times(centers, centers, coef))
 
 
 def _root(square: Any) -> float:

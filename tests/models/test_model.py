@@ -82,3 +82,10 @@ def test_unused_sparse_columns_cost_no_memory():
     X = sparse.csr_array(([1.0, 2.0], [0, 2**50], [0, 1, 2]), shape=(2, 2**51))
     model = so.solve(so.HardMargin(X, [0, 1], kernel=so.RBF(1))).model
     assert model.decision_function(X) == pytest.approx([-1, 1])
+
+
+@pytest.mark.filterwarnings("error")
+@pytest.mark.parametrize("size", [1e-200, 0.0, 1e200])
+def test_a_kernel_norm_whose_square_leaves_the_doubles(size):
+    model = so.Model(so.RBF(1), [[0], [100]], [3 * size, -4 * size], 0)
+    assert model.norm == pytest.approx(5 * size, rel=1e-12, abs=0)
