@@ -85,6 +85,6 @@ def test_a_reference_that_rounding_defeats_still_has_a_good_model():
     problem = so.NormConstrained(K, [1, 1, -1, 1], teacher)
     with pytest.warns(so.ConvergenceWarning):
         solution = so.solve(problem, so.Reference(), tol=1e-13)
-    proof = so.prove(problem)
+    proof = so.prove(problem, width=1e-16)
     assert solution.objective == pytest.approx(float(proof.upper), abs=1e-8)
     assert solution.certificate.lower <= proof.lower <= proof.upper <= solution.certificate.upper
