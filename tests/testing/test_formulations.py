@@ -132,7 +132,5 @@ def test_a_model_that_ecos_cannot_take_is_refused_with_the_reason():
         program, w, b = mean_loss(problem)
         return cp.Problem(program.objective, [cp.Variable((3, 3), symmetric=True) >> 0]), w, b
 
-    with pytest.raises(
-        so.InvalidProblem, match=r"gave up on every one.*ECOS.*(cannot solve|do not support)"
-    ):
+    with pytest.raises(so.InvalidProblem, match=r"gave up on every one.*ECOS cannot solve"):
         check_formulation(semidefinite, max_examples=2)
