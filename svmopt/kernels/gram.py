@@ -57,10 +57,7 @@ class Gram:
     def filler(self, columns: Indices) -> Filler:
         """A function that writes K[rows, columns], for any rows, to the given lines of an array."""
         evaluator, height = self.evaluator, _tile_rows(len(columns))
-        parts = tiles(len(columns), TILE_COLUMNS)
-        rights = mapped(
-            lambda at: (at, evaluator.right(columns[at])), parts, len(parts) > FEW_TILES
-        )
+        rights = self._rights(columns)
 
         def fill(rows: Indices, result: Floats, lines: Indices) -> None:
             def fill_tile(tile: Any) -> None:
@@ -76,19 +73,19 @@ class Gram:
         """K[rows, columns] @ weights."""
         result = np.zeros((len(rows), *weights.shape[1:]))
         evaluator, parts = self.evaluator, tiles(len(columns), TILE_COLUMNS)
-        threaded = len(parts) > FEW_TILES
-        if threaded and 0 < len(rows) <= TILE_ROWS and weights.ndim == 1:  # share out the columns
+        few_rows = 0 < len(rows) <= TILE_ROWS
+        if few_rows and len(parts) > FEW_TILES and weights.ndim == 1:  # share out the columns
             left = evaluator.left(rows)
 
             def term(part: slice) -> Floats:
                 return evaluator.tile_times(left, evaluator.right(columns[part]), weights[part])
 
             return sum(mapped(term, parts), result)
-        rights = mapped(lambda part: evaluator.right(columns[part]), parts, threaded)
+        rights = self._rights(columns)
 
         def fill(down: slice) -> None:
             left = evaluator.left(rows[down])
-            for part, right in zip(parts, rights, strict=True):
+            for part, right in rights:
                 result[down] += evaluator.tile_times(left, right, weights[part])
 
         for_each(fill, even_tiles(len(rows), _tile_rows(len(columns))))
@@ -118,23 +115,28 @@ class Gram:
         """One that is twice as fast again, with some hundred times the error, if there is one."""
         return self._by(self.evaluator.in_short_integers())
 
+    def _rights(self, columns: Indices) -> list[tuple[slice, Any]]:
+        """Each tile of the columns, and those columns as the right side of a product."""
+        right, parts = self.evaluator.right, tiles(len(columns), TILE_COLUMNS)
+        return mapped(lambda part: (part, right(columns[part])), parts, len(parts) > FEW_TILES)
+
     def _square_times(self, rows: Indices, weights: Floats) -> Floats:
         """A tile above the diagonal serves for its mirror image too."""
-        evaluator, parts = self.evaluator, tiles(len(rows), TILE_COLUMNS)
-        rights = mapped(lambda part: evaluator.right(rows[part]), parts, len(parts) > FEW_TILES)
+        evaluator, rights = self.evaluator, self._rights(rows)
 
         def lane(first: int) -> Floats:
             sums = np.zeros(len(rows))
-            for k in range(first, len(parts), LANES):
-                down, left = parts[k], evaluator.left(rows[parts[k]])
-                for across, right in zip(parts[k:], rights[k:], strict=True):
+            for k in range(first, len(rights), LANES):
+                down = rights[k][0]
+                left = evaluator.left(rows[down])
+                for across, right in rights[k:]:
                     tile = evaluator.tile(left, right)
                     sums[down] += tile @ weights[across]
                     if across != down:
                         sums[across] += weights[down] @ tile
             return sums
 
-        return sum(mapped(lane, list(range(min(len(parts), LANES)))), np.zeros(len(rows)))
+        return sum(mapped(lane, list(range(min(len(rights), LANES)))), np.zeros(len(rows)))
 
     def _by(self, evaluator: Evaluator | None) -> Gram | None:
         if evaluator is None:
