@@ -302,7 +302,7 @@ def scores_and_norm(model: Model, X: Rows, *, with_norm: bool = True) -> tuple[F
     if model.kernel.is_precomputed:
         gram, points = Gram(model.kernel, X), np.arange(count)
         scores = gram.times(points, model.centers, model.coef)
-        return scores, _root(model.coef @ scores[model.centers]) if with_norm else math.nan
+        return scores, _root(model.coef, scores[model.centers]) if with_norm else math.nan
     points = arrays.stack([X, model.centers])
     first = arrays.first_copies(points)
     merged = np.bincount(first[count:], weights=model.coef, minlength=len(first)).astype(float)
@@ -310,16 +310,17 @@ def scores_and_norm(model: Model, X: Rows, *, with_norm: bool = True) -> tuple[F
     scores = np.zeros(len(first))
     gram = Gram(model.kernel, points, compiled=len(rows) * len(centers) > WORTH_COMPILING)
     scores[rows] = gram.times(rows, centers, merged[centers])
-    return scores[first[:count]], _root(merged @ scores) if with_norm else math.nan
+    return scores[first[:count]], _root(merged, scores) if with_norm else math.nan
 
 
 def _norm(gram: Gram, centers: Indices, coef: Floats) -> float:
-    unit = 2.0 ** (math.frexp(np.abs(coef).max(initial=0.0))[1] - 1)  # or the square could overflow
-    return unit * _root((coef := coef / unit) @ gram.times(centers, centers, coef))
+    return _root(coef, gram.times(centers, centers, coef))
 
 
-def _root(square: Any) -> float:
-    return math.sqrt(max(float(square), 0.0))
+def _root(coef: Floats, scores: Floats) -> float:
+    """√⟨coef, scores⟩, taken in a unit in which the square stays within the doubles."""
+    unit = 2.0 ** (math.frexp(np.abs(coef).max(initial=0.0))[1] - 1)
+    return unit * math.sqrt(max(float((coef / unit) @ (scores / unit)), 0.0))
 
 
 def _as_row_indices(centers: Any) -> Indices:

@@ -7,6 +7,7 @@ from hypothesis import strategies as st
 from scipy import sparse
 
 import svmopt as so
+from svmopt.models.model import scores_and_norm
 from tests import datasets, oracle
 from tests.strategies import models, problems
 
@@ -89,3 +90,4 @@ def test_unused_sparse_columns_cost_no_memory():
 def test_a_kernel_norm_whose_square_leaves_the_doubles(size):
     model = so.Model(so.RBF(1), [[0], [100]], [3 * size, -4 * size], 0)
     assert model.norm == pytest.approx(5 * size, rel=1e-12, abs=0)
+    assert scores_and_norm(model, np.zeros((1, 1)))[1] == model.norm
